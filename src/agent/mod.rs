@@ -1,0 +1,10 @@
+//! The LLM as the script's author: it writes cells, reads what they print, and goes on until it answers.
+
+mod conversation;
+mod feedback;
+mod prompt;
+mod reply;
+mod resume;
+mod turns;
+
+pub use turns::{AgentSettings, ask};

@@ -1,0 +1,58 @@
+//! Finding the cells in an LLM's reply. Nothing else is ever searched for code.
+
+/// Models label Rhai as whatever it looks like. A cell in the wrong language is run too, for its hints.
+const CODE_LABELS: [&str; 11] =
+    ["rhai", "lua", "luau", "repl", "code", "rust", "rs", "js", "javascript", "python", "py"];
+
+/// Without the reasoning that some models put first, whose drafts are not meant to run.
+pub fn without_thinking(reply: &str) -> &str {
+    match reply.split_once("</think>") {
+        Some((_, rest)) if reply.trim_start().starts_with("<think>") => rest.trim_start(),
+        _ => reply,
+    }
+}
+
+/// The closed fenced blocks that are labelled as code or, if there are none, that have no label.
+pub fn cells(reply: &str) -> Vec<String> {
+    let mut blocks: Vec<(String, String)> = Vec::new();
+    let mut open: Option<(usize, String, String)> = None;
+    for line in without_thinking(reply).lines() {
+        let ticks = line.trim_start().chars().take_while(|&c| c == '`').count();
+        let rest = line.trim_start()[ticks..].trim();
+        open = match open {
+            None if ticks >= 3 && !rest.contains('`') => Some((
+                ticks,
+                rest.split_whitespace().next().unwrap_or_default().to_lowercase(),
+                String::new(),
+            )),
+            None => None,
+            Some((fence, label, code)) if ticks >= fence && rest.is_empty() => {
+                blocks.push((label, code));
+                None
+            }
+            Some((fence, label, code)) => Some((fence, label, code + line + "\n")),
+        };
+    }
+    let is_code = |label: &str| CODE_LABELS.contains(&label);
+    let any_labelled = blocks.iter().any(|(label, _)| is_code(label));
+    let wanted = blocks
+        .into_iter()
+        .filter(|(label, _)| if any_labelled { is_code(label) } else { label.is_empty() });
+    wanted.map(|(_, code)| code).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_closed_code_blocks_are_cells() {
+        assert_eq!(
+            cells("First:\n  ```Rhai\na\n```\n```text\nb\n```\n```\nc\n```\n```lua\nd\n```"),
+            ["a\n", "d\n"]
+        );
+        assert_eq!(cells("```\na\n```\n```rhai\nunclosed"), ["a\n"]);
+        assert_eq!(cells("````rhai\nprint(\"\n```\n\");\n````"), ["print(\"\n```\n\");\n"]);
+        assert_eq!(cells("<think>\n```rhai\ndraft\n```\n</think>I call final_answer(1)"), [""; 0]);
+    }
+}

@@ -1,0 +1,71 @@
+//! Picking up an LLM's run where its recording ends.
+
+use anyhow::{Context, Result};
+
+use super::conversation::Conversation;
+use super::reply::without_thinking;
+use crate::models::chat::Reply;
+use crate::sandbox::Cell;
+use crate::session::{Entry, Session};
+
+/// If the reused recording is of this same task and model, adopts its complete turns. Returns the
+/// reply of the turn that was interrupted, which has been paid for and is still to be carried out.
+pub fn resume(
+    session: &mut Session,
+    conversation: &mut Conversation,
+    model: &str,
+) -> Result<Option<Reply>> {
+    let Some(recording) = session.reused.clone() else { return Ok(None) };
+    let Some(first) =
+        recording.entries.iter().position(|entry| matches!(entry, Entry::Turn { .. }))
+    else {
+        return Ok(None);
+    };
+    let (preamble, turns) = recording.entries.split_at(first);
+    let recorded_libraries = preamble.iter().filter_map(|entry| {
+        if let Entry::Cell(cell) = entry { Some(cell.source.clone()) } else { None }
+    });
+    let libraries = session
+        .libraries
+        .iter()
+        .flat_map(|library| Cell::split("", &library.source))
+        .map(|cell| cell.source);
+    let (start, setup) = (&recording.start, &session.state.setup);
+    let is_same_run =
+        (start.setup.language, &start.setup.globals) == (setup.language, &setup.globals)
+            && start.setup.functions.iter().all(|function| {
+                setup.functions.iter().any(|offered| offered.name == function.name)
+            })
+            && (start.llm.as_deref(), start.vlm.as_str())
+                == (Some(model), session.state.models.vlm_name())
+            && recorded_libraries.eq(libraries);
+    if !is_same_run {
+        session.state.events.note(format!(
+            "{} is of another question or model, so its turns are not taken over",
+            recording.path.display()
+        ));
+        return Ok(None);
+    }
+
+    let complete = turns
+        .iter()
+        .rposition(|entry| matches!(entry, Entry::Feedback { .. }))
+        .map_or(0, |last| last + 1);
+    session
+        .adopt(&turns[..complete])
+        .with_context(|| format!("{} is damaged", recording.path.display()))?;
+    let mut pending = None;
+    for entry in turns {
+        match (entry, &pending) {
+            (Entry::Turn { reply, .. }, _) => pending = Some(reply.clone()),
+            (Entry::Feedback { text }, Some(reply)) => {
+                conversation.push(without_thinking(&reply.text), text.clone());
+                pending = None;
+            }
+            _ => {}
+        }
+    }
+    let adopted = crate::base::text::counted(session.state.ledger.usage.turns as usize, "turn");
+    session.state.events.note(format!("resuming after {adopted} of {}", recording.path.display()));
+    Ok(pending)
+}

@@ -1,0 +1,199 @@
+//! What a run has spent on models, what it may spend, and what it need not pay for again.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::values::Frame;
+use crate::models::chat::{Reply, Tokens};
+
+/// Limits for a whole run. Reused replies count, so that a resumed run stops where a whole one would.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    pub tokens: Option<u64>,
+    pub vlm_calls: Option<u64>,
+    pub seconds: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ModelRole {
+    Llm,
+    Vlm,
+}
+
+/// One question to a model, and its reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelCall {
+    pub role: ModelRole,
+    pub model: String,
+    pub prompt: Value,
+    pub frames: Vec<Frame>,
+    pub max_tokens: u64,
+    pub reply: Reply,
+    /// The reply came from an earlier recording.
+    pub reused: bool,
+}
+
+impl ModelCall {
+    /// A call that has no reply yet.
+    pub fn new(
+        role: ModelRole,
+        model: &str,
+        prompt: Value,
+        frames: Vec<Frame>,
+        max_tokens: u64,
+    ) -> Self {
+        let reply = Reply { text: String::new(), tokens: Tokens::default(), is_truncated: false };
+        Self { role, model: model.to_owned(), prompt, frames, max_tokens, reply, reused: false }
+    }
+
+    fn key(&self) -> String {
+        json!([self.role, self.model, self.prompt, self.frames, self.max_tokens]).to_string()
+    }
+}
+
+/// What a run used.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub llm: ModelUsage,
+    pub vlm: ModelUsage,
+    /// Frames shown to the VLM, repeats included.
+    pub frames: u64,
+    pub turns: u32,
+    pub cells: u32,
+    pub failed_cells: u32,
+    pub seconds: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelUsage {
+    /// Calls that reached the model. The tokens are theirs.
+    pub calls: u64,
+    #[serde(flatten)]
+    pub tokens: Tokens,
+    /// Calls that were answered from a recording.
+    pub reused: u64,
+}
+
+pub struct Ledger {
+    pub budget: Budget,
+    pub usage: Usage,
+    /// Set from outside, as by Ctrl-C, to stop the current cell.
+    pub cancelled: Arc<AtomicBool>,
+    /// The LLM of the reused replies, which stands in when the run names none.
+    pub(super) recorded_llm: Option<String>,
+    started: Instant,
+    tokens_counted: u64,
+    is_closed: bool,
+    /// Replies in the order they were given: a sampled model may answer one prompt in two ways.
+    reusable: HashMap<String, VecDeque<Reply>>,
+}
+
+impl Ledger {
+    pub fn new(budget: Budget, cancelled: Arc<AtomicBool>) -> Self {
+        Self {
+            budget,
+            usage: Usage::default(),
+            cancelled,
+            recorded_llm: None,
+            started: Instant::now(),
+            tokens_counted: 0,
+            is_closed: false,
+            reusable: HashMap::new(),
+        }
+    }
+
+    pub fn offer_for_reuse(&mut self, call: &ModelCall) {
+        if call.role == ModelRole::Llm {
+            self.recorded_llm = Some(call.model.clone());
+        }
+        self.reusable.entry(call.key()).or_default().push_back(call.reply.clone());
+    }
+
+    /// Fills in the reply if a recording has it.
+    pub(super) fn reuse(&mut self, call: &mut ModelCall) {
+        let Some(replies) = self.reusable.get_mut(&call.key()) else { return };
+        let reply = if replies.len() > 1 { replies.pop_front() } else { replies.front().cloned() };
+        if let Some(reply) = reply {
+            (call.reply, call.reused) = (reply, true);
+        }
+    }
+
+    pub fn charge(&mut self, call: &ModelCall) {
+        let usage = match call.role {
+            ModelRole::Llm => &mut self.usage.llm,
+            ModelRole::Vlm => &mut self.usage.vlm,
+        };
+        let tokens = call.reply.tokens;
+        if call.reused {
+            usage.reused += 1;
+        } else {
+            usage.calls += 1;
+            usage.tokens += tokens;
+        }
+        self.usage.frames += call.frames.len() as u64;
+        self.tokens_counted =
+            self.tokens_counted.saturating_add(tokens.input).saturating_add(tokens.output);
+    }
+
+    /// Leaves room for one last cell, which may compute and answer but call no model.
+    pub fn close(&mut self) {
+        self.budget.seconds = None;
+        self.is_closed = true;
+    }
+
+    pub fn elapsed(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn vlm_calls_left(&self) -> Option<u64> {
+        self.budget
+            .vlm_calls
+            .map(|limit| limit.saturating_sub(self.usage.vlm.calls + self.usage.vlm.reused))
+    }
+
+    pub fn check_time(&self) -> Result<()> {
+        ensure!(!self.is_cancelled(), "the run was interrupted");
+        match self.budget.seconds {
+            Some(limit) if self.elapsed() >= limit => {
+                bail!("the budget of {limit} seconds is spent (--max-seconds)")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether any model may be called.
+    pub fn check(&self) -> Result<()> {
+        ensure!(!self.is_closed, "the run's budget is spent");
+        match self.budget.tokens {
+            Some(limit) if self.tokens_counted >= limit => {
+                bail!("the budget of {limit} tokens is spent (--max-tokens)")
+            }
+            _ => self.check_time(),
+        }
+    }
+
+    pub(super) fn check_vlm_calls(&self, wanted: usize) -> Result<()> {
+        match (self.budget.vlm_calls, self.vlm_calls_left()) {
+            (Some(limit), Some(0)) => {
+                bail!("the budget of {limit} VLM calls is spent (--max-vlm-calls)")
+            }
+            (Some(limit), Some(left)) if left < wanted as u64 => {
+                bail!(
+                    "that takes {wanted} VLM calls, and {left} of the budget of {limit} are left (--max-vlm-calls)"
+                )
+            }
+            _ => self.check(),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Asking the LLM from inside a script.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Call;
+use super::args::Args;
+use super::ledger::{ModelCall, ModelRole};
+use super::vlm::MAX_PROMPT_BYTES;
+use crate::models::chat::{Message, Role};
+
+#[derive(Serialize, Deserialize)]
+struct Turn {
+    role: Role,
+    content: String,
+}
+
+pub fn llm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    let expected =
+        "a string, or an array of maps with `role` (system, user or assistant) and `content`";
+    let turns = args.read("prompt", expected, |prompt| match prompt {
+        Value::String(text) => Some(vec![Turn { role: Role::User, content: text.clone() }]),
+        turns => Vec::deserialize(turns).ok().filter(|turns: &Vec<Turn>| !turns.is_empty()),
+    })?;
+    let bytes: usize = turns.iter().map(|turn| turn.content.len()).sum();
+    ensure!(bytes <= MAX_PROMPT_BYTES, "the prompt is past the limit of 1 MiB");
+    let missing =
+        "no LLM is set; choose one with --llm PROVIDER/MODEL, or --llm MODEL --llm-url URL";
+    let model = call.models.llm_name().or(call.ledger.recorded_llm.as_deref()).context(missing)?;
+    let max_tokens = args.count("max_tokens", 100_000)?.max(1) as u64;
+    let mut query = ModelCall::new(ModelRole::Llm, model, json!(turns), Vec::new(), max_tokens);
+
+    call.ledger.check()?;
+    call.ledger.reuse(&mut query);
+    if !query.reused {
+        let client = call.models.llm.as_ref().context(missing)?;
+        let messages: Vec<Message> =
+            turns.into_iter().map(|turn| Message::new(turn.role, turn.content)).collect();
+        query.reply = call.wait(|| client.complete(&messages, max_tokens))?;
+    }
+    if query.reply.is_truncated {
+        call.warn(format!(
+            "the LLM's reply was cut off at {max_tokens} tokens; raise `max_tokens`"
+        ));
+    }
+    call.ledger.charge(&query);
+    let text = query.reply.text.trim().into();
+    call.trace.model_calls.push(query);
+    Ok(text)
+}

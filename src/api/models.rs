@@ -1,0 +1,157 @@
+//! The models behind the functions. None is loaded until a script needs it, and none twice.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Result, bail, ensure};
+
+use super::footage::Footage;
+use super::scoring::Query;
+use crate::base::Events;
+use crate::base::cache::{Lazy, Recent};
+use crate::models::chat::{ChatClient, Endpoint};
+use crate::models::{
+    EMBEDDED_VLM, Encoder, ModelFiles, PictureEncoder, Sight, SmolVlm, TextEncoder,
+};
+
+#[derive(Clone, Default)]
+pub struct ModelChoice {
+    pub llm: Option<Endpoint>,
+    pub vlm: Vlm,
+}
+
+#[derive(Clone)]
+pub enum Vlm {
+    /// A SmolVLM repository or folder.
+    Embedded(String),
+    Remote(Endpoint),
+}
+
+impl ModelChoice {
+    /// Each model is a name and, for an OpenAI-compatible server, a URL.
+    pub fn from_names(
+        llm: (Option<&str>, Option<&str>),
+        vlm: (Option<&str>, Option<&str>),
+    ) -> Result<Self> {
+        let endpoint = |flag: &str, (name, url): (Option<&str>, Option<&str>)| match (name, url) {
+            (Some(name), Some(url)) => {
+                Endpoint::at_url(name, url, &format!("PROBE_{}_KEY", flag.to_uppercase())).map(Some)
+            }
+            (Some(name), None) => Endpoint::of_provider(name),
+            (None, Some(_)) => {
+                bail!("--{flag}-url needs the name of the server's model, in --{flag}")
+            }
+            (None, None) => Ok(None),
+        };
+        let remote_llm = endpoint("llm", llm)?;
+        if let (Some(name), None) = (llm.0, &remote_llm) {
+            bail!(
+                "the LLM {name} needs --llm-url, or one of these before its name: {}",
+                Endpoint::provider_prefixes()
+            );
+        }
+        let embedded = || vlm.0.map_or_else(Vlm::default, |name| Vlm::Embedded(name.to_owned()));
+        Ok(Self { llm: remote_llm, vlm: endpoint("vlm", vlm)?.map_or_else(embedded, Vlm::Remote) })
+    }
+
+    pub fn endpoints_mut(&mut self) -> impl Iterator<Item = &mut Endpoint> {
+        let vlm = if let Vlm::Remote(endpoint) = &mut self.vlm { Some(endpoint) } else { None };
+        self.llm.iter_mut().chain(vlm)
+    }
+}
+
+impl Default for Vlm {
+    fn default() -> Self {
+        Self::Embedded(EMBEDDED_VLM.to_owned())
+    }
+}
+
+pub struct Models {
+    pub llm: Option<ChatClient>,
+    pub(super) vlm: Eyes,
+    pub(super) texts: Recent<(Arc<Query>, usize)>,
+    pub(super) pictures: Recent<Arc<Query>>,
+    encoders: Recent<Arc<Towers>>,
+    events: Events,
+}
+
+pub(super) enum Eyes {
+    Embedded { name: String, model: Lazy<SmolVlm>, sights: Recent<Arc<Sight>> },
+    Remote { client: Box<ChatClient>, takes_one_picture: AtomicBool },
+}
+
+impl Models {
+    pub fn new(choice: ModelChoice, events: &Events) -> Self {
+        let vlm = match choice.vlm {
+            Vlm::Embedded(name) => {
+                Eyes::Embedded { name, model: Lazy::default(), sights: Recent::new(256) }
+            }
+            Vlm::Remote(endpoint) => Eyes::Remote {
+                client: ChatClient::new(endpoint, events).into(),
+                takes_one_picture: false.into(),
+            },
+        };
+        Self {
+            llm: choice.llm.map(|endpoint| ChatClient::new(endpoint, events)),
+            vlm,
+            texts: Recent::new(512),
+            pictures: Recent::new(20_000),
+            encoders: Recent::new(1),
+            events: events.clone(),
+        }
+    }
+
+    pub fn vlm_name(&self) -> &str {
+        match &self.vlm {
+            Eyes::Embedded { name, .. } => name,
+            Eyes::Remote { client, .. } => &client.endpoint.name,
+        }
+    }
+
+    pub fn llm_name(&self) -> Option<&str> {
+        self.llm.as_ref().map(|client| client.endpoint.name.as_str())
+    }
+
+    pub fn is_vlm_embedded(&self) -> bool {
+        matches!(self.vlm, Eyes::Embedded { .. })
+    }
+
+    pub(super) fn files(&self, name: &str) -> Result<ModelFiles> {
+        ModelFiles::locate(name, &self.events)
+    }
+
+    /// The encoder that made this footage's vectors, and no other.
+    pub(super) fn encoder(&self, footage: &Footage) -> Result<Arc<Towers>> {
+        let (name, index) = (footage.encoder_name(), footage.index());
+        let expected = index.metadata().encoder.weights;
+        self.encoders.get_or_make(expected.to_string(), || {
+            let encoder = Encoder::open(self.files(name)?)?;
+            ensure!(
+                encoder.fingerprint() == expected,
+                "the weights of {name} are not those that made {}; rebuild it with `probe index --force`",
+                index.path().display()
+            );
+            Ok(Arc::new(Towers { encoder, text: Lazy::default(), pictures: Lazy::default() }))
+        })
+    }
+}
+
+pub(super) struct Towers {
+    encoder: Encoder,
+    text: Lazy<TextEncoder>,
+    pictures: Lazy<PictureEncoder>,
+}
+
+impl Towers {
+    pub fn for_text(&self) -> Result<Arc<TextEncoder>> {
+        self.text.get_or_make(|| self.encoder.text_encoder())
+    }
+
+    pub fn for_pictures(&self) -> Result<Arc<PictureEncoder>> {
+        self.pictures.get_or_make(|| self.encoder.picture_encoder())
+    }
+
+    pub fn picture_side(&self) -> u32 {
+        self.encoder.picture_side()
+    }
+}

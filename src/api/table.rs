@@ -1,0 +1,193 @@
+//! The one declaration of the script API. The bindings of both languages, the LLM's prompt and the
+//! reference page all come from it.
+
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow};
+use serde_json::Value;
+
+use super::answer::{self, Answer};
+use super::args::Args;
+use super::signature::Signature;
+use super::{Call, frames, llm, search, structure, transcript, utility, vlm};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cost {
+    /// Reads the index at most.
+    Free,
+    /// Runs an encoder.
+    Search,
+    /// Calls a language model.
+    Model,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body {
+    /// Depends on its arguments alone, so the worker runs it and no recording holds it.
+    Pure(fn(&Args<'_>) -> Result<Value>),
+    Probe(fn(&mut Call<'_>, &Args<'_>) -> Result<Value>),
+    /// A probe that also accepts cues before its own arguments, as the paper writes it.
+    Subtitles(fn(&mut Call<'_>, &Args<'_>) -> Result<Value>),
+    Final(fn(&Args<'_>) -> Result<Answer>),
+}
+
+pub struct Function {
+    pub signature: Signature,
+    pub cost: Cost,
+    /// What it returns, in few enough words for a prompt.
+    pub summary: &'static str,
+    pub body: Body,
+}
+
+/// The declaration, the body, the summary, and what the reference page adds to it.
+type Row = (&'static str, Body, &'static str, &'static str);
+
+#[rustfmt::skip]
+const TABLE: &[(&str, Cost, &[Row])] = &[
+    ("Structure", Cost::Free, &[
+        ("get_video_info()", Body::Probe(structure::get_video_info),
+         "`duration, fps, width, height, n_shots, n_scenes, n_clusters, has_audio, subtitle_source`",
+         "The size is as displayed, and `fps` is the mean. `subtitle_source` is a file name, `stream N`, or nothing."),
+        ("get_shots(start?, end?)", Body::Probe(structure::get_shots),
+         "shots, from cut to cut: `shot_id, scene_id, start, end, duration, keyframe, motion`",
+         "Shots tile the video; a range selects those that overlap it. `motion` runs from 0 to 1, as in `get_motion`."),
+        ("get_scenes()", Body::Probe(structure::get_scenes),
+         "runs of similar shots: `scene_id, cluster_id, start, end, duration, shot_ids, keyframe`", ""),
+        ("get_clusters()", Body::Probe(structure::get_clusters),
+         "similar scenes from anywhere: `cluster_id, scene_ids, duration, keyframes`", ""),
+        ("get_shot_detail(shot_id)", Body::Probe(structure::get_shot_detail),
+         "the shot, with its embedded `frames` and its `subtitles`", ""),
+        ("get_motion(start?, end?, step=1)", Body::Probe(structure::get_motion),
+         "`time, motion` (0 to 1) for each `step` seconds",
+         "It comes from packet sizes, keyframes left out: 0.5 means that the change costs four keyframes' bytes a second. \
+          It is 0 in a video that has only keyframes."),
+    ]),
+    ("Subtitles", Cost::Free, &[
+        ("get_subtitles(start?, end?)", Body::Subtitles(transcript::get_subtitles),
+         "cues: `start, end, text`", "A range selects those that overlap it."),
+        ("search_subtitles(pattern)", Body::Subtitles(transcript::search_subtitles),
+         "the cues that match a phrase or regex, ignoring case, also across cues",
+         "Text that is no valid regex is matched literally, and a plain phrase matches whatever its punctuation. \
+          A match takes as few cues as it can, and ends within about 300 bytes of its first."),
+        ("find_times(pattern)", Body::Subtitles(transcript::find_times),
+         "`time, end, text, context` for each match of a phrase or regex",
+         "`text` is what matched; the times and `context` are those of the cues around it."),
+        ("summarize_subtitles(max_lines=50)", Body::Subtitles(transcript::summarize_subtitles),
+         "a string: a timed digest of the whole transcript", "Each line opens an equal share of the cues. No model is used."),
+    ]),
+    ("Frames", Cost::Free, &[
+        ("get_frame_at(time)", Body::Probe(frames::get_frame_at),
+         "the frame on screen then", "A time outside the video gives the nearest end, and a warning."),
+        ("get_frames(start, end, n=10)", Body::Probe(frames::get_frames),
+         "evenly spaced frames", "The range is clamped to the video."),
+        ("get_overview(n=10)", Body::Probe(frames::get_overview),
+         "keyframes that span the video", "One for each equal part; a part with no keyframe gives its middle."),
+        ("sample(level, ids?, n?)", Body::Probe(frames::sample),
+         "keyframes of `\"shots\"`, `\"scenes\"` or `\"clusters\"`",
+         "`ids` is an array, and `n` thins the result evenly. A cluster gives one keyframe, or all of them if `ids` names it."),
+        ("sample_shot(shot_id, n=8)", Body::Probe(frames::sample_shot), "frames inside one shot", ""),
+        ("zoom(target, context=0, n=5)", Body::Probe(frames::zoom),
+         "frames over a hit, shot, scene, cue, time or `[start, end]`, widened by `context` seconds; `zoom(hit, 0, 1)` holds the hit's best frame",
+         "A time with no context means its shot, up to 15 s each way. One frame of a time is the frame at that time."),
+        ("crop(frames, box)", Body::Probe(frames::crop),
+         "part of each frame; `box` is `[x, y, w, h]` in fractions",
+         "It is cut at the source's resolution. One frame gives one frame, and a crop of a crop is relative to it."),
+        ("get_clip(start, end)", Body::Probe(frames::get_clip), "a clip, which `vlm_query` sees as 8 frames", ""),
+    ]),
+    ("Search", Cost::Search, &[
+        ("search_in_shots(query, n=5, start?, end?, alpha=0.2, window=30)", Body::Probe(search::search_in_shots),
+         "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts)",
+         "`score` is a cosine: `alpha` times MaxSim plus the rest times the global score. A shot longer than `window` seconds is \
+          searched in equal pieces, and a hit's times are its piece's. With a range, only the embedded frames in it count, or the \
+          shot's nearest if it has none there. Text past the encoder's length gets a warning."),
+        ("search_in_scenes(query, n=5, start?, end?, alpha=0.2, window=30)", Body::Probe(search::search_in_scenes),
+         "the same for scenes", "They are scored from their shots' embeddings."),
+        ("score_frames(query, start?, end?)", Body::Probe(search::score_frames),
+         "`time, shot_id, score` for every embedded frame", ""),
+    ]),
+    ("Models", Cost::Model, &[
+        ("vlm_query(prompt, frames, max_tokens?)", Body::Probe(vlm::vlm_query),
+         "a string: the VLM's reply about a frame, an array of frames or a clip",
+         "A model that handles one picture at a time is asked about each, and the reply has a line for each, such as `[12.5s] Yes.` \
+          `max_tokens` defaults to 96 for the embedded model and 2048 for a server."),
+        ("vlm_query_batch(queries, max_tokens?)", Body::Probe(vlm::vlm_query_batch),
+         "the replies to `[[prompt, frames], ...]`, in order", "A server gets eight requests at a time."),
+        ("llm_query(prompt, max_tokens=4096)", Body::Probe(llm::llm_query),
+         "a string: the LLM's reply to a text, with no other context", "`prompt` may also be an array of maps with `role` and `content`."),
+    ]),
+    ("Answers and text", Cost::Free, &[
+        ("final_answer(value, evidence?)", Body::Final(answer::final_answer),
+         "nothing: it ends the run. `evidence` is an array of hits, shots, cues, frames or `[start, end]`",
+         "With options, a letter or an option's text becomes the letter."),
+        ("to_json(value)", Body::Pure(utility::to_json), "JSON text", "Keys are sorted. What JSON lacks, such as a closure or NaN, becomes a string."),
+        ("parse_json(text)", Body::Pure(utility::parse_json), "the value", "A code fence around the JSON is ignored."),
+        ("regex_find(pattern, text)", Body::Pure(utility::regex_find),
+         "the first match as an array of the whole match and then its groups, or nothing",
+         "Case matters unless the pattern starts with `(?i)`. The syntax is that of Rust's `regex` crate."),
+        ("regex_find_all(pattern, text)", Body::Pure(utility::regex_find_all), "an array of such matches", ""),
+        ("format_time(seconds)", Body::Pure(utility::format_time), "`\"1:02:03\"`, or `\"2:03\"`", ""),
+        ("parse_time(text)", Body::Pure(utility::parse_time), "seconds", "It reads `83.5`, `1:23.5` and `1:02:03`."),
+    ]),
+];
+
+pub static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
+    let families =
+        TABLE.iter().flat_map(|&(_, cost, rows)| rows.iter().map(move |row| (cost, *row)));
+    let function = |(cost, (declaration, body, summary, _)): (_, Row)| {
+        let signature = declaration.parse().expect("the table's declarations are valid");
+        Function { signature, cost, summary, body }
+    };
+    families.map(function).collect()
+});
+
+impl Function {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        FUNCTIONS.iter().find(|function| function.signature.name == name)
+    }
+
+    /// Binds the arguments and runs `body` on them. An error then names the function as it is declared.
+    pub fn apply<T>(
+        &self,
+        mut given: Vec<Value>,
+        body: impl FnOnce(&Args<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let takes_cues =
+            matches!(self.body, Body::Subtitles(_)) && given.first().is_some_and(Value::is_array);
+        let cues = takes_cues.then(|| given.remove(0));
+        let signature = &self.signature;
+        let result =
+            signature.bind(given).and_then(|values| body(&Args { signature, values, cues }));
+        result.map_err(|error| anyhow!("{signature}: {error:#}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use super::*;
+
+    const MARK: &str = "<!-- The rest is generated from src/api/table.rs by `make docs`. -->\n";
+
+    #[test]
+    fn the_reference_page_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/script-api.md");
+        let page = std::fs::read_to_string(path).unwrap();
+        let mut expected = format!("{}{MARK}", page.split_once(MARK).unwrap().0);
+        for (family, _, rows) in TABLE {
+            write!(expected, "\n## {family}\n\n| Function | Returns |\n|---|---|\n").unwrap();
+            for (declaration, _, summary, details) in *rows {
+                writeln!(
+                    expected,
+                    "| `{declaration}` | {} |",
+                    format!("{summary}. {details}").trim_end()
+                )
+                .unwrap();
+            }
+        }
+        if std::env::var_os("PROBE_UPDATE_DOCS").is_some() {
+            return std::fs::write(path, expected).unwrap();
+        }
+        assert!(page == expected, "docs/script-api.md is out of date; run `make docs`");
+    }
+}

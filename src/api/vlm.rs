@@ -1,0 +1,213 @@
+//! Asking the vision-language model about frames.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::Call;
+use super::args::{Args, describe};
+use super::footage::Footage;
+use super::frames::frames_in;
+use super::ledger::{Ledger, ModelCall, ModelRole};
+use super::models::{Eyes, Models};
+use super::values::Frame;
+use crate::media::encode_jpeg;
+use crate::models::SmolVlm;
+use crate::models::chat::{ChatClient, ChatError, Fault, Message, Part, Reply, Role, Tokens};
+
+const MAX_FRAMES_A_QUERY: usize = 64;
+const MAX_BATCH: usize = 256;
+pub(super) const MAX_PROMPT_BYTES: usize = 1 << 20;
+const CONCURRENT_REQUESTS: usize = 8;
+/// The embedded model rambles if it may; a remote one may reason before it answers.
+const EMBEDDED_TOKENS: u64 = 96;
+const REMOTE_TOKENS: u64 = 2048;
+const REMOTE_PICTURE_SIDE: u32 = 1024;
+
+pub fn vlm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    let query = query(call.models, args.text("prompt")?, args.get("frames"), args)?;
+    Ok(ask_all(call, vec![query])?.remove(0).into())
+}
+
+pub fn vlm_query_batch(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    let items = args.read("queries", "an array of [prompt, frames]", Value::as_array)?;
+    ensure!(
+        items.len() <= MAX_BATCH,
+        "the batch has {} queries, past the limit of {MAX_BATCH}",
+        items.len()
+    );
+    let read = |item: &Value| match item.as_array().map(Vec::as_slice) {
+        Some([Value::String(prompt), frames]) => query(call.models, prompt, frames, args),
+        _ => anyhow::bail!("each query must be [prompt, frames], not {}", describe(item)),
+    };
+    let queries = items.iter().map(read).collect::<Result<_>>()?;
+    Ok(ask_all(call, queries)?.into())
+}
+
+fn query(models: &Models, prompt: &str, frames: &Value, args: &Args<'_>) -> Result<ModelCall> {
+    let frames = frames_in(frames)?;
+    ensure!(!frames.is_empty(), "there are no frames to look at");
+    ensure!(
+        frames.len() <= MAX_FRAMES_A_QUERY,
+        "{} frames are past the limit of {MAX_FRAMES_A_QUERY} a query",
+        frames.len()
+    );
+    ensure!(prompt.len() <= MAX_PROMPT_BYTES, "the prompt is past the limit of 1 MiB");
+    let max_tokens = match args.get("max_tokens") {
+        Value::Null if models.is_vlm_embedded() => EMBEDDED_TOKENS,
+        Value::Null => REMOTE_TOKENS,
+        _ => args.count("max_tokens", if models.is_vlm_embedded() { 1024 } else { 32_768 })?.max(1)
+            as u64,
+    };
+    Ok(ModelCall::new(ModelRole::Vlm, models.vlm_name(), prompt.into(), frames, max_tokens))
+}
+
+/// The replies in order. If one query fails, those that were answered are still charged and recorded.
+fn ask_all(call: &mut Call<'_>, mut queries: Vec<ModelCall>) -> Result<Vec<String>> {
+    call.ledger.check_vlm_calls(queries.len())?;
+    queries.iter_mut().for_each(|query| call.ledger.reuse(query));
+    let unanswered: Vec<&ModelCall> = queries.iter().filter(|query| !query.reused).collect();
+    let asker = Asker { footage: call.footage, models: call.models, ledger: call.ledger };
+    let started = std::time::Instant::now();
+    let mut replies = asker.ask_concurrently(&unanswered).into_iter();
+    if !unanswered.is_empty() {
+        call.trace.waited += started.elapsed();
+    }
+
+    let (mut texts, mut failure) = (Vec::new(), None);
+    for mut query in queries {
+        if !query.reused {
+            match replies.next().flatten() {
+                Some(Ok(reply)) => query.reply = reply,
+                failed => {
+                    failure = failure.or(failed.and_then(Result::err));
+                    continue;
+                }
+            }
+        }
+        if query.reply.is_truncated && query.reply.text.is_empty() {
+            call.warn(format!(
+                "the VLM used its {} tokens before it answered; raise `max_tokens`",
+                query.max_tokens
+            ));
+        }
+        call.ledger.charge(&query);
+        texts.push(query.reply.text.clone());
+        call.trace.model_calls.push(query);
+    }
+    failure.map_or(Ok(texts), Err)
+}
+
+struct Asker<'a> {
+    footage: &'a Footage,
+    models: &'a Models,
+    ledger: &'a Ledger,
+}
+
+impl Asker<'_> {
+    /// `None` for the queries that were not started, because an earlier one failed.
+    fn ask_concurrently(&self, queries: &[&ModelCall]) -> Vec<Option<Result<Reply>>> {
+        // The embedded model already uses every core.
+        let threads = if self.models.is_vlm_embedded() { 1 } else { CONCURRENT_REQUESTS };
+        let next = AtomicUsize::new(0);
+        let results: Vec<std::sync::OnceLock<Result<Reply>>> =
+            queries.iter().map(|_| Default::default()).collect();
+        let work = || {
+            for at in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                .take_while(|&at| at < queries.len())
+            {
+                if results[at].get_or_init(|| self.ask(queries[at])).is_err() {
+                    next.store(queries.len(), Ordering::Relaxed);
+                }
+            }
+        };
+        thread::scope(|scope| {
+            (0..threads.min(queries.len())).for_each(|_| drop(scope.spawn(work)))
+        });
+        results.into_iter().map(std::sync::OnceLock::into_inner).collect()
+    }
+
+    fn ask(&self, query: &ModelCall) -> Result<Reply> {
+        let prompt = query.prompt.as_str().context("a VLM's prompt is text")?;
+        match &self.models.vlm {
+            Eyes::Embedded { name, model, sights } => {
+                // A missing video should not cost a download to discover.
+                self.footage.check_video()?;
+                let model = model.get_or_make(|| SmolVlm::load(&self.models.files(name)?))?;
+                self.one_by_one(&query.frames, |frame| {
+                    let look = || Ok(Arc::new(model.look(&self.footage.picture(frame)?)?));
+                    let sight = sights.get_or_make(self.footage.picture_key(frame)?, look)?;
+                    model.answer(&sight, prompt, query.max_tokens as usize)
+                })
+            }
+            Eyes::Remote { client, takes_one_picture } => {
+                self.ask_server(client, takes_one_picture, prompt, query)
+            }
+        }
+    }
+
+    fn ask_server(
+        &self,
+        client: &ChatClient,
+        takes_one_picture: &AtomicBool,
+        prompt: &str,
+        query: &ModelCall,
+    ) -> Result<Reply> {
+        let send = |frames: &[Frame]| -> Result<Reply> {
+            let mut parts = Vec::new();
+            for frame in frames {
+                parts.extend((frames.len() > 1).then(|| Part::Text(label(frame))));
+                parts.push(Part::jpeg(&encode_jpeg(
+                    &self.footage.picture(frame)?,
+                    REMOTE_PICTURE_SIDE,
+                    85,
+                )?));
+            }
+            parts.push(Part::Text(prompt.to_owned()));
+            let reply =
+                client.complete(&[Message { role: Role::User, parts }], query.max_tokens)?;
+            Ok(Reply { text: reply.text.trim().to_owned(), ..reply })
+        };
+        if query.frames.len() > 1 && !takes_one_picture.load(Ordering::Relaxed) {
+            self.ledger.check_time()?;
+            match send(&query.frames) {
+                Err(error)
+                    if error
+                        .downcast_ref::<ChatError>()
+                        .is_some_and(|error| error.fault == Fault::TooManyPictures) =>
+                {
+                    takes_one_picture.store(true, Ordering::Relaxed);
+                }
+                result => return result,
+            }
+        }
+        self.one_by_one(&query.frames, |frame| send(std::slice::from_ref(frame)))
+    }
+
+    /// For a model that handles one picture at a time: a line for each frame, labelled by time.
+    fn one_by_one(&self, frames: &[Frame], ask: impl Fn(&Frame) -> Result<Reply>) -> Result<Reply> {
+        let (mut lines, mut tokens, mut is_truncated) = (Vec::new(), Tokens::default(), false);
+        for frame in frames {
+            self.ledger.check_time()?;
+            let reply = ask(frame)?;
+            if frames.len() == 1 {
+                return Ok(reply);
+            }
+            lines.push(format!(
+                "{} {}",
+                label(frame),
+                reply.text.split_whitespace().collect::<Vec<_>>().join(" ")
+            ));
+            tokens += reply.tokens;
+            is_truncated |= reply.is_truncated;
+        }
+        Ok(Reply { text: lines.join("\n"), tokens, is_truncated })
+    }
+}
+
+fn label(frame: &Frame) -> String {
+    format!("[{:.1}s]", frame.time)
+}

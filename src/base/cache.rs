@@ -1,0 +1,62 @@
+//! Keeping what is costly to make, safely across threads.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+/// Locks a mutex whose data is whole between any two statements, so a panic elsewhere is no concern.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A value that is made on first use. A failure is not remembered, so the next use tries again.
+pub struct Lazy<T>(Mutex<Option<Arc<T>>>);
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self(Mutex::new(None))
+    }
+}
+
+impl<T> Lazy<T> {
+    pub fn get_or_make(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        let mut slot = lock(&self.0);
+        match &*slot {
+            Some(value) => Ok(Arc::clone(value)),
+            None => Ok(Arc::clone(slot.insert(Arc::new(make()?)))),
+        }
+    }
+}
+
+/// Holds the last `capacity` values that were put in.
+pub struct Recent<T> {
+    capacity: usize,
+    state: Mutex<(HashMap<String, T>, VecDeque<String>)>,
+}
+
+impl<T: Clone> Recent<T> {
+    pub fn new(capacity: usize) -> Self {
+        Self { capacity, state: Mutex::default() }
+    }
+
+    pub fn get(&self, key: &str) -> Option<T> {
+        lock(&self.state).0.get(key).cloned()
+    }
+
+    /// Hands the value back.
+    pub fn insert(&self, key: String, value: T) -> T {
+        let (values, order) = &mut *lock(&self.state);
+        if values.insert(key.clone(), value.clone()).is_none() {
+            order.push_back(key);
+        }
+        if order.len() > self.capacity {
+            order.pop_front().and_then(|oldest| values.remove(&oldest));
+        }
+        value
+    }
+
+    pub fn get_or_make(&self, key: String, make: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.get(&key).map_or_else(|| Ok(self.insert(key, make()?)), Ok)
+    }
+}

@@ -1,0 +1,53 @@
+//! Telling whether a file is still the one that was seen before, without reading all of it.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+const BLOCKS: u64 = 32;
+const BLOCK_BYTES: u64 = 32 * 1024;
+
+/// A file's size and a digest of its content. Stored in indexes, so the recipe must never change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    size: u64,
+    digest: [u8; 16],
+}
+
+impl Fingerprint {
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self::finish(bytes.len() as u64, Sha256::new_with_prefix(bytes))
+    }
+
+    /// Digests evenly spaced blocks, the first and last among them, or all of a small file.
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let size = file.metadata()?.len();
+        let mut hasher = Sha256::new();
+        if size <= BLOCKS * BLOCK_BYTES {
+            io::copy(&mut file.take(size), &mut hasher)?;
+        } else {
+            for block in 0..BLOCKS {
+                file.seek(SeekFrom::Start((size - BLOCK_BYTES) * block / (BLOCKS - 1)))?;
+                io::copy(&mut (&file).take(BLOCK_BYTES), &mut hasher)?;
+            }
+        }
+        Ok(Self::finish(size, hasher))
+    }
+
+    fn finish(size: u64, hasher: Sha256) -> Self {
+        let mut digest = [0; 16];
+        digest.copy_from_slice(&hasher.finalize()[..16]);
+        Self { size, digest }
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{:032x}", self.size, u128::from_be_bytes(self.digest))
+    }
+}

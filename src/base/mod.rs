@@ -1,0 +1,11 @@
+//! Vocabulary that every other folder shares.
+
+pub mod cache;
+pub mod clock;
+mod events;
+mod fingerprint;
+pub mod text;
+pub mod vector;
+
+pub use events::{Event, Events};
+pub use fingerprint::Fingerprint;

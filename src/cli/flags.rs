@@ -1,0 +1,211 @@
+//! Flags that several subcommands share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use encoding_rs::Encoding;
+use serde_json::Value;
+
+use crate::api::{Budget, Footage, ModelChoice, Models};
+use crate::base::Events;
+use crate::index::Quality;
+use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
+use crate::models::chat::Endpoint;
+use crate::sandbox::{Language, Limits};
+use crate::session::{Recording, Script, Settings, Task};
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Index")]
+pub struct IndexFlags {
+    /// Take subtitles from this SRT, WebVTT or ASS file, not from a sidecar or the container
+    #[arg(long, value_name = "FILE")]
+    subtitles: Option<PathBuf>,
+    /// The encoding of a subtitle file that is not Unicode, such as windows-1252
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    subtitle_encoding: Option<&'static Encoding>,
+    /// How many frames to embed [default: normal]
+    #[arg(long)]
+    quality: Option<Quality>,
+    /// A SigLIP model on Hugging Face, or a folder with one [default: google/siglip-base-patch16-224]
+    #[arg(long, env = "PROBE_ENCODER", value_name = "REPO|DIR")]
+    encoder: Option<String>,
+}
+
+impl IndexFlags {
+    pub fn options(&self) -> IndexOptions {
+        IndexOptions {
+            output: None,
+            subtitles: self
+                .subtitles
+                .clone()
+                .map_or(SubtitleChoice::Automatic, SubtitleChoice::File),
+            subtitle_encoding: self.subtitle_encoding,
+            quality: self.quality,
+            encoder: set(&self.encoder).map(str::to_owned),
+        }
+    }
+
+    pub fn open(&self, video: &Path, events: &Events) -> Result<Arc<Footage>> {
+        Ok(Footage::new(indexer::open_or_build(video, &self.options(), Policy::Use, events)?)
+            .into())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Models")]
+pub struct ModelFlags {
+    /// The LLM: openai/NAME, anthropic/NAME, gemini/NAME, openrouter/NAME, ollama/NAME, or a name at --llm-url
+    #[arg(long, env = "PROBE_LLM", value_name = "MODEL")]
+    llm: Option<String>,
+    /// An OpenAI-compatible server for the LLM; its key, if any, goes in PROBE_LLM_KEY
+    #[arg(long, env = "PROBE_LLM_URL", value_name = "URL")]
+    llm_url: Option<String>,
+    /// The VLM, named as the LLM is, or a SmolVLM repository or folder to run here [default: HuggingFaceTB/SmolVLM-256M-Instruct]
+    #[arg(long, env = "PROBE_VLM", value_name = "MODEL")]
+    vlm: Option<String>,
+    /// An OpenAI-compatible server for the VLM; its key, if any, goes in PROBE_VLM_KEY
+    #[arg(long, env = "PROBE_VLM_URL", value_name = "URL")]
+    vlm_url: Option<String>,
+    /// The longest wait for one reply from a server
+    #[arg(long, env = "PROBE_MODEL_TIMEOUT", value_name = "SECONDS", value_parser = seconds, default_value_t = Endpoint::DEFAULT_TIMEOUT.as_secs_f64())]
+    model_timeout: f64,
+    /// The size of the model's context: old outputs are shortened to fit it, and Ollama is asked for it
+    #[arg(long, env = "PROBE_CONTEXT_TOKENS", value_name = "N", default_value_t = Endpoint::DEFAULT_CONTEXT_TOKENS)]
+    context_tokens: u64,
+}
+
+impl ModelFlags {
+    pub fn choice(&self) -> Result<ModelChoice> {
+        let mut choice = ModelChoice::from_names(
+            (set(&self.llm), set(&self.llm_url)),
+            (set(&self.vlm), set(&self.vlm_url)),
+        )?;
+        for endpoint in choice.endpoints_mut() {
+            endpoint.timeout = Duration::from_secs_f64(self.model_timeout);
+            endpoint.context_tokens = self.context_tokens;
+        }
+        Ok(choice)
+    }
+
+    pub fn load(&self, events: &Events) -> Result<Arc<Models>> {
+        Ok(Models::new(self.choice()?, events).into())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Script")]
+pub struct ScriptFlags {
+    /// Set args.KEY to a string
+    #[arg(long, value_name = "KEY=TEXT", value_parser = text_argument)]
+    arg: Vec<(String, Value)>,
+    /// Set args.KEY to a JSON value
+    #[arg(long, value_name = "KEY=JSON", value_parser = json_argument)]
+    argjson: Vec<(String, Value)>,
+    /// Run this file of helpers first
+    #[arg(long, value_name = "FILE")]
+    lib: Vec<PathBuf>,
+    /// The script language [default: by the file's extension, or rhai]
+    #[arg(long)]
+    lang: Option<Language>,
+    /// The limit on a cell's own computing; waiting for a model or a decoder does not count
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value_t = Limits::default().seconds)]
+    timeout: f64,
+    /// The limit on a script's memory
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u64).range(64..), default_value_t = Limits::default().memory_mib)]
+    memory: u64,
+    /// The budget of tokens, in and out, for the LLM and the VLM together
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// The budget of VLM queries [default: 200 for the LLM's cells; otherwise none]
+    #[arg(long, value_name = "N")]
+    max_vlm_calls: Option<u64>,
+    /// The budget of wall time
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    max_seconds: Option<f64>,
+}
+
+impl ScriptFlags {
+    /// `language` is the script's own, which `--lang` overrides. The arguments are added to `task`'s.
+    pub fn settings(
+        &self,
+        mut task: Task,
+        language: Option<Language>,
+        events: &Events,
+    ) -> Result<Settings> {
+        let libraries =
+            self.lib.iter().map(|path| Script::read(path)).collect::<Result<Vec<_>>>()?;
+        task.args.extend(self.arg.iter().chain(&self.argjson).cloned());
+        Ok(Settings {
+            language: self
+                .lang
+                .or(language)
+                .or(libraries.first().and_then(|library| library.language))
+                .unwrap_or_default(),
+            task,
+            limits: Limits { seconds: self.timeout, memory_mib: self.memory },
+            budget: Budget {
+                tokens: self.max_tokens,
+                vlm_calls: self.max_vlm_calls,
+                seconds: self.max_seconds,
+            },
+            libraries,
+            events: events.clone(),
+            ..Settings::default()
+        })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Recording")]
+pub struct RecordFlags {
+    /// Write the run down, for `probe replay` and --reuse
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Take model replies from an earlier recording; an LLM's run on the same question resumes from it
+    #[arg(long, value_name = "RECORDING")]
+    reuse: Option<PathBuf>,
+}
+
+impl RecordFlags {
+    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
+        settings.reuse = self.reuse.as_deref().map(Recording::read).transpose()?.map(Arc::new);
+        settings.record.clone_from(&self.record);
+        Ok(())
+    }
+}
+
+/// A variable that is set to nothing counts as not set.
+fn set(flag: &Option<String>) -> Option<&str> {
+    flag.as_deref().filter(|value| !value.is_empty())
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, String> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or_else(|| "expected a name such as windows-1252, shift_jis or gb18030".into())
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|seconds| (1e-3..=1e8).contains(seconds))
+        .ok_or_else(|| "expected a number of seconds above 0".into())
+}
+
+fn text_argument(pair: &str) -> Result<(String, Value), String> {
+    let (key, text) =
+        pair.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), text.into()))
+}
+
+fn json_argument(pair: &str) -> Result<(String, Value), String> {
+    let (key, text) = text_argument(pair)?;
+    let value = serde_json::from_str(text.as_str().unwrap_or_default());
+    Ok((
+        key,
+        value.map_err(|error| {
+            format!("the value is not JSON ({error}); for plain text use --arg")
+        })?,
+    ))
+}

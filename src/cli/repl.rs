@@ -1,0 +1,144 @@
+//! `probe repl`
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use anyhow::{Context, Result};
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+
+use super::console::{Console, Prints};
+use super::flags::{IndexFlags, ModelFlags, RecordFlags, ScriptFlags};
+use super::run::{show_answer, state_folder};
+use crate::api::FUNCTIONS;
+use crate::sandbox::Cell;
+use crate::session::{Session, Summary, Task};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A video or its index
+    video: PathBuf,
+    /// Set the global `question`
+    #[arg(short, long)]
+    question: Option<String>,
+    /// Add to the global `options`
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    option: Vec<String>,
+    #[command(flatten)]
+    script: ScriptFlags,
+    #[command(flatten)]
+    record: RecordFlags,
+    #[command(flatten)]
+    models: ModelFlags,
+    #[command(flatten)]
+    index: IndexFlags,
+}
+
+/// With piped input the exit status is the last cell's, as in a shell.
+pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
+    let events = console.events(Prints::ToStdout);
+    let task = Task {
+        question: args.question.clone().unwrap_or_default(),
+        options: args.option.clone(),
+        ..Task::default()
+    };
+    let mut settings = args.script.settings(task, None, &events)?;
+    args.record.apply(&mut settings)?;
+    let models = args.models.load(&events)?;
+    let session = Session::start(args.index.open(&args.video, &events)?, models, settings)?;
+    let mut repl = Repl { session, console, has_failed: false };
+    let result = if io::stdin().is_terminal() { repl.converse() } else { repl.read_piped() };
+    match repl.session.finish(result).error {
+        Some(error) => anyhow::bail!(error),
+        None => Ok(if repl.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }),
+    }
+}
+
+struct Repl<'a> {
+    session: Session,
+    console: &'a Console,
+    has_failed: bool,
+}
+
+impl Repl<'_> {
+    fn read_piped(&mut self) -> Result<()> {
+        let mut source = String::new();
+        for line in io::stdin().lines() {
+            let line = line.context("the input is not UTF-8 text")?;
+            match Cell::separator(&line) {
+                Some(_) => self.run_cell(std::mem::take(&mut source), false)?,
+                None => source.extend([line.trim_start_matches('\u{feff}'), "\n"]),
+            }
+        }
+        self.run_cell(source, false)
+    }
+
+    fn converse(&mut self) -> Result<()> {
+        let cancelled = Arc::clone(&self.session.state.ledger.cancelled);
+        // The first Ctrl-C stops the cell. A second, while a model keeps it waiting, ends the program.
+        signal_hook::flag::register_conditional_shutdown(
+            signal_hook::consts::SIGINT,
+            130,
+            Arc::clone(&cancelled),
+        )?;
+        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&cancelled))?;
+        let language = self.session.state.setup.language;
+        let mut editor = DefaultEditor::new()?;
+        // History is a comfort: the REPL works without a place to keep it.
+        let history = state_folder()
+            .filter(|folder| std::fs::create_dir_all(folder).is_ok())
+            .map(|folder| folder.join(format!("history.{language}")));
+        let _ = history.as_ref().map(|path| editor.load_history(path));
+        self.console.say("Type `help` for the functions. Ctrl-C stops a cell, and Ctrl-D leaves.");
+
+        let mut source = String::new();
+        loop {
+            let line = match editor.readline(&if source.is_empty() {
+                format!("{language}> ")
+            } else {
+                "  ... ".to_owned()
+            }) {
+                Ok(line) => line,
+                Err(ReadlineError::Interrupted) => {
+                    source.clear();
+                    continue;
+                }
+                Err(ReadlineError::Eof) => return Ok(()),
+                Err(error) => return Err(error.into()),
+            };
+            source.extend([line.as_str(), "\n"]);
+            if !line.is_empty() && language.is_unfinished(&source) {
+                continue;
+            }
+            editor.add_history_entry(source.trim_end())?;
+            let _ = history.as_ref().map(|path| editor.append_history(path));
+            match std::mem::take(&mut source) {
+                source if source.trim() == "help" => FUNCTIONS.iter().for_each(|f| {
+                    self.console.print(&format!("{}\n    {}", f.signature, f.summary))
+                }),
+                source => self.run_cell(source, true)?,
+            }
+            cancelled.store(false, Ordering::Relaxed);
+            self.has_failed = false;
+        }
+    }
+
+    fn run_cell(&mut self, source: String, echo: bool) -> Result<()> {
+        if source.trim().is_empty() {
+            return Ok(());
+        }
+        let name = format!("cell {}", self.session.state.ledger.usage.cells + 1);
+        let report = self.session.run_cell(&Cell { echo, ..Cell::new(name, source) })?;
+        self.has_failed = report.end.error().inspect(|error| self.console.error(error)).is_some();
+        if let Some(answer) = report.answer {
+            show_answer(
+                &Summary { answer: answer.value, evidence: answer.evidence, ..Summary::default() },
+                self.console,
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! `probe replay`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::console::{Console, Prints};
+use super::flags::IndexFlags;
+use super::run::show_answer;
+use crate::api::{ModelChoice, Models};
+use crate::session::{self, Recording, Summary};
+
+#[derive(clap::Args)]
+pub struct Args {
+    recording: PathBuf,
+    /// Also recompute each call that reads the index, and compare it with the recorded result
+    #[arg(long)]
+    video: Option<PathBuf>,
+    /// Print the recording as a script for `probe run --reuse`, and run nothing
+    #[arg(long, conflicts_with_all = ["video", "json"])]
+    emit_script: bool,
+    /// Print one object with the answer, evidence, output and recorded usage
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    index: IndexFlags,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
+    if args.emit_script {
+        console.print(session::emit_script(&Recording::read(&args.recording)?)?.trim_end());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let result = replay(args, console);
+    match &result {
+        Ok(summary) if args.json => console.print_json(summary)?,
+        Err(error) if args.json => console
+            .print_json(&Summary { error: Some(format!("{error:#}")), ..Summary::default() })?,
+        Ok(summary) => {
+            summary.output.split_terminator('\n').for_each(|line| console.print(line));
+            show_answer(summary, console);
+            console.say("the replay matches the recording");
+        }
+        Err(_) => {}
+    }
+    result.map(|_| ExitCode::SUCCESS)
+}
+
+fn replay(args: &Args, console: &Console) -> Result<Summary> {
+    let events = console.events(Prints::Nowhere);
+    let recording = Recording::read(&args.recording)?;
+    let footage = args.video.as_deref().map(|video| args.index.open(video, &events)).transpose()?;
+    let models = Models::new(ModelChoice::default(), &events);
+    session::replay(&recording, footage.as_deref().map(|footage| (footage, &models)), None, &events)
+}

@@ -1,0 +1,209 @@
+//! `probe run` and `probe ask`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::ArgGroup;
+use serde::Serialize;
+
+use super::console::{Console, Prints};
+use super::flags::{IndexFlags, ModelFlags, RecordFlags, ScriptFlags};
+use crate::agent::{self, AgentSettings};
+use crate::api::Usage;
+use crate::base::clock;
+use crate::base::text::counted;
+use crate::sandbox::Language;
+use crate::session::{Script, Session, Summary, task_in_script};
+
+/// What answers a question when there is no LLM.
+const FALLBACK: &str = "look";
+const NO_LLM: &str = "\
+No LLM is set, so the answer comes from the built-in strategy `look` (search, zoom and look), which suits simple questions only.
+To have an LLM investigate, add --llm openai/NAME (or anthropic/, gemini/, openrouter/, ollama/), or --llm NAME --llm-url URL.";
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("work").args(["script", "eval", "question"]).required(true).multiple(true))]
+pub struct Args {
+    /// A video or its index
+    video: PathBuf,
+    /// A .rhai or .lua file, or the name of a built-in strategy
+    script: Option<PathBuf>,
+    /// Run this code
+    #[arg(short, long, value_name = "CODE", conflicts_with = "script", allow_hyphen_values = true)]
+    eval: Option<String>,
+    /// Set the global `question`. With no script, an LLM writes one to answer it
+    #[arg(short, long)]
+    question: Option<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct AskArgs {
+    /// A video or its index
+    video: PathBuf,
+    question: String,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+struct Common {
+    /// Add a choice to the question. The answer is then a letter
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    option: Vec<String>,
+    /// The budget of the LLM's turns
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = AgentSettings::default().max_turns)]
+    max_turns: u32,
+    /// Print one object with the answer, evidence, output and usage
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    script: ScriptFlags,
+    #[command(flatten)]
+    record: RecordFlags,
+    #[command(flatten)]
+    models: ModelFlags,
+    #[command(flatten)]
+    index: IndexFlags,
+}
+
+impl From<AskArgs> for Args {
+    fn from(AskArgs { video, question, common }: AskArgs) -> Self {
+        Self { video, script: None, eval: None, question: Some(question), common }
+    }
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    #[serde(flatten)]
+    summary: Summary,
+    /// The built-in strategy that stood in for an LLM.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strategy: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recording: Option<String>,
+}
+
+pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    let mut report = Report::default();
+    if let Err(error) = execute(&args, console, &mut report) {
+        report.summary.error = Some(format!("{error:#}"));
+    }
+    match args.common.json {
+        true => console.print_json(&report)?,
+        false => show_answer(&report.summary, console),
+    }
+    if report.summary.usage.turns > 0 && !args.common.json {
+        console.say(&describe_usage(&report.summary.usage));
+    }
+    let Some(error) = &report.summary.error else { return Ok(ExitCode::SUCCESS) };
+    console.error(error);
+    if let Some(recording) = report.recording.filter(|_| report.summary.usage.turns > 0) {
+        console.say(&format!("To go on from here without paying again, add --reuse {recording}"));
+    }
+    Ok(ExitCode::FAILURE)
+}
+
+fn execute(args: &Args, console: &Console, report: &mut Report) -> Result<()> {
+    let common = &args.common;
+    let mut script = args
+        .script
+        .as_deref()
+        .map(Script::find)
+        .transpose()?
+        .or(args.eval.as_deref().map(Script::inline));
+    let prints = match (&script, common.json) {
+        (None, _) => Prints::ToStderr,
+        (Some(_), true) => Prints::Nowhere,
+        (Some(_), false) => Prints::ToStdout,
+    };
+    let events = console.events(prints);
+    let models = common.models.load(&events)?;
+
+    let emitted =
+        script.as_ref().map(|script| task_in_script(&script.source)).transpose()?.flatten();
+    let language = emitted
+        .as_ref()
+        .map(|(_, language)| *language)
+        .or(script.as_ref().and_then(|script| script.language));
+    let mut task = emitted.map(|(task, _)| task).unwrap_or_default();
+    task.question = args.question.clone().unwrap_or(task.question);
+    if !common.option.is_empty() {
+        task.options.clone_from(&common.option);
+    }
+    let mut settings = common.script.settings(task, language, &events)?;
+    common.record.apply(&mut settings)?;
+    let footage = common.index.open(&args.video, &events)?;
+
+    if script.is_none() && models.llm.is_none() {
+        console.say(NO_LLM);
+        (script, report.strategy) = (Script::built_in(FALLBACK), Some(FALLBACK));
+        (settings.language, settings.libraries) = (Language::Rhai, Vec::new());
+    } else if script.is_none() {
+        settings.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
+        let path = settings.record.take().map_or_else(|| default_recording(&args.video), Ok)?;
+        console.say(&format!("recording to {}", path.display()));
+        settings.record = Some(path);
+    }
+    report.recording = settings.record.as_ref().map(|path| path.display().to_string());
+    let mut session = Session::start(footage, models, settings)?;
+    let result = match &script {
+        Some(script) => session.run_script(script).map(drop),
+        None => {
+            agent::ask(&mut session, &AgentSettings { max_turns: common.max_turns, prompt: None })
+        }
+    };
+    report.summary = session.finish(result);
+    Ok(())
+}
+
+/// The answer is the result; its evidence is a remark.
+pub(super) fn show_answer(summary: &Summary, console: &Console) {
+    if summary.answer.is_null() {
+        return;
+    }
+    console
+        .print(&summary.answer.as_str().map_or_else(|| summary.answer.to_string(), str::to_owned));
+    let span = |&[start, end]: &[f64; 2]| match (clock::format(start), clock::format(end)) {
+        (start, end) if start == end => start,
+        (start, end) => format!("{start}-{end}"),
+    };
+    if !summary.evidence.is_empty() {
+        console.say(&format!(
+            "evidence: {}",
+            summary.evidence.iter().map(span).collect::<Vec<_>>().join(", ")
+        ));
+    }
+}
+
+fn describe_usage(usage: &Usage) -> String {
+    let tokens = usage.llm.tokens;
+    format!(
+        "{}, {} tokens in ({} cached) and {} out; {} on {}; {:.0} s",
+        counted(usage.turns as usize, "turn"),
+        tokens.input,
+        tokens.cached,
+        tokens.output,
+        counted(usage.vlm.calls as usize, "VLM call"),
+        counted(usage.frames as usize, "frame"),
+        usage.seconds
+    )
+}
+
+/// Where probe keeps what it writes for a user, such as recordings and the REPL's history.
+pub(super) fn state_folder() -> Option<PathBuf> {
+    let chosen =
+        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("probe"))
+}
+
+fn default_recording(video: &Path) -> Result<PathBuf> {
+    let folder = state_folder()
+        .context("there is no home folder to keep the recording in; name a file with --record")?;
+    let stem =
+        crate::base::text::abbreviate(&video.file_stem().unwrap_or_default().to_string_lossy(), 40);
+    let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
+    Ok(folder.join("runs").join(format!("{time}-{stem}-{}.jsonl", std::process::id())))
+}

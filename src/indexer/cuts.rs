@@ -1,0 +1,252 @@
+//! Deciding where the cuts are. A cut is a change that stands out from the changes around it,
+//! and that lasts. Packet sizes only say where to look closely.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::change::change;
+use crate::media::{Thumbnail, Timeline};
+
+/// Frames each side of a possible cut that are always decoded and compared.
+const CLOSE_FRAMES: usize = 3;
+/// The seconds each side in which a large change must stand out, and a flash must be over.
+const NEAR: f64 = 0.3;
+/// The same for a small change: choppy footage stands still between its updates, as slides do.
+const FAR: f64 = 0.6;
+
+/// A new line on a slide is about this much; a moved pointer is less.
+const SMALLEST_CUT: f32 = 0.75;
+const LARGE_CHANGE: f32 = 15.0;
+/// Two unrelated pictures differ by at least this much.
+const NEW_PICTURE: f32 = 25.0;
+
+/// One decoded frame, as cut detection sees it.
+pub struct Glimpse {
+    pub frame: usize,
+    pub thumbnail: Thumbnail,
+}
+
+/// The frames around `frames` whose pictures can bear on a cut among them.
+pub fn with_context(timeline: &Timeline<'_>, frames: &Range<usize>) -> Range<usize> {
+    let first = timeline.frame_at(timeline.time_of(frames.start) - FAR);
+    let end = timeline.frame_at(timeline.time_of(frames.end) + FAR) + 1;
+    let close = CLOSE_FRAMES + 1;
+    first.min(frames.start.saturating_sub(close))
+        ..end.max(frames.end + close).min(timeline.frame_count())
+}
+
+/// The prior: whether a keyframe or an unusually large packet lies close by. An encoder pays for a
+/// new picture in the first reference frame after the cut, so the cut may be a few frames earlier.
+pub fn is_suspect(timeline: &Timeline<'_>, frame: usize) -> bool {
+    const COMPARED: usize = 8;
+    const REORDERED: usize = 3;
+    let frames = &timeline.frames;
+    let stands_out = |at: usize| {
+        let before =
+            frames[at.saturating_sub(COMPARED)..at].iter().filter(|packet| !packet.is_key());
+        let usual = before.map(|packet| u64::from(packet.bytes)).max().unwrap_or(0);
+        frames[at].is_key() || u64::from(frames[at].bytes) * 2 > usual * 3
+    };
+    (frame.saturating_sub(CLOSE_FRAMES)..frames.len().min(frame + CLOSE_FRAMES + REORDERED + 2))
+        .any(stands_out)
+}
+
+/// The changes from each decoded frame to the next, some of which may lie a few frames apart.
+pub struct Changes<'a> {
+    timeline: &'a Timeline<'a>,
+    glimpses: &'a [Glimpse],
+    /// `amounts[i]` is the change on reaching `glimpses[i]`.
+    amounts: Vec<f32>,
+}
+
+/// The largest changes around one step.
+struct Surroundings {
+    largest: f32,
+    /// Used as the usual level, so that one other cut nearby hides nothing.
+    second_largest: f32,
+    /// The largest on the side that has less.
+    calmer_side: f32,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(timeline: &'a Timeline<'a>, glimpses: &'a [Glimpse]) -> Self {
+        let steps = glimpses.windows(2).map(|pair| change(&pair[0].thumbnail, &pair[1].thumbnail));
+        Self { timeline, glimpses, amounts: [0.0].into_iter().chain(steps).collect() }
+    }
+
+    /// Frames that were skipped, but are needed to confirm a possible cut and place it exactly.
+    pub fn missing_frames(&self) -> Vec<usize> {
+        let (Some(first), Some(last)) = (self.glimpses.first(), self.glimpses.last()) else {
+            return Vec::new();
+        };
+        let mut missing: Vec<usize> = (1..self.glimpses.len())
+            .filter(|&step| self.stands_out(step, 1.3))
+            .flat_map(|step| {
+                self.glimpses[step - 1].frame.saturating_sub(CLOSE_FRAMES)
+                    ..=self.glimpses[step].frame + CLOSE_FRAMES
+            })
+            .filter(|frame| (first.frame..last.frame).contains(frame))
+            .filter(|&frame| {
+                self.glimpses.binary_search_by_key(&frame, |glimpse| glimpse.frame).is_err()
+            })
+            .collect();
+        missing.sort_unstable();
+        missing.dedup();
+        missing
+    }
+
+    /// The first frame of each new shot.
+    pub fn cuts(&self) -> Vec<usize> {
+        let steps: Vec<usize> = (1..self.glimpses.len())
+            .filter(|&step| self.stands_out(step, 1.0) && self.lasts(step))
+            .collect();
+        // A frame that blends two shots makes two changes in a row; the larger is the cut.
+        let is_outdone = |step: usize, other: usize| {
+            let seconds = (self.time(step) - self.time(other)).abs();
+            steps.contains(&other)
+                && seconds < 0.1
+                && (self.amounts[other], step) > (self.amounts[step], other)
+        };
+        let kept = steps
+            .iter()
+            .filter(|&&step| !is_outdone(step, step - 1) && !is_outdone(step, step + 1));
+        kept.map(|&step| self.glimpses[step].frame).collect()
+    }
+
+    /// `benefit` above 1 gives the step the benefit of the doubt.
+    fn stands_out(&self, step: usize, benefit: f32) -> bool {
+        let amount = self.amounts[step] * benefit;
+        if amount < SMALLEST_CUT {
+            return false;
+        }
+        // Keeps a ratio to a perfectly still picture finite.
+        let over = |level: f32, factor: f32| amount > (level + 0.1) * factor;
+        if amount < LARGE_CHANGE {
+            return over(self.surroundings(step, FAR).second_largest, 5.0);
+        }
+        let around = self.surroundings(step, NEAR);
+        let ends_or_starts_action =
+            amount >= NEW_PICTURE && over(around.largest, 1.1) && over(around.calmer_side, 3.0);
+        over(around.second_largest, 3.5) || ends_or_starts_action
+    }
+
+    /// False for a flash, where the picture soon comes back, and for its end, where it has.
+    fn lasts(&self, step: usize) -> bool {
+        let picture = |at: usize| &self.glimpses[at].thumbnail;
+        let is_same = |a, b| change(picture(a), picture(b)) < self.amounts[step] * 0.4;
+        let is_near = |&at: &usize| (self.time(at) - self.time(step)).abs() <= NEAR;
+        let comes_back = (step + 1..self.glimpses.len())
+            .take_while(is_near)
+            .any(|later| is_same(step - 1, later));
+        let came_back = (0..step - 1)
+            .rev()
+            .take_while(|at| is_near(&(at + 1)))
+            .any(|earlier| is_same(earlier, step));
+        !comes_back && !came_back
+    }
+
+    fn surroundings(&self, step: usize, seconds: f64) -> Surroundings {
+        // A step over skipped frames overstates the change from one frame to the next.
+        let level = |at: usize| {
+            self.amounts[at]
+                / ((self.glimpses[at].frame - self.glimpses[at - 1].frame) as f32).sqrt()
+        };
+        let window = self.window(step, seconds);
+        let before: Vec<f32> = (*window.start()..step).map(level).collect();
+        let after: Vec<f32> = (step + 1..=*window.end()).map(level).collect();
+        let largest_of =
+            |side: &[f32]| side.iter().copied().reduce(f32::max).unwrap_or(f32::INFINITY);
+        let calmer_side = largest_of(&before).min(largest_of(&after));
+        let mut all = [before, after, vec![0.0; 2]].concat();
+        all.sort_by(|a, b| b.total_cmp(a));
+        Surroundings { largest: all[0], second_largest: all[1], calmer_side }
+    }
+
+    /// The steps within `seconds`, and at least the close ones, unless the picture stood still
+    /// in between, as it does in a screen recording that stores a frame only when something changes.
+    fn window(&self, step: usize, seconds: f64) -> RangeInclusive<usize> {
+        let is_near = |&at: &usize| {
+            let apart = (self.time(at) - self.time(step)).abs();
+            apart <= seconds
+                || (at.abs_diff(step) <= CLOSE_FRAMES && apart <= 1.1 * at.abs_diff(step) as f64)
+        };
+        let first = (1..step).rev().take_while(is_near).last();
+        let last = (step + 1..self.glimpses.len()).take_while(is_near).last();
+        first.unwrap_or(step)..=last.unwrap_or(step)
+    }
+
+    fn time(&self, at: usize) -> f64 {
+        self.timeline.time_of(self.glimpses[at].frame)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A texture of its own for each `scene`, moved sideways by `shift` pixels.
+    fn picture(scene: u64, shift: usize) -> Thumbnail {
+        let mut random = fastrand::Rng::with_seed(scene);
+        let cells: Vec<u8> = (0..1000).map(|_| random.u8(30..200)).collect();
+        let level = |at: usize| {
+            cells[((at % Thumbnail::WIDTH + shift) / 4 + at / Thumbnail::WIDTH / 4 * 97)
+                % cells.len()]
+        };
+        let pixels = Thumbnail::WIDTH * Thumbnail::HEIGHT;
+        Thumbnail { luma: (0..pixels).map(level).collect(), chroma: vec![128; pixels / 2] }
+    }
+
+    fn glimpses(
+        frames: impl Iterator<Item = usize>,
+        picture: impl Fn(usize) -> Thumbnail,
+    ) -> Vec<Glimpse> {
+        frames.map(|frame| Glimpse { frame, thumbnail: picture(frame) }).collect()
+    }
+
+    fn cuts(picture: impl Fn(usize) -> Thumbnail) -> Vec<usize> {
+        Changes::new(&Timeline::synthetic(&[1; 100], 100), &glimpses(0..100, picture)).cuts()
+    }
+
+    #[test]
+    fn a_cut_is_found_in_a_pan_and_a_pan_is_no_cut() {
+        assert_eq!(cuts(|frame| picture(u64::from(frame >= 37), frame * 2)), [37]);
+        assert_eq!(cuts(|frame| picture(0, frame.saturating_sub(50) * 3)), [0; 0]);
+    }
+
+    #[test]
+    fn a_flash_is_no_cut() {
+        for length in 1..=5 {
+            let flashing = |frame| {
+                let mut picture = picture(0, 0);
+                if (40..40 + length).contains(&frame) {
+                    picture.luma.fill(235);
+                }
+                picture
+            };
+            assert_eq!(cuts(flashing), [0; 0], "{length} frames");
+        }
+    }
+
+    #[test]
+    fn a_new_line_on_a_slide_is_a_cut_and_a_pointer_is_not() {
+        let slide = |frame: usize| {
+            let mut slide = picture(0, 0);
+            slide.luma.fill(235);
+            slide.luma[frame / 30 * 100] = 100;
+            if frame >= 45 {
+                slide.luma[650..690].fill(120);
+            }
+            slide
+        };
+        assert_eq!(cuts(slide), [45]);
+    }
+
+    #[test]
+    fn a_cut_among_skipped_frames_asks_for_them() {
+        let timeline = Timeline::synthetic(&[1; 100], 100);
+        let glimpses = glimpses((0..100).step_by(4), |frame| picture(u64::from(frame >= 38), 0));
+        assert_eq!(
+            Changes::new(&timeline, &glimpses).missing_frames(),
+            [33, 34, 35, 37, 38, 39, 41, 42, 43]
+        );
+    }
+}

@@ -1,0 +1,28 @@
+//! From a video to an index: shots, embedded frames, scenes and clusters.
+
+mod budget;
+mod build;
+mod change;
+mod chunks;
+mod cuts;
+mod hierarchy;
+mod locate;
+mod scanner;
+mod sources;
+mod transcript;
+
+pub use locate::{IndexedVideo, Outcome, Policy, open_or_build};
+pub use transcript::SubtitleChoice;
+
+use crate::index::Quality;
+
+/// What to build an index with. A setting left open keeps an existing index's, or takes the default.
+#[derive(Debug, Clone, Default)]
+pub struct IndexOptions {
+    /// Where the index goes, if not beside the video.
+    pub output: Option<std::path::PathBuf>,
+    pub subtitles: SubtitleChoice,
+    pub subtitle_encoding: Option<&'static encoding_rs::Encoding>,
+    pub quality: Option<Quality>,
+    pub encoder: Option<String>,
+}

@@ -1,0 +1,45 @@
+//! Remembering where an index's source files are, and finding them again after a move.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::base::Fingerprint;
+use crate::index::SourceFile;
+
+pub fn remember(path: &Path, fingerprint: Fingerprint, index: &Path) -> Result<SourceFile> {
+    let absolute = anchored(path)?;
+    let relative = pathdiff::diff_paths(&absolute, folder_of(&anchored(index)?));
+    Ok(SourceFile {
+        relative_path: relative.as_ref().unwrap_or(&absolute).to_string_lossy().into_owned(),
+        absolute_path: absolute.to_string_lossy().into_owned(),
+        fingerprint,
+    })
+}
+
+/// Where the file is if it moved together with the index.
+pub fn beside(source: &SourceFile, index: &Path) -> PathBuf {
+    folder_of(index).join(&source.relative_path)
+}
+
+/// The places where the file may be now, likeliest first.
+pub fn places(source: &SourceFile, index: &Path) -> [PathBuf; 2] {
+    [beside(source, index), PathBuf::from(&source.absolute_path)]
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Resolves the folder's links but not the file's own: a link to a video is indexed under its name.
+fn anchored(path: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(path)?;
+    let folder = folder_of(&absolute)
+        .canonicalize()
+        .with_context(|| format!("cannot find the folder of {}", path.display()))?;
+    Ok(folder.join(absolute.file_name().unwrap_or_default()))
+}

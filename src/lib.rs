@@ -1,0 +1,42 @@
+//! Answers questions about long videos by letting a sandboxed script do the looking.
+//!
+//! A [`Session`] opens a video's index, building it if need be, and runs Rhai or Lua scripts that
+//! probe it. Scripts run in a second copy of your program, so `main` starts with [`worker_hook`].
+//!
+//! ```no_run
+#![doc = include_str!("../examples/embed.rs")]
+//! ```
+
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+
+// Each module uses only those above it.
+mod base;
+
+mod media;
+
+mod subtitles;
+
+mod models;
+
+mod index;
+
+mod indexer;
+
+mod api;
+
+mod sandbox;
+
+mod session;
+
+mod agent;
+
+mod cli;
+mod public;
+
+pub use base::Event;
+/// The `probe` binary's `main`. It is no part of the stable API.
+#[doc(hidden)]
+pub use cli::main as command_line;
+pub use public::{Builder, Error, Outcome, Session};
+pub use sandbox::{Language, worker_hook};
+pub use serde_json::Value;

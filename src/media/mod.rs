@@ -1,0 +1,14 @@
+//! Everything that touches FFmpeg: the packet table, exact frames and subtitle streams.
+
+mod container;
+mod ffi;
+mod picture;
+mod reader;
+mod subtitle_stream;
+mod timeline;
+
+pub use container::{VideoFacts, VideoFile};
+pub use picture::{Converter, Region, Thumbnail, encode_jpeg, resize};
+pub use reader::{DecodedFrame, FrameReader};
+pub use subtitle_stream::{SubtitleStream, read_subtitle_stream};
+pub use timeline::{FramePacket, Timeline, Timing};

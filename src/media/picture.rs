@@ -1,0 +1,174 @@
+//! Turning decoded frames into upright RGB pictures, and into thumbnails for comparing them.
+
+use anyhow::{Result, ensure};
+use ffmpeg_next::format::Pixel;
+use ffmpeg_next::software::scaling::{self, Flags};
+use ffmpeg_next::{color, frame};
+use image::codecs::jpeg::JpegEncoder;
+use image::{RgbImage, imageops};
+use serde::{Deserialize, Serialize};
+
+use super::container::{Orientation, VideoFile};
+use super::ffi;
+use super::reader::DecodedFrame;
+
+/// Converts one video's frames, keeping a scaler for each size that was asked for.
+pub struct Converter {
+    orientation: Orientation,
+    scalers: Vec<(Conversion, scaling::Context)>,
+}
+
+#[derive(PartialEq)]
+struct Conversion {
+    from: (Pixel, u32, u32, color::Space, color::Range),
+    to: (Pixel, u32, u32),
+}
+
+impl Converter {
+    pub fn new(video: &VideoFile) -> Self {
+        Self { orientation: video.orientation, scalers: Vec::new() }
+    }
+
+    /// The frame as it is displayed, stretched to `width` by `height`.
+    pub fn picture(&mut self, frame: &DecodedFrame, width: u32, height: u32) -> Result<RgbImage> {
+        let Orientation { transposed, mirrored_x, mirrored_y } = self.orientation;
+        let (width, height) = if transposed { (height, width) } else { (width, height) };
+        let flags = Flags::BICUBIC | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT;
+        let rgb = self.scale(&frame.pixels, (Pixel::RGB24, width, height), flags)?;
+        let mut picture = RgbImage::new(width, height);
+        copy_plane(&rgb, 0, width as usize * 3, &mut picture);
+        if transposed {
+            picture = RgbImage::from_fn(height, width, |x, y| picture[(y, x)]);
+        }
+        if mirrored_x {
+            imageops::flip_horizontal_in_place(&mut picture);
+        }
+        if mirrored_y {
+            imageops::flip_vertical_in_place(&mut picture);
+        }
+        Ok(picture)
+    }
+
+    pub fn thumbnail(&mut self, frame: &DecodedFrame) -> Result<Thumbnail> {
+        let (width, height) = (Thumbnail::WIDTH, Thumbnail::HEIGHT);
+        let target = (Pixel::YUV420P, width as u32, height as u32);
+        let yuv = self.scale(&frame.pixels, target, Flags::AREA)?;
+        let mut thumbnail =
+            Thumbnail { luma: vec![0; width * height], chroma: vec![0; width * height / 2] };
+        let (blue, red) = thumbnail.chroma.split_at_mut(width * height / 4);
+        copy_plane(&yuv, 0, width, &mut thumbnail.luma);
+        copy_plane(&yuv, 1, width / 2, blue);
+        copy_plane(&yuv, 2, width / 2, red);
+        Ok(thumbnail)
+    }
+
+    fn scale(
+        &mut self,
+        source: &frame::Video,
+        to: (Pixel, u32, u32),
+        flags: Flags,
+    ) -> Result<frame::Video> {
+        let (format, width, height) = (source.format(), source.width(), source.height());
+        let from = (format, width, height, source.color_space(), source.color_range());
+        let conversion = Conversion { from, to };
+        // A stream can change size or format midway, which outdates every scaler.
+        self.scalers.retain(|(known, _)| known.from == from);
+        let slot = match self.scalers.iter().position(|(known, _)| *known == conversion) {
+            Some(slot) => slot,
+            None => {
+                let mut scaler =
+                    scaling::Context::get(format, width, height, to.0, to.1, to.2, flags)?;
+                if to.0 == Pixel::RGB24 {
+                    let is_full_range = source.color_range() == color::Range::JPEG;
+                    ffi::set_source_colours(&mut scaler, source.color_space(), is_full_range);
+                }
+                self.scalers.push((conversion, scaler));
+                self.scalers.len() - 1
+            }
+        };
+        let mut scaled = frame::Video::empty();
+        self.scalers[slot].1.run(source, &mut scaled)?;
+        Ok(scaled)
+    }
+}
+
+fn copy_plane(frame: &frame::Video, plane: usize, row_bytes: usize, to: &mut [u8]) {
+    for (to, from) in to.chunks_mut(row_bytes).zip(frame.data(plane).chunks(frame.stride(plane))) {
+        to.copy_from_slice(&from[..row_bytes]);
+    }
+}
+
+/// A frame shrunk until noise is gone and the lines of a slide still show.
+#[derive(Clone)]
+pub struct Thumbnail {
+    pub luma: Vec<u8>,
+    /// Two planes of half the width and height.
+    pub chroma: Vec<u8>,
+}
+
+impl Thumbnail {
+    pub const WIDTH: usize = 64;
+    pub const HEIGHT: usize = 36;
+}
+
+/// Part of a picture: `[x, y, width, height]` in fractions, from the top left.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "[f64; 4]")]
+pub struct Region([f64; 4]);
+
+impl TryFrom<[f64; 4]> for Region {
+    type Error = anyhow::Error;
+
+    fn try_from(values: [f64; 4]) -> Result<Self> {
+        let [x, y, width, height] = values;
+        // Leaves room for thirds that were written as 0.667 and 0.334.
+        let fits =
+            |from: f64, size: f64| (0.0..1.0).contains(&from) && size > 0.0 && from + size <= 1.01;
+        ensure!(
+            fits(x, width) && fits(y, height),
+            "the box {values:?} is not inside the picture; give x, y, width and height as \
+             fractions from 0 to 1, such as [0.5, 0, 0.5, 0.5] for the top right quarter"
+        );
+        Ok(Self(values))
+    }
+}
+
+impl Region {
+    /// This region of `outer`, as a region of the whole picture.
+    pub fn within(self, outer: Self) -> Self {
+        let ([x, y, width, height], [left, top, across, down]) = (self.0, outer.0);
+        let origin = |from: f64, offset: f64| (from + offset).min(1.0 - f64::EPSILON);
+        let (x, y) = (origin(left, x * across), origin(top, y * down));
+        Self([x, y, (width * across).min(1.0 - x), (height * down).min(1.0 - y)])
+    }
+
+    /// Cuts at least one pixel.
+    pub fn cut(self, picture: &RgbImage) -> RgbImage {
+        let pixels = |from: f64, size: f64, side: u32| {
+            let first = ((from * f64::from(side)).round() as u32).min(side - 1);
+            let end = (((from + size) * f64::from(side)).round() as u32).clamp(first + 1, side);
+            (first, end - first)
+        };
+        let [x, y, width, height] = self.0;
+        let (x, width) = pixels(x, width, picture.width());
+        let (y, height) = pixels(y, height, picture.height());
+        imageops::crop_imm(picture, x, y, width, height).to_image()
+    }
+}
+
+/// Stretches to exactly `width` by `height`, with the Lanczos filter that Pillow has.
+pub fn resize(picture: &RgbImage, width: u32, height: u32) -> Result<RgbImage> {
+    let mut resized = RgbImage::new(width, height);
+    fast_image_resize::Resizer::new().resize(picture, &mut resized, None)?;
+    Ok(resized)
+}
+
+/// A JPEG of the picture, shrunk if need be so that no side is over `max_side`.
+pub fn encode_jpeg(picture: &RgbImage, max_side: u32, quality: u8) -> Result<Vec<u8>> {
+    let scale = (f64::from(max_side) / f64::from(picture.width().max(picture.height()))).min(1.0);
+    let side = |pixels: u32| ((f64::from(pixels) * scale).round() as u32).max(1);
+    let shrunk = resize(picture, side(picture.width()), side(picture.height()))?;
+    let mut jpeg = Vec::new();
+    shrunk.write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, quality))?;
+    Ok(jpeg)
+}

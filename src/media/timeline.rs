@@ -1,0 +1,242 @@
+//! The packet table: every displayed frame's time and size, read without decoding anything.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use super::container::{VideoFile, next_packet, open_decoder};
+use super::ffi;
+use crate::base::{Events, clock};
+
+const MAX_FRAMES: usize = 50_000_000;
+const MAX_HOURS: f64 = 200.0;
+
+/// One displayed frame. Its place in the table is its frame number.
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct FramePacket {
+    pub pts: i64,
+    pub bytes: u32,
+    pub flags: u32,
+}
+
+impl FramePacket {
+    pub const KEY: u32 = 1;
+
+    pub fn is_key(&self) -> bool {
+        self.flags & Self::KEY != 0
+    }
+}
+
+/// A keyframe that decoding can start from. An edit list may hide its own frame.
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct SeekPoint {
+    pub pts: i64,
+    pub dts: i64,
+}
+
+/// How a stream's timestamps become seconds.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    /// Seconds in one tick, as a fraction.
+    pub tick: (u32, u32),
+    /// When the last frame leaves the screen.
+    pub end_pts: i64,
+    /// The codec may reorder frames, yet the container's timestamps never do (H.264 in AVI).
+    /// They then label places in the output, not pictures, so frames are identified by counting.
+    pub frames_are_counted: bool,
+}
+
+/// A video's frames in display order. There is always at least one frame and one seek point.
+#[derive(Debug, Clone)]
+pub struct Timeline<'a> {
+    pub timing: Timing,
+    pub frames: Cow<'a, [FramePacket]>,
+    pub seek_points: Cow<'a, [SeekPoint]>,
+}
+
+impl Timeline<'_> {
+    pub fn scan(video: &VideoFile, events: &Events) -> Result<Timeline<'static>> {
+        let name = video.path.display();
+        let mut input = video.open_packets()?;
+        let stream = video.stream_in(&input)?;
+        let (time_base, rate) = (stream.time_base(), f64::from(stream.avg_frame_rate()));
+        let may_reorder = open_decoder(&stream, 1)?.has_b_frames();
+        let promised_frames = stream.frames();
+
+        let mut frames: Vec<FramePacket> = Vec::new();
+        let mut seek_points: Vec<SeekPoint> = Vec::new();
+        let mut last = (i64::MIN, 0);
+        let mut hidden = 0;
+        let interruption = loop {
+            let packet = match next_packet(&mut input, video.stream) {
+                Ok(Some(packet)) => packet,
+                Ok(None) => break None,
+                Err(error) => break Some(error),
+            };
+            let pts = packet.pts().or(packet.dts()).with_context(|| {
+                format!(
+                    "{name} has no timestamps; add them with `ffmpeg -r RATE -i IN -c copy OUT.mp4`"
+                )
+            })?;
+            if packet.is_key() {
+                let previous = seek_points.last().map(|point| point.pts);
+                ensure!(
+                    previous <= Some(pts),
+                    "the timestamps of {name} jump backwards, as in joined recordings; \
+                     repair them with `ffmpeg -i IN -c copy OUT.mkv`"
+                );
+                if previous != Some(pts) {
+                    seek_points.push(SeekPoint { pts, dts: packet.dts().unwrap_or(pts) });
+                }
+            }
+            // What precedes the first keyframe refers to pictures that the file does not have.
+            if ffi::is_hidden(&packet) || seek_points.first().is_none_or(|first| pts < first.pts) {
+                hidden += 1;
+                continue;
+            }
+            ensure!(
+                frames.len() < MAX_FRAMES,
+                "{name} has more than the limit of {MAX_FRAMES} frames; split it"
+            );
+            last = last.max((pts, packet.duration()));
+            let flags = if packet.is_key() { FramePacket::KEY } else { 0 };
+            frames.push(FramePacket { pts, bytes: packet.size() as u32, flags });
+        };
+        ensure!(!frames.is_empty(), "{name} holds no frame that can be shown; check that it plays");
+
+        let is_cut_short = input.format().name().contains("mp4")
+            && ((frames.len() + hidden) as i64) < promised_frames
+            && hidden == 0;
+        let frames_are_counted = may_reorder && frames.is_sorted_by_key(|frame| frame.pts);
+        frames.sort_by_key(|frame| frame.pts);
+        frames.dedup_by_key(|frame| frame.pts);
+
+        let last_duration = match frames[..] {
+            _ if last.1 > 0 => last.1,
+            [.., before, last] => last.pts.saturating_sub(before.pts),
+            _ => (1.0 / (rate * f64::from(time_base))).clamp(1.0, 1e9) as i64,
+        };
+        let timing = Timing {
+            tick: (time_base.numerator() as u32, time_base.denominator() as u32),
+            end_pts: last.0.saturating_add(last_duration.max(1)),
+            frames_are_counted,
+        };
+        let timeline = Timeline { timing, frames: frames.into(), seek_points: seek_points.into() };
+        ensure!(
+            timeline.is_sound(),
+            "{name} is longer than the limit of {MAX_HOURS} hours, or its timestamps are damaged"
+        );
+        if interruption.is_some() || is_cut_short {
+            let cause =
+                interruption.map_or("the file ends early".into(), |error| error.to_string());
+            let end = clock::format(timeline.duration());
+            events
+                .warn(format!("{name} cannot be read past {end} ({cause}); the rest is left out"));
+        }
+        Ok(timeline)
+    }
+
+    /// Whether the table upholds what every other method assumes.
+    pub fn is_sound(&self) -> bool {
+        let (Some(last), Some(first_seek)) = (self.frames.last(), self.seek_points.first()) else {
+            return false;
+        };
+        self.frames.is_sorted_by(|a, b| a.pts < b.pts)
+            && self.seek_points.is_sorted_by(|a, b| a.pts < b.pts)
+            && first_seek.pts <= self.frames[0].pts
+            && last.pts < self.timing.end_pts
+            && self.duration() > 0.0
+            && self.duration() <= MAX_HOURS * 3600.0
+    }
+
+    pub fn frame_count(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub fn duration(&self) -> f64 {
+        self.time_of(self.frames.len())
+    }
+
+    /// When a frame appears. One past the last frame gives the duration.
+    pub fn time_of(&self, frame: usize) -> f64 {
+        self.since_start(self.frames.get(frame).map_or(self.timing.end_pts, |frame| frame.pts))
+    }
+
+    /// The frame on screen at `time`; the first or last one outside the video.
+    pub fn frame_at(&self, time: f64) -> usize {
+        let time = clock::tidy(time);
+        self.frames.partition_point(|frame| self.since_start(frame.pts) <= time).saturating_sub(1)
+    }
+
+    /// The frames that appear from `start` up to, and not at, `end`.
+    pub fn frames_between(&self, start: f64, end: f64) -> Range<usize> {
+        let first_from = |time| self.frames.partition_point(|f| self.since_start(f.pts) < time);
+        first_from(start)..first_from(end.max(start))
+    }
+
+    /// Motion energy: the bytes that the encoder spent on motion vectors and residuals.
+    pub fn energy(&self, frames: Range<usize>) -> u64 {
+        let predicted = self.frames[frames].iter().filter(|frame| !frame.is_key());
+        predicted.map(|frame| u64::from(frame.bytes)).sum()
+    }
+
+    pub fn mean_keyframe_bytes(&self) -> f64 {
+        let keys = self.frames.iter().filter(|frame| frame.is_key());
+        let (count, bytes) =
+            keys.fold((0.0, 0.0), |(n, sum), f| (n + 1.0, sum + f64::from(f.bytes)));
+        if count > 0.0 { bytes / count } else { f64::from(self.frames[0].bytes) }
+    }
+
+    /// The container's clock at the first frame, which its other streams are timed against.
+    pub fn origin(&self) -> f64 {
+        self.seconds(self.frames[0].pts)
+    }
+
+    /// Which seek point a frame is decoded from. Going by display time sends the leading frames
+    /// of an open group of pictures to the keyframe before theirs, which they need.
+    pub fn seek_point_of(&self, frame: usize) -> usize {
+        let pts = self.frames[frame].pts;
+        self.seek_points.partition_point(|point| point.pts <= pts).saturating_sub(1)
+    }
+
+    pub(super) fn frame_with_pts(&self, pts: i64) -> Option<usize> {
+        self.frames.binary_search_by_key(&pts, |frame| frame.pts).ok()
+    }
+
+    fn since_start(&self, pts: i64) -> f64 {
+        clock::tidy(self.seconds(pts.saturating_sub(self.frames[0].pts)))
+    }
+
+    fn seconds(&self, ticks: i64) -> f64 {
+        let (numerator, denominator) = self.timing.tick;
+        ticks as f64 * f64::from(numerator) / f64::from(denominator)
+    }
+}
+
+#[cfg(test)]
+impl Timeline<'static> {
+    /// Frames at 25 a second with the given packet sizes, and a keyframe every `interval`.
+    pub fn synthetic(sizes: &[u32], interval: usize) -> Self {
+        let frame = |(number, &bytes): (usize, &u32)| FramePacket {
+            pts: number as i64,
+            bytes,
+            flags: if number % interval == 0 { FramePacket::KEY } else { 0 },
+        };
+        let frames: Vec<_> = sizes.iter().enumerate().map(frame).collect();
+        let keys = frames.iter().filter(|frame| frame.is_key());
+        Timeline {
+            timing: Timing {
+                tick: (1, 25),
+                end_pts: sizes.len() as i64,
+                frames_are_counted: false,
+            },
+            seek_points: keys.map(|key| SeekPoint { pts: key.pts, dts: key.pts }).collect(),
+            frames: frames.into(),
+        }
+    }
+}

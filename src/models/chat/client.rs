@@ -1,0 +1,138 @@
+//! Sending a request, and sending it again when that can help.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use ureq::Agent;
+use ureq::http::Response;
+
+use super::endpoint::{Dialect, Endpoint};
+use super::failure::{ChatError, Fault, diagnose};
+use super::{Message, Reply, anthropic, ollama, openai};
+use crate::base::Events;
+use crate::base::text::abbreviate;
+use crate::models::http;
+
+const MAX_ATTEMPTS: u32 = 4;
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
+
+pub struct ChatClient {
+    pub endpoint: Endpoint,
+    agent: Agent,
+    events: Events,
+}
+
+impl ChatClient {
+    pub fn new(endpoint: Endpoint, events: &Events) -> Self {
+        // A redirect would carry Anthropic's key header to another host.
+        let mut config = http::config().timeout_global(Some(endpoint.timeout)).max_redirects(0);
+        if is_on_this_machine(&endpoint.url) {
+            config = config.proxy(None);
+        }
+        Self { endpoint, agent: config.build().into(), events: events.clone() }
+    }
+
+    pub fn complete(&self, messages: &[Message], max_tokens: u64) -> Result<Reply, ChatError> {
+        let mut attempt = 1;
+        loop {
+            let mut error = match self.attempt(messages, max_tokens) {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            let Endpoint { name, url, .. } = &self.endpoint;
+            // A password in the URL is a key too.
+            let place = url.rsplit_once('@').map_or(url.as_str(), |(_, place)| place);
+            error.message = self
+                .endpoint
+                .redact(&format!("the model {name} at {place} failed: {}", error.message));
+            let backoff = FIRST_BACKOFF
+                .mul_f64(f64::from(1 << (attempt - 1)) * (0.75 + fastrand::f64() / 2.0));
+            let wait = error.retry_after.unwrap_or(backoff);
+            if error.fault != Fault::Transient || attempt == MAX_ATTEMPTS {
+                return Err(error);
+            }
+            if wait > MAX_RETRY_AFTER {
+                error.message +=
+                    &format!("; it asks for a wait of {} s, so try again later", wait.as_secs());
+                return Err(error);
+            }
+            if wait.as_secs() >= 5 {
+                self.events.note(format!("{error}; trying again in {} s", wait.as_secs()));
+            }
+            std::thread::sleep(wait);
+            attempt += 1;
+        }
+    }
+
+    fn attempt(&self, messages: &[Message], max_tokens: u64) -> Result<Reply, ChatError> {
+        let endpoint = &self.endpoint;
+        let (path, request, read_reply): (_, _, fn(&Value) -> _) = match endpoint.dialect {
+            Dialect::OpenAi | Dialect::Compatible => {
+                (openai::PATH, openai::request(endpoint, messages, max_tokens), openai::reply)
+            }
+            Dialect::Anthropic => (
+                anthropic::PATH,
+                anthropic::request(endpoint, messages, max_tokens),
+                anthropic::reply,
+            ),
+            Dialect::Ollama => {
+                (ollama::PATH, ollama::request(endpoint, messages, max_tokens), ollama::reply)
+            }
+        };
+        let response = self.post(path, &request).map_err(|error| match error {
+            // The server may still be working on it, and would charge for a second one.
+            ureq::Error::Timeout(ureq::Timeout::Global) => ChatError::new(
+                Fault::Permanent,
+                format!(
+                    "it timed out after {} s; raise --model-timeout",
+                    endpoint.timeout.as_secs_f64()
+                ),
+            ),
+            error => ChatError::new(
+                Fault::Transient,
+                format!(
+                    "it cannot be reached ({error}); check the URL, and that the server is running"
+                ),
+            ),
+        })?;
+        let body: Value = serde_json::from_str(response.body()).unwrap_or_default();
+        if let Some(error) = diagnose(&response, &body, &endpoint.key_variable) {
+            return Err(error);
+        }
+        read_reply(&body).map_err(|cause| match body {
+            Value::Null => ChatError::new(
+                Fault::Permanent,
+                format!(
+                    "its answer is not JSON: {:?}; check the URL",
+                    abbreviate(response.body(), 200)
+                ),
+            ),
+            _ => ChatError::new(Fault::Permanent, cause),
+        })
+    }
+
+    fn post(&self, path: &str, body: &Value) -> Result<Response<String>, ureq::Error> {
+        let request = self
+            .agent
+            .post(format!("{}{path}", self.endpoint.url))
+            .content_type("application/json");
+        let request = match (&self.endpoint.key, self.endpoint.dialect) {
+            (Some(key), Dialect::Anthropic) => {
+                request.header("x-api-key", key).header("anthropic-version", anthropic::VERSION)
+            }
+            (Some(key), _) => request.header("authorization", format!("Bearer {key}")),
+            (None, _) => request,
+        };
+        let (head, mut body) = request.send(body.to_string())?.into_parts();
+        let text = body.read_to_string()?;
+        let text = if head.status.is_success() { text } else { self.endpoint.redact(&text) };
+        Ok(Response::from_parts(head, text))
+    }
+}
+
+/// A proxy's own loopback is another machine's.
+fn is_on_this_machine(url: &str) -> bool {
+    let uri = url.parse::<ureq::http::Uri>();
+    uri.is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
+}

@@ -1,0 +1,176 @@
+//! Describing a network to tract, layer by layer, with weights named as the publisher names them.
+//!
+//! Activations are `[tokens, width]`: there is no batch axis, because pictures run one to a core.
+
+use anyhow::Result;
+use tract_linalg::multithread::{Executor, multithread_tract_scope};
+use tract_onnx::tract_core::internal::*;
+use tract_onnx::tract_core::ops::array::{Slice, TypedConcat};
+use tract_onnx::tract_core::ops::einsum::EinSum;
+use tract_onnx::tract_core::ops::nn::{self, Reduce, Reducer, RmsNorm, Softmax, SoftmaxKind};
+use tract_onnx::tract_core::ops::{binary::TypedBinOp, math};
+
+use super::weights::Weights;
+
+/// The output of a layer.
+pub type Wire = OutletId;
+
+pub struct Graph<'a> {
+    model: TypedModel,
+    pub weights: &'a Weights,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(weights: &'a Weights) -> Self {
+        Self { model: TypedModel::default(), weights }
+    }
+
+    /// A length that is known only when the network runs.
+    pub fn symbol(&self, name: &str) -> TDim {
+        self.model.symbols.sym(name).into()
+    }
+
+    pub fn input(&mut self, shape: &[TDim]) -> Result<Wire> {
+        self.model.add_source(self.next_name(), f32::fact(shape))
+    }
+
+    pub fn constant(&mut self, tensor: Tensor) -> Result<Wire> {
+        self.model.add_const(self.next_name(), tensor)
+    }
+
+    pub fn weight(&mut self, name: &str) -> Result<Wire> {
+        self.constant(self.weights.tensor(name)?)
+    }
+
+    pub fn shape(&self, x: Wire) -> Result<TVec<TDim>> {
+        Ok(self.model.outlet_fact(x)?.shape.to_tvec())
+    }
+
+    pub fn add(&mut self, a: Wire, b: Wire) -> Result<Wire> {
+        self.broadcast(math::add(), a, b)
+    }
+
+    pub fn multiply(&mut self, a: Wire, b: Wire) -> Result<Wire> {
+        self.broadcast(math::mul(), a, b)
+    }
+
+    pub fn scale(&mut self, x: Wire, factor: f32) -> Result<Wire> {
+        let factor = self.constant(tensor0(factor))?;
+        self.multiply(x, factor)
+    }
+
+    pub fn einsum(&mut self, axes: &str, a: Wire, b: Wire) -> Result<Wire> {
+        self.wire(EinSum::new(axes.parse()?, f32::datum_type()), &[a, b])
+    }
+
+    /// Multiplies by a matrix in PyTorch's `[out, in]` layout.
+    pub fn project(&mut self, x: Wire, matrix: Tensor) -> Result<Wire> {
+        let matrix = self.constant(matrix)?;
+        self.einsum("ti,oi->to", x, matrix)
+    }
+
+    pub fn affine(&mut self, x: Wire, matrix: Tensor, bias: Tensor) -> Result<Wire> {
+        let (product, bias) = (self.project(x, matrix)?, self.constant(bias)?);
+        self.add(product, bias)
+    }
+
+    pub fn linear(&mut self, x: Wire, name: &str) -> Result<Wire> {
+        let tensor = |part| self.weights.tensor(&format!("{name}.{part}"));
+        self.affine(x, tensor("weight")?, tensor("bias")?)
+    }
+
+    pub fn linear_without_bias(&mut self, x: Wire, name: &str) -> Result<Wire> {
+        self.project(x, self.weights.tensor(&format!("{name}.weight"))?)
+    }
+
+    pub fn rms_norm(&mut self, x: Wire, name: &str, epsilon: f32) -> Result<Wire> {
+        let normal = self.wire(RmsNorm { axis: 1, eps: rctensor0(epsilon) }, &[x])?;
+        let gain = self.weight(&format!("{name}.weight"))?;
+        self.multiply(normal, gain)
+    }
+
+    /// Centring and then [`Self::rms_norm`], for which tract has a vector kernel.
+    pub fn layer_norm(&mut self, x: Wire, name: &str, epsilon: f32) -> Result<Wire> {
+        let width = self.shape(x)?[1].to_usize()?;
+        let sum = self.wire(Reduce { axes: tvec![1], reducer: Reducer::Sum }, &[x])?;
+        let negated_mean = self.scale(sum, -1.0 / width as f32)?;
+        let centred = self.add(x, negated_mean)?;
+        let scaled = self.rms_norm(centred, name, epsilon)?;
+        let bias = self.weight(&format!("{name}.bias"))?;
+        self.add(scaled, bias)
+    }
+
+    /// The tanh approximation.
+    pub fn gelu(&mut self, x: Wire) -> Result<Wire> {
+        self.wire(nn::gelu_approximate::gelu_approximate(false), &[x])
+    }
+
+    pub fn silu(&mut self, x: Wire) -> Result<Wire> {
+        self.wire(nn::silu::silu(), &[x])
+    }
+
+    /// Over the last axis.
+    pub fn softmax(&mut self, x: Wire) -> Result<Wire> {
+        let axes = tvec![self.shape(x)?.len() - 1];
+        self.wire(Softmax { axes, quant_output_dt: None, kind: SoftmaxKind::Softmax }, &[x])
+    }
+
+    /// Gives each token's values another shape.
+    pub fn reshape_tokens(&mut self, x: Wire, shape: &[usize]) -> Result<Wire> {
+        let from = self.shape(x)?[1..].into();
+        self.wire(AxisOp::Reshape(1, from, shape.iter().map(TDim::from).collect()), &[x])
+    }
+
+    pub fn slice(
+        &mut self,
+        x: Wire,
+        axis: usize,
+        start: impl ToDim,
+        end: impl ToDim,
+    ) -> Result<Wire> {
+        self.wire(Slice::new(axis, start, end), &[x])
+    }
+
+    pub fn concat(&mut self, axis: usize, parts: &[Wire]) -> Result<Wire> {
+        self.wire(TypedConcat::new(axis), parts)
+    }
+
+    pub fn finish(mut self, outputs: &[Wire]) -> Result<Network> {
+        self.model.select_output_outlets(outputs)?;
+        Ok(Network(self.model.into_optimized()?.into_runnable()?))
+    }
+
+    fn broadcast(&mut self, op: TypedBinOp, a: Wire, mut b: Wire) -> Result<Wire> {
+        while self.shape(b)?.len() < self.shape(a)?.len() {
+            b = self.wire(AxisOp::Add(0), &[b])?;
+        }
+        self.wire(op, &[a, b])
+    }
+
+    fn wire(&mut self, op: impl Into<Box<dyn TypedOp>>, inputs: &[Wire]) -> Result<Wire> {
+        Ok(self.model.wire_node(self.next_name(), op, inputs)?[0])
+    }
+
+    fn next_name(&self) -> String {
+        format!("n{}", self.model.nodes.len())
+    }
+}
+
+/// An optimised network, which any number of threads may run at once.
+pub struct Network(Arc<TypedRunnableModel>);
+
+impl Network {
+    pub fn run(&self, inputs: impl IntoIterator<Item = Tensor>) -> Result<Vec<Tensor>> {
+        let outputs = self.0.run(inputs.into_iter().map(TValue::from).collect())?;
+        Ok(outputs.into_iter().map(IntoTensor::into_tensor).collect())
+    }
+}
+
+/// Spreads the matrix products of `work` over all cores, for a single input that someone waits on.
+pub fn on_all_cores<T>(work: impl FnOnce() -> T) -> T {
+    multithread_tract_scope(Executor::RayonGlobal, work)
+}
+
+pub fn values(tensor: &Tensor) -> Result<&[f32]> {
+    tensor.try_as_plain_ram()?.as_slice()
+}

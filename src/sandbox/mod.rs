@@ -1,0 +1,18 @@
+//! Running scripts in a worker process that can reach nothing but its pipe.
+//!
+//! No limit inside an interpreter stops every runaway script, so none is relied on: the operating
+//! system caps the worker's memory, and the parent kills it when its time is up.
+
+mod diagnostic;
+mod link;
+mod lua;
+mod process;
+mod protocol;
+mod rhai;
+mod script;
+mod worker;
+
+pub use process::{CellEnd, Host, Limits, Response, Worker};
+pub use protocol::{Returned, Setup};
+pub use script::{Cell, Language, NEXT_CELL, NEXT_CELL_MAY_FAIL};
+pub use worker::worker_hook;

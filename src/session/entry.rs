@@ -1,0 +1,105 @@
+//! The lines of a recording, which `docs/recordings.md` describes. Released fields keep their meaning;
+//! a new one needs `#[serde(default)]`, and anything more a new version and a migration.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::api::{Answer, Frame, ModelCall, Usage};
+use crate::models::chat::Reply;
+use crate::sandbox::{Cell, CellEnd, Limits, Returned, Setup};
+
+pub const RECORDING_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry {
+    Start(Box<Start>),
+    /// What the LLM is told before its first turn.
+    Prompt {
+        system: String,
+        user: String,
+    },
+    Turn {
+        number: u32,
+        model: String,
+        reply: Reply,
+        seconds: f64,
+    },
+    Cell(Cell),
+    Call(Call),
+    /// A small JPEG, in base64, of a frame that the VLM saw.
+    Thumbnail {
+        frame: Frame,
+        jpeg: String,
+    },
+    CellEnd {
+        end: CellEnd,
+        output: String,
+        warnings: Vec<String>,
+        seconds: f64,
+    },
+    /// What the LLM is told after a turn, which also marks the turn as complete.
+    Feedback {
+        text: String,
+    },
+    End {
+        answer: Option<Answer>,
+        error: Option<String>,
+        usage: Usage,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub version: u32,
+    pub probe: String,
+    pub started_at: String,
+    pub video: VideoRecord,
+    pub llm: Option<String>,
+    pub vlm: String,
+    pub limits: Limits,
+    #[serde(flatten)]
+    pub setup: Setup,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct VideoRecord {
+    /// As it was named to probe.
+    pub path: String,
+    pub fingerprint: String,
+    pub encoder: String,
+    /// What `get_video_info` returns.
+    pub info: Value,
+    /// `[start, end, scene_id, cluster_id]` for each shot.
+    pub shots: Vec<(f64, f64, usize, u32)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub name: String,
+    pub arguments: Vec<Value>,
+    pub returned: Returned,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub model_calls: Vec<ModelCall>,
+    pub seconds: f64,
+}
+
+/// What a run is asked: the script's globals, less the subtitles.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Task {
+    pub question: String,
+    pub options: Vec<String>,
+    pub args: Map<String, Value>,
+}
+
+impl Start {
+    pub fn task(&self) -> Task {
+        Task::deserialize(&self.setup.globals).unwrap_or_default()
+    }
+}
+
+/// Times in a recording are for people, who need no more than milliseconds.
+pub fn seconds_since(start: std::time::Instant) -> f64 {
+    start.elapsed().as_millis() as f64 / 1e3
+}

@@ -1,0 +1,24 @@
+//! One run: a worker, the boundary that serves its calls, and the journal of both.
+//!
+//! Closures cannot be saved, so the journal is the state. A worker that was killed is restored by
+//! running the earlier cells again against their recorded results; a replay does the same from a file.
+
+mod boundary;
+mod compare;
+mod emit;
+mod entry;
+mod journal;
+mod playback;
+mod recording;
+mod replay;
+mod run;
+mod scripts;
+mod settings;
+
+pub use emit::{emit_script, task_in_script};
+pub use entry::{Entry, Task, seconds_since};
+pub use recording::Recording;
+pub use replay::replay;
+pub use run::{CellReport, Session, Summary};
+pub use scripts::Script;
+pub use settings::{CustomFunction, Settings};

@@ -1,0 +1,117 @@
+//! Running a cell again against its recorded calls.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use serde_json::{Value, json};
+
+use super::compare::diff;
+use super::entry::{Call, Entry};
+use crate::sandbox::{Cell, CellEnd, Host, Response, Worker};
+
+pub(super) struct PastCell<'a> {
+    /// The LLM's turn that wrote it, if one did.
+    pub turn: Option<u32>,
+    pub cell: &'a Cell,
+    pub calls: Vec<&'a Call>,
+    pub end: &'a CellEnd,
+    pub output: &'a str,
+}
+
+/// The cells that ran to an end, in order.
+pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
+    let (mut cells, mut turn, mut open) = (Vec::new(), None, None);
+    for entry in entries {
+        match (entry, &mut open) {
+            (Entry::Turn { number, .. }, None) => turn = Some(*number),
+            (Entry::Cell(cell), None) => open = Some((cell, Vec::new())),
+            (Entry::Call(call), Some((_, calls))) => calls.push(call),
+            (Entry::CellEnd { end, output, .. }, Some((cell, calls))) => {
+                cells.push(PastCell { turn, cell, calls: std::mem::take(calls), end, output });
+                open = None;
+            }
+            (Entry::Thumbnail { .. }, _)
+            | (Entry::Prompt { .. } | Entry::Feedback { .. } | Entry::End { .. }, None) => {}
+            _ => bail!(
+                "its lines are out of order, or one is missing, after {}",
+                cells.last().map_or("the start".into(), PastCell::label)
+            ),
+        }
+    }
+    Ok(cells)
+}
+
+impl PastCell<'_> {
+    pub fn label(&self) -> String {
+        self.turn.map_or_else(
+            || self.cell.name.clone(),
+            |turn| format!("turn {turn} ({})", self.cell.name),
+        )
+    }
+
+    /// A killed cell left nothing behind, and where it was stopped cannot be reproduced.
+    pub fn was_killed(&self) -> bool {
+        matches!(self.end, CellEnd::Killed(_))
+    }
+
+    /// Fails with a diff unless the cell makes the same calls, prints the same bytes and ends the
+    /// same way. An error's wording may differ, so that better messages break no recording.
+    pub fn play(&self, worker: &mut Worker) -> Result<()> {
+        let mut host = Playback { calls: self.calls.iter(), output: String::new() };
+        let end = worker.run(self.cell, &mut host);
+        if let CellEnd::Killed(cause) = end {
+            bail!(cause);
+        }
+        match (self.end.error(), end.error()) {
+            (None, Some(error)) => {
+                bail!("it completed when it was recorded, and now fails:\n{error}")
+            }
+            (Some(error), None) => {
+                bail!("it now completes, and failed when it was recorded:\n{error}")
+            }
+            _ => {}
+        }
+        ensure!(
+            host.output == self.output,
+            "its output differs:\n{}",
+            diff(self.output, &host.output)
+        );
+        match host.calls.next() {
+            Some(call) => bail!(
+                "it no longer makes a call:\n{}",
+                diff(&spell(&call.name, &call.arguments), "")
+            ),
+            None => Ok(()),
+        }
+    }
+}
+
+struct Playback<'a> {
+    calls: std::slice::Iter<'a, &'a Call>,
+    output: String,
+}
+
+impl Host for Playback<'_> {
+    fn call(&mut self, name: &str, arguments: Vec<Value>, _: Instant) -> Result<Response> {
+        match self.calls.next() {
+            Some(call) if call.name == name && call.arguments == arguments => {
+                Ok(Response { returned: call.returned.clone(), waited: Duration::ZERO })
+            }
+            other => {
+                let recorded =
+                    other.map(|call| spell(&call.name, &call.arguments)).unwrap_or_default();
+                bail!("it makes another call:\n{}", diff(&recorded, &spell(name, &arguments)))
+            }
+        }
+    }
+
+    fn print(&mut self, line: &str) {
+        self.output.extend([line, "\n"]);
+    }
+
+    fn warn(&mut self, _: &str) {}
+}
+
+fn spell(name: &str, arguments: &[Value]) -> String {
+    format!("{name} {}\n", json!(arguments))
+}

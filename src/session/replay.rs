@@ -1,0 +1,98 @@
+//! Checking a recording by running its cells again.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::json;
+
+use super::boundary::as_choice;
+use super::compare::{agrees, diff};
+use super::entry::{Call, Entry};
+use super::playback::{PastCell, past_cells};
+use super::recording::Recording;
+use super::run::Summary;
+use crate::api::{self, Answer, Body, Budget, Cost, Footage, Function, Ledger, Models, Trace};
+use crate::base::Events;
+use crate::sandbox::{Returned, Worker};
+
+/// Needs no network, models or video. Given `video`, it also recomputes each call that reads the index.
+pub fn replay(
+    recording: &Recording,
+    video: Option<(&Footage, &Models)>,
+    worker: Option<&Path>,
+    events: &Events,
+) -> Result<Summary> {
+    let (name, start) = (recording.path.display(), &recording.start);
+    let cells = past_cells(&recording.entries).with_context(|| format!("{name} is damaged"))?;
+    let mut worker = Worker::start(worker, &start.setup, start.limits.for_playback())?;
+    let mut summary = Summary::default();
+    for past in &cells {
+        let diverges = || format!("{name} diverges in {}", past.label());
+        if let Some((footage, models)) = video {
+            past.calls
+                .iter()
+                .try_for_each(|call| recompute(call, footage, models))
+                .with_context(diverges)?;
+        }
+        if past.was_killed() {
+            events.note(format!("{} was stopped at a limit, and is not run again", past.label()));
+        } else {
+            past.play(&mut worker).with_context(diverges)?;
+        }
+        summary.output.push_str(past.output);
+        if let Some(answer) = answer_of(past).with_context(diverges)? {
+            summary.set_answer(Some(as_choice(answer, &start.task().options).0));
+        }
+    }
+
+    let Some(Entry::End { answer, error, usage }) = recording.entries.last() else {
+        events.warn(format!("{name} ends early: the run was interrupted"));
+        return Ok(summary);
+    };
+    let mut recorded = Summary::default();
+    recorded.set_answer(answer.clone());
+    let spell = |summary: &Summary| format!("{} {}\n", summary.answer, json!(summary.evidence));
+    ensure!(
+        spell(&recorded) == spell(&summary),
+        "{name} diverges in its answer:\n{}",
+        diff(&spell(&recorded), &spell(&summary))
+    );
+    if let Some(error) = error {
+        events.note(format!("the recorded run failed: {error}"));
+    }
+    Ok(Summary { usage: usage.clone(), ..summary })
+}
+
+pub(super) fn answer_of(past: &PastCell<'_>) -> Result<Option<Answer>> {
+    let Some(call) = past.calls.last().filter(|call| call.returned == Returned::Stop) else {
+        return Ok(None);
+    };
+    match Function::named(&call.name) {
+        Some(function @ Function { body: Body::Final(body), .. }) => {
+            function.apply(call.arguments.clone(), body).map(Some)
+        }
+        _ => bail!("`{}` does not end a run", call.name),
+    }
+}
+
+fn recompute(call: &Call, footage: &Footage, models: &Models) -> Result<()> {
+    let function = Function::named(&call.name).filter(|function| function.cost < Cost::Model);
+    let Some(function @ Function { body: Body::Probe(body) | Body::Subtitles(body), .. }) =
+        function
+    else {
+        return Ok(());
+    };
+    let Returned::Value(recorded) = &call.returned else { return Ok(()) };
+    let ledger = &mut Ledger::new(Budget::default(), Default::default());
+    let deadline = Instant::now() + Duration::from_secs(60);
+    let mut context = api::Call { footage, models, ledger, deadline, trace: Trace::default() };
+    let now = function.apply(call.arguments.clone(), |args| body(&mut context, args))?;
+    ensure!(
+        agrees(recorded, &now),
+        "`{}` gives another result:\n{}",
+        call.name,
+        diff(&format!("{recorded:#}\n"), &format!("{now:#}\n"))
+    );
+    Ok(())
+}

@@ -1,0 +1,311 @@
+//! A live session: cells in, output and an answer out.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::boundary::{Boundary, as_choice};
+use super::entry::{Entry, RECORDING_VERSION, Start, Task, VideoRecord, seconds_since};
+use super::journal::Journal;
+use super::playback::past_cells;
+use super::recording::Recording;
+use super::replay::answer_of;
+use super::scripts::Script;
+use super::settings::{CustomFunction, Settings};
+use crate::api::{
+    Answer, FUNCTIONS, Footage, Function, Ledger, ModelCall, ModelRole, Models, Usage,
+};
+use crate::base::{Event, Events};
+use crate::sandbox::{Cell, CellEnd, Limits, Setup, Worker};
+
+const MAX_OPTIONS: usize = 26;
+
+pub struct Session {
+    pub state: State,
+    /// The recording whose replies are reused.
+    pub reused: Option<Arc<Recording>>,
+    /// Run before anything else.
+    pub libraries: Vec<Script>,
+    /// `None` after a kill, until the next cell needs one.
+    worker: Option<Worker>,
+    worker_program: Option<PathBuf>,
+    limits: Limits,
+    summary: Summary,
+    answer: Option<Answer>,
+}
+
+/// All that serving a call may read or change.
+pub struct State {
+    pub footage: Arc<Footage>,
+    pub models: Arc<Models>,
+    pub ledger: Ledger,
+    pub task: Task,
+    pub setup: Setup,
+    pub custom_functions: Vec<CustomFunction>,
+    pub events: Events,
+    /// Refuse an answer that is none of the options, because its author can try again.
+    pub insists_on_option: bool,
+    pub(super) journal: Journal,
+    /// The cell that first made each costly query.
+    pub(super) queries: HashMap<String, u32>,
+    pub(super) thumbnails: HashSet<String>,
+}
+
+pub struct CellReport {
+    pub end: CellEnd,
+    pub output: String,
+    pub warnings: Vec<String>,
+    pub answer: Option<Answer>,
+    /// Searches and model calls that an earlier cell had made already.
+    pub repeated_queries: Vec<String>,
+}
+
+/// What `--json` prints.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Summary {
+    pub answer: Value,
+    pub evidence: Vec<[f64; 2]>,
+    pub output: String,
+    pub usage: Usage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Summary {
+    pub(super) fn set_answer(&mut self, answer: Option<Answer>) {
+        (self.answer, self.evidence) =
+            answer.map(|answer| (answer.value, answer.evidence)).unwrap_or_default();
+    }
+}
+
+impl Session {
+    pub fn start(footage: Arc<Footage>, models: Arc<Models>, settings: Settings) -> Result<Self> {
+        let Settings {
+            language,
+            task,
+            limits,
+            budget,
+            libraries,
+            custom_functions,
+            record,
+            reuse,
+            worker,
+            cancelled,
+            events,
+        } = settings;
+        ensure!(
+            task.options.len() <= MAX_OPTIONS,
+            "there are more options than the {MAX_OPTIONS} letters"
+        );
+        let mut functions: Vec<_> =
+            FUNCTIONS.iter().map(|function| function.signature.clone()).collect();
+        for custom in &custom_functions {
+            ensure!(
+                Function::named(&custom.signature.name).is_none(),
+                "there is a function named {} already",
+                custom.signature.name
+            );
+            functions.push(custom.signature.clone());
+        }
+        let mut globals: Map<String, Value> = serde_json::from_value(json!(task))?;
+        globals.insert("subtitles".into(), json!(footage.index().cues()?));
+        let setup = Setup { language, functions, globals };
+
+        let start = describe_start(&footage, &models, limits, &setup)?;
+        let mut ledger = Ledger::new(budget, cancelled);
+        if let Some(recording) = &reuse {
+            let (path, video) = (recording.path.display(), &recording.start.video);
+            ensure!(
+                video.fingerprint == start.video.fingerprint,
+                "{path} was recorded on another video, {}; its replies do not apply",
+                video.path
+            );
+            recording.model_calls().for_each(|call| ledger.offer_for_reuse(call));
+        }
+        let mut journal = Journal::create(record.as_deref())?;
+        journal.append(&Entry::Start(start.into()))?;
+        let (queries, thumbnails) = Default::default();
+        let state = State {
+            footage,
+            models,
+            ledger,
+            task,
+            setup,
+            custom_functions,
+            events,
+            insists_on_option: false,
+            journal,
+            queries,
+            thumbnails,
+        };
+        let mut session = Self {
+            state,
+            reused: reuse,
+            libraries: Vec::new(),
+            worker: None,
+            worker_program: worker,
+            limits,
+            summary: Summary::default(),
+            answer: None,
+        };
+        for library in &libraries {
+            ensure!(
+                library.language.is_none_or(|own| own == language),
+                "{} is not in {language}, the language of this run",
+                library.name
+            );
+            session.run_script(library)?;
+        }
+        session.libraries = libraries;
+        Ok(session)
+    }
+
+    /// Runs a script's cells up to its answer, or fails with the first error.
+    pub fn run_script(&mut self, script: &Script) -> Result<Option<Answer>> {
+        for cell in Cell::split(&script.name, &script.source) {
+            let report = self.run_cell(&cell)?;
+            match (report.answer, report.end.error()) {
+                (Some(answer), _) => return Ok(Some(answer)),
+                (None, Some(error)) if cell.may_fail => {
+                    self.state.events.emit(Event::CellFailed(error))
+                }
+                (None, Some(error)) => bail!("{error}"),
+                (None, None) => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// The cell's own failure is in the report. An error here is the session's.
+    pub fn run_cell(&mut self, cell: &Cell) -> Result<CellReport> {
+        let mut worker = self.worker.take().map_or_else(|| self.restore(), Ok)?;
+        self.record(&Entry::Cell(cell.clone()))?;
+        self.state.ledger.usage.cells += 1;
+        let (started, bytes_before) = (Instant::now(), self.state.journal.bytes());
+        let report = CellReport {
+            end: CellEnd::Completed,
+            output: String::new(),
+            warnings: Vec::new(),
+            answer: None,
+            repeated_queries: Vec::new(),
+        };
+        let mut boundary = Boundary { state: &mut self.state, report, bytes_before };
+        let end = worker.run(cell, &mut boundary);
+        let report = CellReport { end: end.clone(), ..boundary.report };
+
+        self.worker = (!matches!(end, CellEnd::Killed(_))).then_some(worker);
+        self.state.ledger.usage.failed_cells += u32::from(end.error().is_some());
+        self.summary.output.push_str(&report.output);
+        self.answer = report.answer.clone().or(self.answer.take());
+        let (output, warnings) = (report.output.clone(), report.warnings.clone());
+        self.record(&Entry::CellEnd { end, output, warnings, seconds: seconds_since(started) })?;
+        Ok(report)
+    }
+
+    /// Takes over part of an earlier run as if it had just happened, at no cost.
+    pub fn adopt(&mut self, entries: &[Entry]) -> Result<()> {
+        for past in past_cells(entries)? {
+            self.state.ledger.usage.cells += 1;
+            self.state.ledger.usage.failed_cells += u32::from(past.end.error().is_some());
+            self.summary.output.push_str(past.output);
+            for call in past.calls.iter().flat_map(|call| &call.model_calls) {
+                self.state.ledger.charge(&ModelCall { reused: true, ..call.clone() });
+            }
+            let answer =
+                answer_of(&past)?.map(|answer| as_choice(answer, &self.state.task.options).0);
+            self.answer = answer.or(self.answer.take());
+        }
+        for entry in entries {
+            if let Entry::Turn { model, reply, .. } = entry {
+                self.charge_turn(model, reply, true);
+            }
+            self.record(entry)?;
+        }
+        self.worker = None;
+        Ok(())
+    }
+
+    pub fn charge_turn(&mut self, model: &str, reply: &crate::models::chat::Reply, reused: bool) {
+        let call = ModelCall::new(ModelRole::Llm, model, Value::Null, Vec::new(), 0);
+        self.state.ledger.charge(&ModelCall { reply: reply.clone(), reused, ..call });
+        self.state.ledger.usage.turns += 1;
+    }
+
+    pub fn record(&mut self, entry: &Entry) -> Result<()> {
+        self.state.journal.append(entry)
+    }
+
+    pub fn answer(&self) -> Option<&Answer> {
+        self.answer.as_ref()
+    }
+
+    pub fn output(&self) -> &str {
+        &self.summary.output
+    }
+
+    /// Closes the recording with the run's `result`.
+    pub fn finish(&mut self, result: Result<()>) -> Summary {
+        let usage = Usage {
+            seconds: (self.state.ledger.elapsed() * 1e3).round() / 1e3,
+            ..self.state.ledger.usage.clone()
+        };
+        let error = result.err().map(|error| format!("{error:#}"));
+        let closed = self.record(&Entry::End {
+            answer: self.answer.clone(),
+            error: error.clone(),
+            usage: usage.clone(),
+        });
+        self.summary.set_answer(self.answer.clone());
+        Summary {
+            usage,
+            error: error.or(closed.err().map(|error| format!("{error:#}"))),
+            ..self.summary.clone()
+        }
+    }
+
+    /// A new worker in the state that the journal describes.
+    fn restore(&self) -> Result<Worker> {
+        let mut worker = Worker::start(
+            self.worker_program.as_deref(),
+            &self.state.setup,
+            self.limits.for_playback(),
+        )?;
+        for past in past_cells(&self.state.journal.entries()?)? {
+            past.play(&mut worker)
+                .with_context(|| format!("cannot restore the variables of {}", past.label()))?;
+        }
+        worker.set_time_limit(self.limits.seconds);
+        Ok(worker)
+    }
+}
+
+fn describe_start(
+    footage: &Footage,
+    models: &Models,
+    limits: Limits,
+    setup: &Setup,
+) -> Result<Start> {
+    let metadata = footage.index().metadata();
+    let video = VideoRecord {
+        path: footage.video_path().unwrap_or(footage.index().path()).display().to_string(),
+        fingerprint: metadata.video.fingerprint.to_string(),
+        encoder: metadata.encoder.name.clone(),
+        info: footage.info()?,
+        shots: footage.outline()?,
+    };
+    Ok(Start {
+        version: RECORDING_VERSION,
+        probe: env!("CARGO_PKG_VERSION").to_owned(),
+        started_at: format!("{:.0}", jiff::Timestamp::now()),
+        video,
+        llm: models.llm_name().map(str::to_owned),
+        vlm: models.vlm_name().to_owned(),
+        limits,
+        setup: setup.clone(),
+    })
+}

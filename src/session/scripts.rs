@@ -1,0 +1,62 @@
+//! Scripts from files, and the strategies that are built in.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::base::text;
+use crate::sandbox::Language;
+
+const MAX_SCRIPT_BYTES: u64 = 4 << 20;
+
+const BUILT_IN: [(&str, &str); 1] = [("look", include_str!("../../scripts/look.rhai"))];
+
+#[derive(Debug, Clone)]
+pub struct Script {
+    pub name: String,
+    pub source: String,
+    /// If its name tells.
+    pub language: Option<Language>,
+}
+
+impl Script {
+    pub fn inline(source: &str) -> Self {
+        Self { name: "script".to_owned(), source: source.to_owned(), language: None }
+    }
+
+    pub fn built_in(name: &str) -> Option<Self> {
+        let (_, source) = BUILT_IN.iter().find(|(known, _)| *known == name)?;
+        Some(Self {
+            name: format!("{name}.rhai"),
+            source: (*source).to_owned(),
+            language: Some(Language::Rhai),
+        })
+    }
+
+    /// A file, or else the built-in strategy of that name.
+    pub fn find(path: &Path) -> Result<Self> {
+        match path.to_str().and_then(Self::built_in) {
+            Some(script) if !path.is_file() => Ok(script),
+            _ if path.extension().is_none() && !path.exists() => {
+                let names = BUILT_IN.map(|(name, _)| name).join(", ");
+                anyhow::bail!(
+                    "{} is neither a file nor a built-in strategy ({names}); for code use -e, and for a question -q",
+                    path.display()
+                )
+            }
+            _ => Self::read(path),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let source = text::decode(&text::read_bounded(path, MAX_SCRIPT_BYTES)?, encoding_rs::UTF_8)
+            .with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
+        // Blanked and not removed, which keeps the line numbers.
+        let source = if source.starts_with("#!") {
+            source[source.find('\n').unwrap_or(source.len())..].to_owned()
+        } else {
+            source
+        };
+        Ok(Self { name: path.display().to_string(), source, language: Language::of_file(path) })
+    }
+}

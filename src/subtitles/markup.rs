@@ -1,0 +1,47 @@
+//! Removing styling, and nothing else: `a < b` and `{sighs}` in an SRT are text.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+static HTML_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    let reading_aid = r"<rt(?:\.[^<>]*)?>[^<]*";
+    let tag = r"</?(?:b|i|u|s|c|v|p|em|strong|font|span|lang|ruby|rt)(?:[. \t][^<>]*)?>";
+    let word_time = r"<[0-9]+:[0-9:.]+>";
+    let borrowed_from_ass = r"\{\\[^{}]*\}";
+    Regex::new(&format!("(?i){reading_aid}|{tag}|{word_time}|{borrowed_from_ass}"))
+        .expect("a valid pattern")
+});
+
+static HTML_BREAK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)<br\s*/?>").expect("a valid pattern"));
+
+/// A vector drawing with the coordinates that follow it, or any other block in braces.
+static ASS_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*|\{[^{}]*\}").expect("a valid pattern")
+});
+
+/// Plain text from an SRT or WebVTT cue.
+pub(super) fn strip_html(text: &str) -> String {
+    let text = HTML_BREAK.replace_all(text, "\n");
+    let text = HTML_TAG.replace_all(&text, "").replace(r"\N", "\n").replace(r"\h", " ");
+    tidy_lines(&html_escape::decode_html_entities(&text))
+}
+
+/// Plain text from an ASS event.
+pub(super) fn strip_ass(text: &str) -> String {
+    // FFmpeg escapes the braces of other formats when it turns them into ASS.
+    let unescaped =
+        text.split(r"\{").map(|part| ASS_BLOCK.replace_all(part, "").replace(r"\}", "}"));
+    let text = unescaped.collect::<Vec<_>>().join("{");
+    tidy_lines(&text.replace(r"\N", "\n").replace(r"\n", " ").replace(r"\h", " "))
+}
+
+fn tidy_lines(text: &str) -> String {
+    let is_invisible = |c| {
+        matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}')
+    };
+    let text = text.replace(is_invisible, "");
+    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+}

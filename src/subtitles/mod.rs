@@ -1,0 +1,123 @@
+//! Subtitle files and streams, read into plain timed text.
+//!
+//! FFmpeg's own readers drop cues from ordinary files without failing, so files are parsed here.
+
+mod ass;
+mod markup;
+mod rolling;
+mod sidecar;
+mod timed_lines;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs::Encoding;
+use serde::Serialize;
+
+pub use sidecar::find_sidecars;
+
+use crate::base::text::{self, counted};
+use crate::base::{Events, clock};
+use crate::media::{SubtitleStream, VideoFile, read_subtitle_stream};
+
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Text on screen from `start` to `end`, in seconds from the first displayed frame.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Cue {
+    pub start: f64,
+    pub end: f64,
+    pub text: String,
+}
+
+/// What a format's parser found.
+#[derive(Default)]
+struct Parsed {
+    cues: Vec<Cue>,
+    /// Where each cue whose times cannot be read begins.
+    skipped_lines: Vec<usize>,
+}
+
+/// Reads an SRT, WebVTT or ASS file. The content decides which, whatever the file's `name`.
+pub fn parse(
+    bytes: &[u8],
+    encoding: &'static Encoding,
+    name: &Path,
+    events: &Events,
+) -> Result<Vec<Cue>> {
+    let name = name.display();
+    let text = text::decode(bytes, encoding).with_context(|| {
+        format!(
+            "{name} is not {} text; save it as UTF-8, or name its encoding, as in \
+             --subtitle-encoding windows-1252",
+            encoding.name()
+        )
+    })?;
+    let parsed = if ass::is_ass(&text) { ass::parse(&text) } else { timed_lines::parse(&text) };
+    let is_empty_by_design =
+        text.trim().is_empty() || text.starts_with("WEBVTT") || ass::is_ass(&text);
+    ensure!(
+        !parsed.cues.is_empty() || is_empty_by_design,
+        "{name} holds no SRT, WebVTT or ASS cue; convert it, or index with --no-subtitles"
+    );
+    if let Some(first) = parsed.skipped_lines.first() {
+        let skipped = counted(parsed.skipped_lines.len(), "cue");
+        events.warn(format!(
+            "{name}: skipped {skipped} with unreadable times, the first on line {first}"
+        ));
+    }
+    let cues = tidy(parsed.cues);
+    if cues.is_empty() {
+        events.warn(format!("{name} holds no subtitle text"));
+    }
+    Ok(cues)
+}
+
+/// The container's own subtitles and their stream's number. `origin` is its clock at the first frame.
+pub fn read_embedded(
+    video: &VideoFile,
+    origin: f64,
+    events: &Events,
+) -> Result<Option<(usize, Vec<Cue>)>> {
+    let name = video.path().display();
+    match read_subtitle_stream(video)? {
+        SubtitleStream::Absent => Ok(None),
+        SubtitleStream::Pictures(codec) => {
+            events.warn(format!(
+                "the subtitles of {name} are pictures ({codec}), not text; give a file with --subtitles"
+            ));
+            Ok(None)
+        }
+        SubtitleStream::Text { index, events: lines, undecodable } => {
+            if undecodable > 0 {
+                events.warn(format!(
+                    "{name}: skipped {} that did not decode",
+                    counted(undecodable, "cue")
+                ));
+            }
+            let shown = lines.iter().filter(|line| line.end >= origin);
+            let cues = shown.map(|line| Cue {
+                start: line.start - origin,
+                end: line.end - origin,
+                text: markup::strip_ass(&line.text),
+            });
+            Ok(Some((index, tidy(cues.collect()))))
+        }
+    }
+}
+
+/// Puts cues in time order, each with some text, and each line once.
+fn tidy(mut cues: Vec<Cue>) -> Vec<Cue> {
+    cues.retain(|cue| !cue.text.is_empty());
+    for cue in &mut cues {
+        cue.start = clock::tidy(cue.start.max(0.0));
+        cue.end = clock::tidy(cue.end.max(cue.start));
+    }
+    cues.sort_by(|a, b| a.start.total_cmp(&b.start));
+    // Styled subtitles draw one line several times, in layers.
+    cues.dedup();
+    rolling::unroll(cues)
+}
+
+#[cfg(test)]
+mod tests;
