@@ -18,11 +18,15 @@ const METHOD: [(&str, &str); 6] = [
         "final_answer",
         "Go from coarse to fine: find the few moments that matter with cheap calls, and only then look closely.",
     ),
-    ("find_times", "If the question quotes speech, `find_times` gives its exact moment."),
+    (
+        "find_times",
+        "If the question quotes speech, `find_times` gives the times of the cues that hold it.",
+    ),
     (
         "search_in_shots",
-        "Search with a short caption of what would be on screen. Scores only rank: every query has a best hit, and 0.1 is a strong one. \
-         The shots that show a thing usually stand clear of the rest, so ask for enough hits to see the drop.",
+        "Search with a short caption of what would be on screen. Scores only rank: every query has a best hit, and 0.1 is a strong one for text, 0.85 for a frame. \
+         The shots that show a thing usually stand clear of the rest, so ask for enough hits to see the drop. \
+         The index has a frame every few seconds, so it can miss something brief inside a long shot.",
     ),
     (
         "search_in_shots",
@@ -110,8 +114,9 @@ pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
         && state.setup.functions.iter().any(|signature| signature.name == "vlm_query")
     {
         text.push_str(
-            "The VLM is very small. It answers about each frame separately, at a second or two a frame, and it tends to agree with \
-             yes-or-no questions: prefer open ones, such as \"What is the man holding?\"\n",
+            "The VLM is very small. It answers about each frame separately, in lines like `[12.5s] A cup.` if there are several, at a \
+             few seconds a frame. It tends to accept a question's premise, to misread digits, and to ramble until it is cut off: prefer short open ones, \
+             such as \"What is the man holding?\"\n",
         );
     }
     for library in &session.libraries {
@@ -121,7 +126,15 @@ pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
             super::feedback::fenced(&clip(&library.source, 4000))
         )?;
     }
-    write!(text, "You have {max_turns} turns.\n\nQuestion: {}\n", state.task.question)?;
+    if !state.task.args.is_empty() {
+        writeln!(text, "`args` is {}.", clip(&serde_json::to_string(&state.task.args)?, 1000))?;
+    }
+    let calls = state
+        .ledger
+        .vlm_calls_left()
+        .map(|calls| format!(" and {calls} VLM calls"))
+        .unwrap_or_default();
+    write!(text, "You have {max_turns} turns{calls}.\n\nQuestion: {}\n", state.task.question)?;
     for (letter, option) in ('A'..).zip(&state.task.options) {
         writeln!(text, "{letter}. {option}")?;
     }

@@ -53,8 +53,9 @@ impl ModelCall {
         Self { role, model: model.to_owned(), prompt, frames, max_tokens, reply, reused: false }
     }
 
-    fn key(&self) -> String {
-        json!([self.role, self.model, self.prompt, self.frames, self.max_tokens]).to_string()
+    fn key(&self, ignores_model: bool) -> String {
+        let model = (!ignores_model).then_some((&self.model, self.max_tokens));
+        json!([self.role, model, self.prompt, self.frames]).to_string()
     }
 }
 
@@ -86,8 +87,8 @@ pub struct Ledger {
     pub usage: Usage,
     /// Set from outside, as by Ctrl-C, to stop the current cell.
     pub cancelled: Arc<AtomicBool>,
-    /// The LLM of the reused replies, which stands in when the run names none.
-    pub(super) recorded_llm: Option<String>,
+    /// Reuse a reply whichever model gave it. Set it before any is offered.
+    pub ignores_model: bool,
     started: Instant,
     tokens_counted: u64,
     is_closed: bool,
@@ -101,7 +102,7 @@ impl Ledger {
             budget,
             usage: Usage::default(),
             cancelled,
-            recorded_llm: None,
+            ignores_model: false,
             started: Instant::now(),
             tokens_counted: 0,
             is_closed: false,
@@ -110,15 +111,15 @@ impl Ledger {
     }
 
     pub fn offer_for_reuse(&mut self, call: &ModelCall) {
-        if call.role == ModelRole::Llm {
-            self.recorded_llm = Some(call.model.clone());
-        }
-        self.reusable.entry(call.key()).or_default().push_back(call.reply.clone());
+        self.reusable
+            .entry(call.key(self.ignores_model))
+            .or_default()
+            .push_back(call.reply.clone());
     }
 
     /// Fills in the reply if a recording has it.
     pub(super) fn reuse(&mut self, call: &mut ModelCall) {
-        let Some(replies) = self.reusable.get_mut(&call.key()) else { return };
+        let Some(replies) = self.reusable.get_mut(&call.key(self.ignores_model)) else { return };
         let reply = if replies.len() > 1 { replies.pop_front() } else { replies.front().cloned() };
         if let Some(reply) = reply {
             (call.reply, call.reused) = (reply, true);

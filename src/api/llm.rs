@@ -27,7 +27,7 @@ pub fn llm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     ensure!(bytes <= MAX_PROMPT_BYTES, "the prompt is past the limit of 1 MiB");
     let missing =
         "no LLM is set; choose one with --llm PROVIDER/MODEL, or --llm MODEL --llm-url URL";
-    let model = call.models.llm_name().or(call.ledger.recorded_llm.as_deref()).context(missing)?;
+    let model = call.models.llm_name().unwrap_or_default();
     let max_tokens = args.count("max_tokens", 100_000)?.max(1) as u64;
     let mut query = ModelCall::new(ModelRole::Llm, model, json!(turns), Vec::new(), max_tokens);
 

@@ -90,13 +90,13 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "frames over a hit, shot, scene, cue, time or `[start, end]`, widened by `context` seconds; `zoom(hit, 0, 1)` holds the hit's best frame",
          "A time with no context means its shot, up to 15 s each way. One frame of a time is the frame at that time."),
         ("crop(frames, box)", Body::Probe(frames::crop),
-         "part of each frame; `box` is `[x, y, w, h]` in fractions",
+         "part of each frame; `box` is `[x, y, w, h]` in fractions from the top left",
          "It is cut at the source's resolution. One frame gives one frame, and a crop of a crop is relative to it."),
         ("get_clip(start, end)", Body::Probe(frames::get_clip), "a clip, which `vlm_query` sees as 8 frames", ""),
     ]),
     ("Search", Cost::Search, &[
         ("search_in_shots(query, n=5, start?, end?, alpha=0.2, window=30)", Body::Probe(search::search_in_shots),
-         "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts)",
+         "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` times MaxSim plus the rest times the global score. A shot longer than `window` seconds is \
           searched in equal pieces, and a hit's times are its piece's. With a range, only the embedded frames in it count, or the \
           shot's nearest if it has none there. Text past the encoder's length gets a warning."),
@@ -107,7 +107,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
     ]),
     ("Models", Cost::Model, &[
         ("vlm_query(prompt, frames, max_tokens?)", Body::Probe(vlm::vlm_query),
-         "a string: the VLM's reply about a frame, an array of frames or a clip",
+         "a string: the VLM's reply about a frame, an array of frames or a clip. It is one call, however many frames",
          "A model that handles one picture at a time is asked about each, and the reply has a line for each, such as `[12.5s] Yes.` \
           `max_tokens` defaults to 96 for the embedded model and 2048 for a server."),
         ("vlm_query_batch(queries, max_tokens?)", Body::Probe(vlm::vlm_query_batch),
@@ -117,7 +117,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
     ]),
     ("Answers and text", Cost::Free, &[
         ("final_answer(value, evidence?)", Body::Final(answer::final_answer),
-         "nothing: it ends the run. `evidence` is an array of hits, shots, cues, frames or `[start, end]`",
+         "nothing: it ends the run. `evidence` is an array of hits, shots, cues, matches, frames or `[start, end]`",
          "With options, a letter or an option's text becomes the letter."),
         ("to_json(value)", Body::Pure(utility::to_json), "JSON text", "Keys are sorted. What JSON lacks, such as a closure or NaN, becomes a string."),
         ("parse_json(text)", Body::Pure(utility::parse_json), "the value", "A code fence around the JSON is ignored."),

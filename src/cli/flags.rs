@@ -89,6 +89,10 @@ impl ModelFlags {
         Ok(choice)
     }
 
+    pub fn names_none(&self) -> bool {
+        set(&self.llm).or(set(&self.vlm)).is_none()
+    }
+
     pub fn load(&self, events: &Events) -> Result<Arc<Models>> {
         Ok(Models::new(self.choice()?, events).into())
     }

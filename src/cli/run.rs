@@ -14,7 +14,7 @@ use crate::api::Usage;
 use crate::base::clock;
 use crate::base::text::counted;
 use crate::sandbox::Language;
-use crate::session::{Script, Session, Summary, task_in_script};
+use crate::session::{Script, Session, Settings, Summary, task_in_script};
 
 /// What answers a question when there is no LLM.
 const FALLBACK: &str = "look";
@@ -128,12 +128,14 @@ fn execute(args: &Args, console: &Console, report: &mut Report) -> Result<()> {
         .as_ref()
         .map(|(_, language)| *language)
         .or(script.as_ref().and_then(|script| script.language));
+    let reuses_any_model = emitted.is_some() && common.models.names_none();
     let mut task = emitted.map(|(task, _)| task).unwrap_or_default();
     task.question = args.question.clone().unwrap_or(task.question);
     if !common.option.is_empty() {
         task.options.clone_from(&common.option);
     }
-    let mut settings = common.script.settings(task, language, &events)?;
+    let mut settings =
+        Settings { reuses_any_model, ..common.script.settings(task, language, &events)? };
     common.record.apply(&mut settings)?;
     let footage = common.index.open(&args.video, &events)?;
 

@@ -7,11 +7,11 @@ use crate::base::vector::{self, dot};
 use crate::index::{Scene, Shot, Vectors};
 
 /// A shot stays in the scene if its cosine with one of the scene's last shots reaches this.
-const SAME_SCENE: f32 = 0.75;
+const SAME_SCENE: f32 = 0.725;
 /// Looking back past the last shot keeps a dialogue's alternating angles together.
 const RECENT_SHOTS: usize = 3;
 /// Clusters merge while the mean cosine between their scenes reaches this.
-const SAME_CLUSTER: f32 = 0.75;
+const SAME_CLUSTER: f32 = 0.8;
 
 pub fn scenes(shots: &[Shot], sample_count: usize, vectors: Vectors<'_>) -> Vec<Scene> {
     let samples_of = |id: usize| {

@@ -12,3 +12,6 @@ pub use picture::{Converter, Region, Thumbnail, encode_jpeg, resize};
 pub use reader::{DecodedFrame, FrameReader};
 pub use subtitle_stream::{SubtitleStream, read_subtitle_stream};
 pub use timeline::{FramePacket, Timeline, Timing};
+
+#[cfg(test)]
+mod tests;

@@ -1,1 +1,67 @@
+//! The networks against `transformers`, on the same pixels and text. These download the real models.
 
+use std::path::Path;
+
+use image::RgbImage;
+use serde_json::Value;
+
+use super::*;
+use crate::base::Events;
+use crate::base::vector::dot;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/reference");
+
+fn reference() -> Value {
+    serde_json::from_slice(&std::fs::read(Path::new(FOLDER).join("reference.json")).unwrap())
+        .unwrap()
+}
+
+fn picture(side: u32) -> RgbImage {
+    image::open(format!("{FOLDER}/circle-{side}.png")).unwrap().into_rgb8()
+}
+
+fn files(name: &str) -> ModelFiles {
+    ModelFiles::locate(name, &Events::default()).unwrap()
+}
+
+#[track_caller]
+fn assert_close(vector: &[f32], expected: &Value, least: f32) {
+    let cosine = dot(vector, &serde_json::from_value::<Vec<f32>>(expected.clone()).unwrap());
+    println!("cosine {cosine}");
+    assert!(cosine >= least, "the cosine is {cosine}");
+}
+
+#[test]
+fn picture_embeddings_match_transformers() {
+    let encoder = Encoder::open(files(DEFAULT_ENCODER)).unwrap().picture_encoder().unwrap();
+    assert_close(&encoder.embed(&picture(224)).unwrap(), &reference()["picture"], 0.9999);
+}
+
+#[test]
+fn text_embeddings_match_transformers() {
+    let encoder = Encoder::open(files(DEFAULT_ENCODER)).unwrap().text_encoder().unwrap();
+    for expected in reference()["texts"].as_array().unwrap() {
+        let embedding = encoder.embed(expected["text"].as_str().unwrap()).unwrap();
+        assert_close(&embedding.pooled, &expected["pooled"], 0.9999);
+        assert_close(&embedding.tokens[0], &expected["first_token"], 0.9999);
+        assert_eq!(embedding.dropped_tokens, 0);
+    }
+    assert_eq!(encoder.embed(&"dog ".repeat(70)).unwrap().dropped_tokens, 7);
+}
+
+#[test]
+fn the_vlm_gives_the_tokens_that_transformers_gives() {
+    let vlm = SmolVlm::load(&files(EMBEDDED_VLM)).unwrap();
+    let sight = vlm.look(&picture(512)).unwrap();
+    for expected in reference()["replies"].as_array().unwrap() {
+        let reply = vlm.answer(&sight, expected["prompt"].as_str().unwrap(), 12).unwrap();
+        assert_eq!(reply.text, expected["reply"]);
+        assert_eq!(reply.tokens.input, expected["input_tokens"]);
+        assert_eq!(reply.tokens.output, expected["output_tokens"]);
+    }
+    let length = |prompt| vlm.answer(&sight, prompt, 1).unwrap().tokens.input;
+    assert!(
+        length("<end_of_utterance>") > length("a") + 2,
+        "a special token in a prompt must stay text"
+    );
+}

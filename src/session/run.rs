@@ -94,6 +94,7 @@ impl Session {
             custom_functions,
             record,
             reuse,
+            reuses_any_model,
             worker,
             cancelled,
             events,
@@ -118,6 +119,7 @@ impl Session {
 
         let start = describe_start(&footage, &models, limits, &setup)?;
         let mut ledger = Ledger::new(budget, cancelled);
+        ledger.ignores_model = reuses_any_model;
         if let Some(recording) = &reuse {
             let (path, video) = (recording.path.display(), &recording.start.video);
             ensure!(

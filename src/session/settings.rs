@@ -25,6 +25,8 @@ pub struct Settings {
     pub record: Option<PathBuf>,
     /// Replies to take from here instead of from the models.
     pub reuse: Option<Arc<Recording>>,
+    /// Take them whichever model gave them, because the run names none.
+    pub reuses_any_model: bool,
     /// The program to run as the worker, if not this one.
     pub worker: Option<PathBuf>,
     /// Set it to stop the current cell.

@@ -94,6 +94,3 @@ impl AddAssign for Tokens {
 fn count(value: &serde_json::Value) -> u64 {
     value.as_u64().unwrap_or(0)
 }
-
-#[cfg(test)]
-mod tests;

@@ -117,7 +117,9 @@ impl LuaFrontEnd {
             other => other.to_string(),
         };
         let message = full.split("\nstack traceback:").next().unwrap_or_default();
-        let message = LOCATION.replace_all(message, "");
+        let message = LOCATION
+            .replace_all(message, "")
+            .replace("stack overflow", "stack overflow: calls nest past the depth limit");
         let located = LOCATION
             .captures(&full)
             .and_then(|found| Some((self.cells.get(&found[1])?, found[2].parse().ok()?)));

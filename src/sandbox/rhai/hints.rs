@@ -127,6 +127,9 @@ pub fn hint(error: &EvalAltResult, situation: &Situation<'_>) -> Option<String> 
     let text = message(error);
     let hint = match error {
         EvalAltResult::ErrorParsing(ParseErrorType::ExprTooDeep, _) => return None,
+        _ if text.contains("expecting bool") || text.contains("Expecting a boolean") => {
+            "a condition must be a bool: write `hits.len() > 0` or `x != ()`"
+        }
         EvalAltResult::ErrorParsing(..) => return for_syntax(&text, situation).map(str::to_owned),
         EvalAltResult::ErrorFunctionNotFound(call, _) => return for_function(call, situation),
         EvalAltResult::ErrorVariableNotFound(name, _) => return for_variable(name, situation),
@@ -141,9 +144,6 @@ pub fn hint(error: &EvalAltResult, situation: &Situation<'_>) -> Option<String> 
         }
         _ if text.contains("type 'array'") => {
             "this is an array; take one item first, as in `hits[0].start`"
-        }
-        _ if text.contains("expecting bool") => {
-            "a condition must be a bool: write `hits.len() > 0` or `x != ()`"
         }
         _ if text.contains("expecting string") => "a map's keys are strings: write `seen[str(37)]`",
         _ if text.contains("f64 (expecting i64") => {

@@ -1,0 +1,35 @@
+# Everything uses the release profile, so that tract, which takes ten CPU minutes, compiles once.
+SHELL := bash
+export PATH := $(PATH):$(HOME)/.cargo/bin
+PROBE := $(or $(CARGO_TARGET_DIR),target)/release/probe
+DEMO := target/demo
+
+.PHONY: build setup demo test lint docs
+
+build: setup
+	cargo build --release --locked
+
+setup:
+	@.ci/setup
+
+demo: build
+	@mkdir -p $(DEMO) && cp fixtures/shapes.mp4 fixtures/shapes.srt $(DEMO)
+	$(PROBE) index $(DEMO)/shapes.mp4
+	$(PROBE) run $(DEMO)/shapes.mp4 -e 'let hit = search_in_shots("a triangle")[0]; final_answer(vlm_query("What colour is the triangle?", zoom(hit, 0, 1)), [hit]);'
+
+test: setup
+	cargo test --release --locked
+
+lint: setup target/python-tools
+	cargo fmt --check
+	cargo clippy --release --locked --all-targets -- -D warnings
+	target/python-tools/bin/ruff check --no-cache --line-length 120 --select E,F,I,B,ANN .
+	target/python-tools/bin/ruff format --no-cache --line-length 120 --check $$(git ls-files '*.py')
+	target/python-tools/bin/mypy --cache-dir target/mypy --strict --ignore-missing-imports $$(git ls-files '*.py')
+
+docs: setup
+	PROBE_UPDATE_DOCS=1 cargo test --release --locked --lib the_reference_page_is_current
+
+target/python-tools:
+	@.ci/setup python
+	python3 -m venv $@ && $@/bin/pip install --quiet ruff mypy || { rm -rf $@; exit 1; }

@@ -1,0 +1,12 @@
+//! The product as people use it. It is one test binary, because each one costs a link with tract.
+
+mod agent;
+mod api;
+mod indexing;
+mod languages;
+mod library;
+mod mock;
+mod providers;
+mod replay;
+mod sandbox;
+mod scratch;

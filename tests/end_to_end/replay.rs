@@ -1,0 +1,175 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::mock::{Mock, answer, cell, says};
+use crate::scratch::{INDEX, Scratch, VIDEO, fixture};
+
+/// An LLM's run with a failed cell, a killed one and a redefined function.
+fn turns() -> [String; 4] {
+    [
+        cell(
+            r#"fn pick() { 0 } let first = pick(); let seen = vlm_query("Colour?", get_frame_at(args.time)); print(seen);"#,
+        ),
+        cell("let kept = get_shots(4, 5)[0]; print(`before`); oops();"),
+        cell("kept = (); loop {}"),
+        cell("fn pick() { 1 } final_answer(options[first + pick()], [kept]);"),
+    ]
+}
+
+fn ask<'a>(llm: &'a Mock, vlm: &'a Mock, flags: &[&'a str]) -> Vec<&'a str> {
+    let task = [
+        "ask",
+        VIDEO,
+        "Which?",
+        "--option",
+        "red",
+        "--option",
+        "blue",
+        "--argjson",
+        "time=1",
+        "--timeout",
+        "1",
+        "--json",
+    ];
+    [&task[..], &llm.as_llm(), &vlm.as_vlm(), flags].concat()
+}
+
+fn recorded() -> (Scratch, Value, Mock) {
+    let (scratch, vlm) = (Scratch::new().without_models(), Mock::scripted(&["white"]));
+    let result =
+        scratch.probe(&ask(&Mock::scripted(&turns()), &vlm, &["--record", "run.jsonl"])).json();
+    assert_eq!(result["answer"], "B");
+    (scratch, result, vlm)
+}
+
+#[test]
+fn a_replay_needs_only_the_recording() {
+    let (scratch, result, vlm) = recorded();
+    assert!(
+        scratch
+            .read("run.jsonl")
+            .contains(r#"{"type":"thumbnail","frame":{"kind":"frame","time":1.0},"jpeg":"/9j/"#)
+    );
+    fs::remove_file(scratch.path(VIDEO)).unwrap();
+    fs::remove_file(scratch.path(INDEX)).unwrap();
+    let replayed = scratch.probe(&["replay", "run.jsonl", "--json"]).json();
+    for key in ["answer", "evidence", "output", "usage"] {
+        assert_eq!(replayed[key], result[key], "{key}");
+    }
+    assert_eq!(vlm.requests().len(), 1);
+}
+
+#[test]
+fn a_divergence_names_the_turn_and_shows_a_diff() {
+    let (scratch, ..) = recorded();
+    let recording = scratch.read("run.jsonl");
+    for (from, to, phrases) in [
+        (
+            r#""output":"white\n""#,
+            r#""output":"black\n""#,
+            &["turn 1 (cell 1)", "-black\n+white"][..],
+        ),
+        (
+            r#""arguments":[4,5]"#,
+            r#""arguments":[4,6]"#,
+            &["turn 2 (cell 2)", "-get_shots [4,6]\n+get_shots [4,5]"],
+        ),
+        (r#"oops();\n","first"#, r#"\n","first"#, &["turn 2", "now completes"]),
+        (r#""answer":{"value":"B""#, r#""answer":{"value":"A""#, &["diverges in its answer"]),
+        (r#""version":1"#, r#""version":2"#, &["newer", "upgrade probe"]),
+        (r#"{"type":"turn","number":2"#, r#"{"type":"turn","numb"#, &["damaged on line"]),
+    ] {
+        assert!(recording.contains(from), "{from}");
+        scratch.write("changed.jsonl", recording.replace(from, to));
+        scratch.probe(&["replay", "changed.jsonl"]).failed_with(phrases);
+    }
+    scratch.probe(&["replay", VIDEO]).failed_with(&["not a probe recording"]);
+    scratch.run("1", &["--record", VIDEO]).failed_with(&["is no recording"]);
+}
+
+#[test]
+fn with_the_video_a_replay_also_checks_the_index() {
+    let scratch = Scratch::new().without_models();
+    scratch.write("lib.rhai", r#"fn welcome() { find_times("welcome")[0].time }"#);
+    scratch.run("print(welcome());", &["--lib", "lib.rhai", "--record", "run.jsonl"]).succeeded();
+    fs::remove_file(scratch.path("lib.rhai")).unwrap();
+    let subtitles = scratch.read("shapes.srt");
+    scratch.write("shapes.srt", subtitles.replace("00,500", "00,540"));
+    assert_eq!(scratch.probe(&["replay", "run.jsonl", "--video", VIDEO]).succeeded(), "0.5");
+    scratch.write("shapes.srt", subtitles.replace("00,500", "01,500"));
+    scratch
+        .probe(&["replay", "run.jsonl", "--video", VIDEO])
+        .failed_with(&["`find_times` gives another result", "+    \"time\": 1.5"]);
+}
+
+#[test]
+fn an_interrupted_run_resumes_without_paying_again() {
+    let (scratch, _, vlm) = recorded();
+    let recording = scratch.read("run.jsonl");
+    // Killed in the middle of a line: in turn 1 after the VLM's reply, and in turn 4 before the LLM's.
+    for (cut_in, paid_turns) in [(r#"{"type":"thumbnail""#, 1), (r#"{"type":"turn","number":4"#, 3)]
+    {
+        scratch.write("cut.jsonl", &recording[..recording.find(cut_in).unwrap() + 10]);
+        let llm = Mock::scripted(&turns()[paid_turns..]);
+        let result = scratch
+            .probe(&ask(&llm, &vlm, &["--reuse", "cut.jsonl", "--record", "cut.jsonl"]))
+            .json();
+        assert_eq!(
+            (&result["answer"], &result["usage"]["llm"]["reused"]),
+            (&json!("B"), &json!(paid_turns))
+        );
+        assert_eq!((llm.requests().len(), vlm.requests().len()), (4 - paid_turns, 1));
+        assert!(
+            llm.requests()[0].body["messages"][3]["content"].as_str().unwrap().contains("white")
+        );
+        scratch.probe(&["replay", "cut.jsonl"]).succeeded();
+    }
+}
+
+#[test]
+fn an_edited_script_pays_only_for_what_is_new() {
+    let scratch = Scratch::new();
+    let vlm = Mock::new(|number, request| match request.last_text().as_str() {
+        "bad" => answer(400, json!({"error": "no"})),
+        text => says(&format!("{text}{number}")),
+    });
+    let run = |code: &str, flags: &[&str]| scratch.run(code, &[&vlm.as_vlm(), flags].concat());
+    run(
+        r#"vlm_query("a", get_frame_at(1)); vlm_query("bad", get_frame_at(1));"#,
+        &["--record", "run.jsonl"],
+    )
+    .failed_with(&["400"]);
+    let edited = r#"print(vlm_query_batch([["a", get_frame_at(2)], ["a", [get_frame_at(1)]]]));"#;
+    assert_eq!(run(edited, &["--reuse", "run.jsonl"]).succeeded(), r#"["a2", "a0"]"#);
+}
+
+#[test]
+fn an_emitted_script_reaches_the_same_answer() {
+    let (scratch, result, vlm) = recorded();
+    scratch.write(
+        "emitted.rhai",
+        scratch.probe(&["replay", "run.jsonl", "--emit-script"]).succeeded(),
+    );
+    let again =
+        scratch.probe(&["run", VIDEO, "emitted.rhai", "--reuse", "run.jsonl", "--json"]).json();
+    assert_eq!(
+        (&again["answer"], &again["evidence"], vlm.requests().len()),
+        (&result["answer"], &result["evidence"], 1)
+    );
+}
+
+/// These are also the samples of recording format 1.
+#[test]
+fn the_recordings_of_a_real_llm_replay_with_and_without_the_video() {
+    let scratch = Scratch::new();
+    for (name, answer) in
+        [("count.jsonl", "2"), ("subtitle.jsonl", "C"), ("slide-lua.jsonl", "740")]
+    {
+        let path = fixture("recordings").join(name).display().to_string();
+        for flags in [&[][..], &["--video", VIDEO]] {
+            let ran = scratch.probe(&[&["replay", &path], flags].concat());
+            assert!(ran.succeeded().lines().last().unwrap().contains(answer), "{name}: {ran:?}");
+        }
+    }
+}
