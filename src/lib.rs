@@ -30,6 +30,8 @@ mod session;
 
 mod agent;
 
+mod eval;
+
 mod cli;
 mod public;
 

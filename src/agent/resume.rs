@@ -31,14 +31,12 @@ pub fn resume(
         .flat_map(|library| Cell::split("", &library.source))
         .map(|cell| cell.source);
     let (start, setup) = (&recording.start, &session.state.setup);
-    let is_same_run =
-        (start.setup.language, &start.setup.globals) == (setup.language, &setup.globals)
-            && start.setup.functions.iter().all(|function| {
-                setup.functions.iter().any(|offered| offered.name == function.name)
-            })
-            && (start.llm.as_deref(), start.vlm.as_str())
-                == (Some(model), session.state.models.vlm_name())
-            && recorded_libraries.eq(libraries);
+    let is_same_run = (start.setup.language, &start.setup.globals)
+        == (setup.language, &setup.globals)
+        && (&start.setup.functions, &start.setup.stdlib) == (&setup.functions, &setup.stdlib)
+        && (start.llm.as_deref(), start.vlm.as_str())
+            == (Some(model), session.state.models.vlm_name())
+        && recorded_libraries.eq(libraries);
     if !is_same_run {
         session.state.events.note(format!(
             "{} is of another question or model, so its turns are not taken over",

@@ -4,8 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::args::{Args, one_or_many};
-use super::values::Span;
+use super::args::Args;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
@@ -15,27 +14,7 @@ pub struct Answer {
 }
 
 pub fn final_answer(args: &Args<'_>) -> Result<Answer> {
-    let spans = |value: &Value| match (value, Span::from_value(value)) {
-        (Value::Null, _) => Some(Vec::new()),
-        (_, Some(span)) => Some(vec![span]),
-        (Value::Array(pair), _) if pair.len() == 2 && pair.iter().all(Value::is_number) => None,
-        _ => flatten(value),
-    };
-    let evidence =
-        args.read("evidence", "[start, end] spans, shots, hits, cues or frames", spans)?;
-    Ok(Answer {
-        value: args.get("value").clone(),
-        evidence: evidence.iter().map(|span| [span.start, span.end]).collect(),
-    })
-}
-
-fn flatten(value: &Value) -> Option<Vec<Span>> {
-    let spans_of = |item: &Value| match (Span::from_value(item), item) {
-        (Some(span), _) => Some(vec![span]),
-        (None, Value::Array(items)) if !items.iter().any(Value::is_number) => flatten(item),
-        _ => None,
-    };
-    Some(one_or_many(value).iter().map(spans_of).collect::<Option<Vec<_>>>()?.concat())
+    Ok(Answer { value: args.get("value").clone(), evidence: args.spans("evidence")? })
 }
 
 /// The letter that an answer stands for: a letter as in `b`, `(B)` or `B. red`, or an option's text.

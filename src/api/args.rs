@@ -4,6 +4,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::signature::Signature;
+use super::values::Span;
 use crate::base::text::abbreviate;
 
 pub struct Args<'a> {
@@ -66,6 +67,28 @@ impl Args<'_> {
         let count = self.read(name, "a whole number, 0 or more", whole)?;
         ensure!(count <= limit, "`{name}` is {count}, past the limit of {limit}");
         Ok(count)
+    }
+
+    /// One span, or arrays of them, as `[start, end]`. There are none if it was left out.
+    pub fn spans(&self, name: &str) -> Result<Vec<[f64; 2]>> {
+        fn flatten(value: &Value) -> Option<Vec<[f64; 2]>> {
+            match (Span::from_value(value), value) {
+                (Some(span), _) => Some(vec![[span.start, span.end]]),
+                // Two numbers are a span, and this one runs backwards.
+                (None, Value::Array(pair))
+                    if pair.len() == 2 && pair.iter().all(Value::is_number) =>
+                {
+                    None
+                }
+                (None, Value::Array(items)) => {
+                    Some(items.iter().map(flatten).collect::<Option<Vec<_>>>()?.concat())
+                }
+                _ => None,
+            }
+        }
+        self.read(name, "[start, end] spans, shots, hits, cues or frames", |value| {
+            if value.is_null() { Some(Vec::new()) } else { flatten(value) }
+        })
     }
 
     /// `start` and `end`, which default to before and after everything.

@@ -11,17 +11,36 @@ use super::values::{Frame, Span};
 use crate::base::cache::lock;
 use crate::index::{Index, Scene, Shot};
 use crate::indexer::IndexedVideo;
-use crate::media::{Converter, FrameReader, Timeline, VideoFile};
+use crate::media::{Converter, FrameReader, Timeline, VideoFile, drawing};
+use crate::subtitles::Cue;
 
 pub struct Footage {
     source: IndexedVideo,
+    /// Subtitles that take the place of the index's.
+    cues: Option<Vec<Cue>>,
     /// Opened for the first picture, and kept so that the next one need not seek.
     decoder: Mutex<Option<(VideoFile, FrameReader)>>,
 }
 
 impl Footage {
     pub fn new(source: IndexedVideo) -> Self {
-        Self { source, decoder: Mutex::new(None) }
+        Self { source, cues: None, decoder: Mutex::new(None) }
+    }
+
+    /// For a benchmark whose questions bring their own subtitles, or must have none.
+    pub fn with_cues(self, cues: Option<Vec<Cue>>) -> Self {
+        Self { cues, ..self }
+    }
+
+    pub fn cues(&self) -> Result<Vec<Cue>> {
+        self.cues.clone().map_or_else(|| Ok(self.index().cues()?), Ok)
+    }
+
+    pub(super) fn subtitle_source(&self) -> Option<String> {
+        match &self.cues {
+            Some(cues) => (!cues.is_empty()).then(|| "the question set".to_owned()),
+            None => self.index().metadata().subtitles.label(),
+        }
     }
 
     pub fn index(&self) -> &Index {
@@ -46,11 +65,25 @@ impl Footage {
         })
     }
 
-    /// The frame at the source's resolution, cropped if it says so.
+    /// The frame at the source's resolution, cropped and drawn on as it says.
     pub fn picture(&self, frame: &Frame) -> Result<RgbImage> {
         let facts = &self.index().metadata().facts;
-        let whole = self.decode(frame.time, facts.width, facts.height)?;
-        Ok(frame.crop.map(|region| region.cut(&whole)).unwrap_or(whole))
+        let whole = match frame.tiles.is_empty() {
+            true => self.decode(frame.time, facts.width, facts.height)?,
+            false => drawing::contact_sheet(
+                frame.tiles.iter().map(|tile| Ok((tile.time, self.picture(tile)?))),
+            )?,
+        };
+        let picture = frame.crop.map(|region| region.cut(&whole)).unwrap_or(whole);
+        match &frame.bar {
+            Some(highlights) => drawing::with_bar(
+                &picture,
+                frame.time,
+                self.index().timeline()?.duration(),
+                highlights,
+            ),
+            None => Ok(picture),
+        }
     }
 
     /// The frame as an encoder takes it. A whole one is scaled exactly as the indexer scales it.
@@ -64,8 +97,12 @@ impl Footage {
     /// Equal for frames that show the same pixels, whichever video they are from.
     pub(super) fn picture_key(&self, frame: &Frame) -> Result<String> {
         let timeline = self.index().timeline()?;
-        let shown =
-            Frame { time: timeline.time_of(timeline.frame_at(frame.time)), ..frame.clone() };
+        let time = if frame.bar.is_some() {
+            frame.time
+        } else {
+            timeline.time_of(timeline.frame_at(frame.time))
+        };
+        let shown = Frame { time, ..frame.clone() };
         Ok(format!(
             "{} {}",
             self.index().metadata().video.fingerprint,

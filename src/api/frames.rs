@@ -136,8 +136,31 @@ pub fn crop(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     })
 }
 
+pub fn with_progress_bar(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    let highlights = args.spans("highlights")?;
+    ensure!(
+        highlights.len() <= Frame::MAX_HIGHLIGHTS,
+        "that is past the limit of {} highlights",
+        Frame::MAX_HIGHLIGHTS
+    );
+    map_frames(args, |frame| Frame { bar: Some(highlights.clone()), ..frame })
+}
+
+pub fn tile(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    let tiles = frames_in(args.get("frames"))?;
+    ensure!(
+        (1..=Frame::MAX_TILES).contains(&tiles.len()),
+        "a sheet takes 1 to {} frames, not {}",
+        Frame::MAX_TILES,
+        tiles.len()
+    );
+    ensure!(tiles.iter().all(|tile| tile.tiles.is_empty()), "a sheet cannot hold another");
+    let first = Frame::at(tiles[0].time);
+    Ok(json!(Frame { tiles, ..first }))
+}
+
 /// Changes each of the `frames` argument's frames. One frame gives one frame, not an array.
-pub(super) fn map_frames(args: &Args<'_>, change: impl Fn(Frame) -> Frame) -> Result<Value> {
+fn map_frames(args: &Args<'_>, change: impl Fn(Frame) -> Frame) -> Result<Value> {
     match Frame::from_value(args.get("frames")) {
         Some(frame) => Ok(json!(change(frame))),
         None => Ok(frames_in(args.get("frames"))?

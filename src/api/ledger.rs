@@ -138,7 +138,8 @@ impl Ledger {
             usage.calls += 1;
             usage.tokens += tokens;
         }
-        self.usage.frames += call.frames.len() as u64;
+        self.usage.frames +=
+            call.frames.iter().map(|frame| frame.tiles.len().max(1) as u64).sum::<u64>();
         self.tokens_counted =
             self.tokens_counted.saturating_add(tokens.input).saturating_add(tokens.output);
     }

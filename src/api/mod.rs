@@ -3,6 +3,7 @@
 //! `table` declares them. Each family of functions has a file; the other files serve them.
 
 mod answer;
+mod appearance;
 mod args;
 mod embedding;
 mod footage;
@@ -10,11 +11,13 @@ mod frames;
 mod ledger;
 mod llm;
 mod models;
+mod passages;
 mod phrase;
 mod scoring;
 mod search;
 mod signature;
 mod structure;
+mod subsets;
 mod table;
 mod transcript;
 mod utility;
@@ -25,10 +28,11 @@ use std::time::{Duration, Instant};
 
 pub use answer::{Answer, option_letter};
 pub use footage::Footage;
-pub use ledger::{Budget, Ledger, ModelCall, ModelRole, Usage};
+pub use ledger::{Budget, Ledger, ModelCall, ModelRole, ModelUsage, Usage};
 pub use models::{ModelChoice, Models};
+pub use scoring::Scoring;
 pub use signature::Signature;
-pub use table::{Body, Cost, FUNCTIONS, Function};
+pub use table::{Ability, Body, Cost, FUNCTIONS, Function};
 pub use values::Frame;
 
 /// What one call of a function has to work with, and what it leaves behind besides its result.
@@ -36,6 +40,7 @@ pub struct Call<'a> {
     pub footage: &'a Footage,
     pub models: &'a Models,
     pub ledger: &'a mut Ledger,
+    pub scoring: Scoring,
     /// When the cell's time for computing runs out, if nothing is waited for.
     pub deadline: Instant,
     pub trace: Trace,

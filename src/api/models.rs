@@ -11,7 +11,8 @@ use crate::base::Events;
 use crate::base::cache::{Lazy, Recent};
 use crate::models::chat::{ChatClient, Endpoint};
 use crate::models::{
-    EMBEDDED_VLM, Encoder, ModelFiles, PictureEncoder, Sight, SmolVlm, TextEncoder,
+    EMBEDDED_VLM, Encoder, ModelFiles, PictureEncoder, SENTENCE_ENCODER, SentenceEncoder, Sight,
+    SmolVlm, TextEncoder,
 };
 
 #[derive(Clone, Default)]
@@ -27,13 +28,31 @@ pub enum Vlm {
     Remote(Endpoint),
 }
 
+/// A model's name and, for an OpenAI-compatible server, its URL.
+type Named<'a> = (Option<&'a str>, Option<&'a str>);
+
 impl ModelChoice {
-    /// Each model is a name and, for an OpenAI-compatible server, a URL.
-    pub fn from_names(
-        llm: (Option<&str>, Option<&str>),
-        vlm: (Option<&str>, Option<&str>),
-    ) -> Result<Self> {
-        let endpoint = |flag: &str, (name, url): (Option<&str>, Option<&str>)| match (name, url) {
+    pub fn from_names(llm: Named<'_>, vlm: Named<'_>) -> Result<Self> {
+        let embedded = || vlm.0.map_or_else(Vlm::default, |name| Vlm::Embedded(name.to_owned()));
+        Ok(Self {
+            llm: Self::language_model("llm", llm)?,
+            vlm: Self::remote("vlm", vlm)?.map_or_else(embedded, Vlm::Remote),
+        })
+    }
+
+    /// `flag` is the one that named it. No language model is embedded.
+    pub fn language_model(flag: &str, named: Named<'_>) -> Result<Option<Endpoint>> {
+        match (named.0, Self::remote(flag, named)?) {
+            (Some(name), None) => bail!(
+                "the model {name} needs --{flag}-url, or one of these before its name: {}",
+                Endpoint::provider_prefixes()
+            ),
+            (_, endpoint) => Ok(endpoint),
+        }
+    }
+
+    fn remote(flag: &str, named: Named<'_>) -> Result<Option<Endpoint>> {
+        match named {
             (Some(name), Some(url)) => {
                 Endpoint::at_url(name, url, &format!("PROBE_{}_KEY", flag.to_uppercase())).map(Some)
             }
@@ -42,16 +61,7 @@ impl ModelChoice {
                 bail!("--{flag}-url needs the name of the server's model, in --{flag}")
             }
             (None, None) => Ok(None),
-        };
-        let remote_llm = endpoint("llm", llm)?;
-        if let (Some(name), None) = (llm.0, &remote_llm) {
-            bail!(
-                "the LLM {name} needs --llm-url, or one of these before its name: {}",
-                Endpoint::provider_prefixes()
-            );
         }
-        let embedded = || vlm.0.map_or_else(Vlm::default, |name| Vlm::Embedded(name.to_owned()));
-        Ok(Self { llm: remote_llm, vlm: endpoint("vlm", vlm)?.map_or_else(embedded, Vlm::Remote) })
     }
 
     pub fn endpoints_mut(&mut self) -> impl Iterator<Item = &mut Endpoint> {
@@ -71,6 +81,8 @@ pub struct Models {
     pub(super) vlm: Eyes,
     pub(super) texts: Recent<(Arc<Query>, usize)>,
     pub(super) pictures: Recent<Arc<Query>>,
+    pub(super) sentences: Recent<Arc<[f32]>>,
+    sentence_encoder: Lazy<SentenceEncoder>,
     encoders: Recent<Arc<Towers>>,
     events: Events,
 }
@@ -96,6 +108,8 @@ impl Models {
             vlm,
             texts: Recent::new(512),
             pictures: Recent::new(20_000),
+            sentences: Recent::new(50_000),
+            sentence_encoder: Lazy::default(),
             encoders: Recent::new(1),
             events: events.clone(),
         }
@@ -118,6 +132,10 @@ impl Models {
 
     pub(super) fn files(&self, name: &str) -> Result<ModelFiles> {
         ModelFiles::locate(name, &self.events)
+    }
+
+    pub(super) fn sentence_encoder(&self) -> Result<Arc<SentenceEncoder>> {
+        self.sentence_encoder.get_or_make(|| SentenceEncoder::load(&self.files(SENTENCE_ENCODER)?))
     }
 
     /// The encoder that made this footage's vectors, and no other.

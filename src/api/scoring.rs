@@ -1,5 +1,7 @@
 //! Late interaction: how well a run of embedded frames matches a query.
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::vector::{self, dot};
 
 /// A keyframe counts as this many other frames.
@@ -23,23 +25,53 @@ pub struct Match {
     pub best: usize,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Scoring {
+    /// MaxSim's share of the score.
+    pub alpha: f64,
+    /// Follow the paper to the letter, which scores worse with SigLIP: its tokens were not trained
+    /// to match pictures.
+    pub is_literal: bool,
+}
+
+impl Default for Scoring {
+    fn default() -> Self {
+        Self { alpha: 0.2, is_literal: false }
+    }
+}
+
 /// The best match among `queries`, each scored as `alpha * MaxSim + (1 - alpha) * global`.
 ///
 /// MaxSim is the weighted mean, over the frames, of each frame's best cosine with a token or with
-/// the pooled query. The global score is the pooled query's cosine with the mean frame. The paper
-/// has no pooled query and takes the tokens' mean instead, which SigLIP was not trained for.
-pub fn best_match(queries: &[impl AsRef<Query>], samples: &[Sample], alpha: f32) -> Option<Match> {
+/// the pooled query. The global score is the pooled query's cosine with the mean frame.
+///
+/// The paper has no pooled query: its global score is the plain product of the mean token and the
+/// mean frame. It also divides MaxSim by the number of frames, not by their weights.
+pub fn best_match(
+    queries: &[impl AsRef<Query>],
+    samples: &[Sample],
+    scoring: Scoring,
+) -> Option<Match> {
     let centre = vector::centre(samples.iter().map(|sample| &sample.vector));
     let weight = |sample: &Sample| if sample.is_keyframe { KEYFRAME_WEIGHT } else { 1.0 };
-    let total_weight: f32 = samples.iter().map(weight).sum();
+    let (count, alpha) = (samples.len() as f32, scoring.alpha as f32);
     let score = |query: &Query| {
+        let is_literal = scoring.is_literal && !query.tokens.is_empty();
+        let probes = query.tokens.iter().chain((!is_literal).then_some(&query.pooled));
         let max_sim = |sample: &Sample| {
-            let cosines = query.tokens.iter().map(|token| dot(token, &sample.vector));
-            cosines.fold(dot(&query.pooled, &sample.vector), f32::max)
+            probes.clone().map(|probe| dot(probe, &sample.vector)).fold(f32::MIN, f32::max)
         };
-        let late = samples.iter().map(|sample| weight(sample) * max_sim(sample)).sum::<f32>()
-            / total_weight;
-        alpha * late + (1.0 - alpha) * dot(&query.pooled, &centre)
+        let late: f32 = samples.iter().map(|sample| weight(sample) * max_sim(sample)).sum();
+        if is_literal {
+            let all_pairs: f32 = samples
+                .iter()
+                .flat_map(|sample| probes.clone().map(|token| dot(token, &sample.vector)))
+                .sum();
+            alpha * late / count + (1.0 - alpha) * all_pairs / (count * query.tokens.len() as f32)
+        } else {
+            alpha * late / samples.iter().map(weight).sum::<f32>()
+                + (1.0 - alpha) * dot(&query.pooled, &centre)
+        }
     };
     let scored = queries.iter().map(|query| (query.as_ref(), score(query.as_ref())));
     let (query, score) = scored.max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -76,6 +108,20 @@ mod tests {
     }
 
     #[test]
+    fn the_literal_formula_is_the_papers() {
+        let query = Arc::new(Query {
+            pooled: vec![0.6, 0.8],
+            tokens: vec![vec![1.0, 0.0], vec![0.0, -1.0]],
+        });
+        let samples = [([0.6, 0.8], true), ([0.0, -1.0], false)]
+            .map(|(vector, is_keyframe)| Sample { vector: vector.into(), is_keyframe });
+        let (late, global) = ((2.0 * 0.6 + 1.0) / 2.0, 0.5 * 0.3 + 0.5 * 0.1);
+        let score =
+            best_match(&[query], &samples, Scoring { alpha: 0.7, is_literal: true }).unwrap().score;
+        assert!((score - (0.7 * late + 0.3 * global)).abs() < 1e-6);
+    }
+
+    #[test]
     fn scores_equal_brute_force() {
         let mut random = fastrand::Rng::with_seed(5);
         let mut unit = || vector::unit((0..37).map(|_| random.f32() - 0.5).collect());
@@ -92,7 +138,11 @@ mod tests {
                 .map(|query| brute_force(query, &samples, alpha))
                 .fold(-1.0, f64::max);
             assert!(
-                (f64::from(best_match(&queries, &samples, alpha as f32).unwrap().score) - expected)
+                (f64::from(
+                    best_match(&queries, &samples, Scoring { alpha, is_literal: false })
+                        .unwrap()
+                        .score
+                ) - expected)
                     .abs()
                     < 1e-5
             );

@@ -9,11 +9,10 @@ use serde_json::{Value, json};
 use super::Call;
 use super::args::{Args, one_or_many};
 use super::footage::Layout;
-use super::scoring::{Query, Sample, best_match};
+use super::scoring::{Query, Sample, Scoring, best_match};
 use super::structure::{self, MotionScale};
 use super::values::{Frame, Span, rounded};
 use crate::base::text::{abbreviate, counted};
-use crate::base::vector::dot;
 
 const MAX_QUERIES: usize = 64;
 const MAX_QUERY_BYTES: usize = 100_000;
@@ -38,17 +37,6 @@ pub fn search_in_scenes(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     Ok(hits.iter().map(|hit| hit.describe(structure::scene(&layout, hit.segment))).collect())
 }
 
-pub fn score_frames(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (layout, vectors) = (call.footage.layout()?, call.footage.index().vectors()?);
-    let range = Span::from(args.range()?);
-    let queries = queries(call, args, "query")?;
-    let scored = |sample: usize| {
-        let score = rounded(best_cosine(&queries, &vectors.get(sample)));
-        json!({"time": layout.sample_time(sample), "shot_id": layout.shot_of(sample), "score": score})
-    };
-    Ok(samples_within(&layout, 0..layout.samples.len(), range).map(scored).collect())
-}
-
 /// Ranks `segments`, each a run of shots, or the pieces of those that are longer than the window.
 fn search(
     call: &mut Call<'_>,
@@ -58,9 +46,9 @@ fn search(
     let (layout, vectors) = (call.footage.layout()?, call.footage.index().vectors()?);
     let (count, range, window) =
         (args.count("n", usize::MAX)?, Span::from(args.range()?), args.positive("window")?);
-    let alpha = args.read("alpha", "a number from 0 to 1", |value| {
-        value.as_f64().filter(|a| (0.0..=1.0).contains(a))
-    })?;
+    let alpha = args.number_or("alpha", call.scoring.alpha)?;
+    ensure!((0.0..=1.0).contains(&alpha), "`alpha` must be from 0 to 1, not {alpha}");
+    let scoring = Scoring { alpha, ..call.scoring };
     let queries = queries(call, args, "query")?;
 
     let mut hits = Vec::new();
@@ -71,11 +59,8 @@ fn search(
                 vector: vectors.get(sample),
                 is_keyframe: layout.shots[layout.shot_of(sample)].key_sample as usize == sample,
             };
-            let found = best_match(
-                &queries,
-                &samples.clone().map(sample).collect::<Vec<_>>(),
-                alpha as f32,
-            );
+            let found =
+                best_match(&queries, &samples.clone().map(sample).collect::<Vec<_>>(), scoring);
             hits.extend(found.map(|found| {
                 let time = layout.sample_time(samples.start + found.best);
                 let searched = range.clamp_to(span);
@@ -152,10 +137,6 @@ impl Hit {
         segment["time"] = self.time.into();
         segment
     }
-}
-
-pub(super) fn best_cosine(queries: &[Arc<Query>], vector: &[f32]) -> f32 {
-    queries.iter().map(|query| dot(&query.pooled, vector)).fold(f32::MIN, f32::max)
 }
 
 /// Embeds an argument that is a text, a frame, or an array of them.

@@ -25,7 +25,7 @@ impl Footage {
             "n_scenes": layout.scenes.len(),
             "n_clusters": layout.cluster_count(),
             "has_audio": metadata.facts.has_audio,
-            "subtitle_source": metadata.subtitles.label(),
+            "subtitle_source": self.subtitle_source(),
         }))
     }
 
@@ -71,7 +71,7 @@ pub fn get_clusters(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
 pub fn get_shot_detail(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let layout = call.footage.layout()?;
     let id = shot_id(&layout, args)?;
-    let mut cues = call.footage.index().cues()?;
+    let mut cues = call.footage.cues()?;
     cues.retain(|cue| layout.shot_span(id).overlaps((cue.start, cue.end).into()));
     let mut detail = shot(&layout, &MotionScale::of(&layout), id);
     detail["frames"] = layout

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::answer::{self, Answer};
 use super::args::Args;
 use super::signature::Signature;
-use super::{Call, frames, llm, search, structure, transcript, utility, vlm};
+use super::{Call, appearance, frames, llm, passages, search, structure, transcript, utility, vlm};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cost {
@@ -28,7 +28,37 @@ pub enum Body {
     Probe(fn(&mut Call<'_>, &Args<'_>) -> Result<Value>),
     /// A probe that also accepts cues before its own arguments, as the paper writes it.
     Subtitles(fn(&mut Call<'_>, &Args<'_>) -> Result<Value>),
+    /// Written in Rhai, in `stdlib/`.
+    Helper,
     Final(fn(&Args<'_>) -> Result<Answer>),
+}
+
+/// What an experiment can take away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Ability {
+    Search,
+    Structure,
+    Vlm,
+}
+
+impl Ability {
+    /// Whether a function gives this ability, or is a helper that needs it.
+    pub fn covers(self, function: &Function) -> bool {
+        let name = function.signature.name.as_str();
+        let locates = ["find_spans", "order_events"].contains(&name);
+        match self {
+            Self::Search => function.cost == Cost::Search || locates,
+            Self::Vlm => function.cost == Cost::Model && name != "llm_query",
+            Self::Structure => {
+                let segments =
+                    ["get_shots", "get_scenes", "get_clusters", "get_shot_detail", "get_motion"];
+                locates
+                    || segments.contains(&name)
+                    || ["sample", "sample_shot", "search_in_scenes", "narrow_down"].contains(&name)
+            }
+        }
+    }
 }
 
 pub struct Function {
@@ -93,17 +123,34 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "part of each frame; `box` is `[x, y, w, h]` in fractions from the top left",
          "It is cut at the source's resolution. One frame gives one frame, and a crop of a crop is relative to it."),
         ("get_clip(start, end)", Body::Probe(frames::get_clip), "a clip, which `vlm_query` sees as 8 frames", ""),
+        ("with_progress_bar(frames, highlights?)", Body::Probe(frames::with_progress_bar),
+         "the frames with a time bar drawn beneath, and spans highlighted on it",
+         "The bar covers the whole video. The frame's time is marked in red and written in seconds; highlights are yellow."),
+        ("tile(frames)", Body::Probe(frames::tile), "one frame: a contact sheet, labelled with times", "It takes up to 64 frames."),
     ]),
     ("Search", Cost::Search, &[
-        ("search_in_shots(query, n=5, start?, end?, alpha=0.2, window=30)", Body::Probe(search::search_in_shots),
+        ("search_in_shots(query, n=5, start?, end?, alpha?, window=30)", Body::Probe(search::search_in_shots),
          "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
-         "`score` is a cosine: `alpha` times MaxSim plus the rest times the global score. A shot longer than `window` seconds is \
+         "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score. A shot longer than `window` seconds is \
           searched in equal pieces, and a hit's times are its piece's. With a range, only the embedded frames in it count, or the \
           shot's nearest if it has none there. Text past the encoder's length gets a warning."),
-        ("search_in_scenes(query, n=5, start?, end?, alpha=0.2, window=30)", Body::Probe(search::search_in_scenes),
+        ("search_in_scenes(query, n=5, start?, end?, alpha?, window=30)", Body::Probe(search::search_in_scenes),
          "the same for scenes", "They are scored from their shots' embeddings."),
-        ("score_frames(query, start?, end?)", Body::Probe(search::score_frames),
-         "`time, shot_id, score` for every embedded frame", ""),
+        ("score_frames(query, start?, end?, frames?)", Body::Probe(appearance::score_frames),
+         "`time, shot_id, score` for every embedded frame; `score_frames(query, frames)` scores any frames",
+         "Frames that the index lacks are embedded on demand and cached, here and below."),
+        ("similarity(frame, other)", Body::Probe(appearance::similarity),
+         "the cosine of a frame with a frame or a text", "It matches appearance, not identity."),
+        ("find_moments(query, k=8)", Body::Probe(appearance::find_moments),
+         "`start, end, score, time` of contiguous stretches that match, best first",
+         "A stretch is a run of embedded frames that score at least 0.7 of the best."),
+        ("select_frames(query, k, frames?)", Body::Probe(appearance::select_frames),
+         "`k` relevant and diverse frames, in time order",
+         "They are the greedy MAP of a determinantal point process, over `frames` or else all embedded frames."),
+        ("cluster_frames(frames, k)", Body::Probe(appearance::cluster_frames),
+         "the central frames of `k` clusters, in time order", "The clusters come from k-means."),
+        ("search_in_subtitles(query, n=5)", Body::Subtitles(passages::search_in_subtitles),
+         "passages of the subtitles by meaning, best first: `start, end, text, score`", "Passages do not overlap. The model knows English."),
     ]),
     ("Models", Cost::Model, &[
         ("vlm_query(prompt, frames, max_tokens?)", Body::Probe(vlm::vlm_query),
@@ -114,6 +161,34 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the replies to `[[prompt, frames], ...]`, in order", "A server gets eight requests at a time."),
         ("llm_query(prompt, max_tokens=4096)", Body::Probe(llm::llm_query),
          "a string: the LLM's reply to a text, with no other context", "`prompt` may also be an array of maps with `role` and `content`."),
+    ]),
+    ("Helpers that search", Cost::Search, &[
+        ("search_many(queries, n=5)", Body::Helper,
+         "the hits of several paraphrases, each shot once, best first", "Each hit also has the `query` that scored it best."),
+        ("narrow_down(query, n=3)", Body::Helper,
+         "the best frames, found from scenes to shots to single frames", ""),
+        ("find_speech(phrase)", Body::Helper,
+         "`start, end, text` for each time it is said, or else the passage nearest in meaning", ""),
+    ]),
+    ("Helpers that look", Cost::Model, &[
+        ("find_spans(subject, is_present=false)", Body::Helper,
+         "`start, end, score, time` for every stretch that shows the subject, in time order, also inside long shots; none if it does not occur",
+         "Search proposes, and the VLM decides the doubtful cases. With `is_present`, the best match is taken on trust."),
+        ("order_events(events)", Body::Helper,
+         "`event, start, end` for each description's first appearance, in time order", ""),
+        ("check_each(question, targets)", Body::Helper,
+         "the targets (hits, shots or spans), each with the VLM's `reply` about its best frame and a bool `yes`", ""),
+        ("choose_option(question, options, frames)", Body::Helper,
+         "the letter that the VLM picks most often over the frames, or its reply if there are no options",
+         "The options are rotated from frame to frame, against a small model's taste for one letter."),
+    ]),
+    ("Helpers for spans and text", Cost::Free, &[
+        ("merge_spans(spans, gap=1)", Body::Helper,
+         "`start, end` in time order, joined where no more than `gap` seconds apart", "A merged span keeps the other fields of its best-scoring part."),
+        ("subject_of(question)", Body::Helper, "the thing that a question asks about, as a search phrase", ""),
+        ("with_options(question, options)", Body::Helper, "the question with its lettered options", ""),
+        ("option_in(reply, options)", Body::Helper, "the letter that a model's reply picks, or nothing", ""),
+        ("json_in(reply)", Body::Helper, "the JSON object in a model's reply, or an empty map", ""),
     ]),
     ("Answers and text", Cost::Free, &[
         ("final_answer(value, evidence?)", Body::Final(answer::final_answer),

@@ -63,7 +63,7 @@ pub fn summarize_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value
 /// The cues that the script passed first, which may be a selection, or else the video's.
 pub(super) fn cues(call: &Call<'_>, args: &Args<'_>) -> Result<Vec<Cue>> {
     let Some(given) = args.cues.as_ref().and_then(Value::as_array) else {
-        return Ok(call.footage.index().cues()?);
+        return call.footage.cues();
     };
     let cue = |value: &Value| {
         let span = Span::from_value(value)?;

@@ -14,20 +14,37 @@ pub struct Frame {
     pub time: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crop: Option<Region>,
+    /// A time bar goes beneath it, with these spans highlighted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bar: Option<Vec<[f64; 2]>>,
+    /// It is a contact sheet of these, and its time is the first one's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tiles: Vec<Frame>,
 }
 
 impl Frame {
+    pub const MAX_TILES: usize = 64;
+    pub const MAX_HIGHLIGHTS: usize = 1000;
+
     pub fn at(time: f64) -> Self {
-        Self { time: clock::tidy(time), crop: None }
+        Self { time: clock::tidy(time), crop: None, bar: None, tiles: Vec::new() }
     }
 
     /// Whether it is the video's own picture, whole and with nothing drawn on it.
     pub fn is_plain(&self) -> bool {
-        self.crop.is_none()
+        self.crop.is_none() && self.bar.is_none() && self.tiles.is_empty()
     }
 
     pub fn from_value(value: &Value) -> Option<Self> {
-        (value["kind"] == "frame").then(|| Self::deserialize(value).ok())?
+        let frame = (value["kind"] == "frame").then(|| Self::deserialize(value).ok())??;
+        let is_simple = |tile: &Self| {
+            tile.tiles.is_empty()
+                && tile.bar.as_ref().is_none_or(|bar| bar.len() <= Self::MAX_HIGHLIGHTS)
+        };
+        let is_drawable = frame.tiles.len() <= Self::MAX_TILES
+            && frame.tiles.iter().all(is_simple)
+            && is_simple(&Self { tiles: Vec::new(), ..frame.clone() });
+        is_drawable.then_some(frame)
     }
 }
 

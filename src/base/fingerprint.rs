@@ -39,6 +39,10 @@ impl Fingerprint {
         Ok(Self::finish(size, hasher))
     }
 
+    pub fn digest(&self) -> u128 {
+        u128::from_be_bytes(self.digest)
+    }
+
     fn finish(size: u64, hasher: Sha256) -> Self {
         let mut digest = [0; 16];
         digest.copy_from_slice(&hasher.finalize()[..16]);
@@ -48,6 +52,6 @@ impl Fingerprint {
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{:032x}", self.size, u128::from_be_bytes(self.digest))
+        write!(f, "{}-{:032x}", self.size, self.digest())
     }
 }

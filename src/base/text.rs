@@ -29,6 +29,12 @@ pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Option<String> {
     is_text.then(|| text.trim_end_matches('\0').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// A file of Unicode text.
+pub fn read(path: &Path, limit: u64) -> Result<String> {
+    decode(&read_bounded(path, limit)?, encoding_rs::UTF_8)
+        .with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))
+}
+
 /// Keeps the start and the end of a text longer than `limit` characters, and says how much went.
 pub fn clip(text: &str, limit: usize) -> String {
     let length = text.chars().count();

@@ -8,8 +8,9 @@ use anyhow::Result;
 use encoding_rs::Encoding;
 use serde_json::Value;
 
-use crate::api::{Budget, Footage, ModelChoice, Models};
-use crate::base::Events;
+use crate::agent::AgentSettings;
+use crate::api::{Ability, Budget, Footage, ModelChoice, Models, Scoring};
+use crate::base::{Events, text};
 use crate::index::Quality;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
 use crate::models::chat::Endpoint;
@@ -128,6 +129,15 @@ pub struct ScriptFlags {
     /// The budget of wall time
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     max_seconds: Option<f64>,
+    /// Take these abilities out of the API, and so out of the LLM's prompt
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    without: Vec<Ability>,
+    /// MaxSim's share of a search score, where the script gives none
+    #[arg(long, value_name = "0..1", value_parser = fraction, default_value_t = Scoring::default().alpha)]
+    alpha: f64,
+    /// Score searches by the HPP paper's formula to the letter
+    #[arg(long)]
+    paper_scoring: bool,
 }
 
 impl ScriptFlags {
@@ -154,10 +164,30 @@ impl ScriptFlags {
                 vlm_calls: self.max_vlm_calls,
                 seconds: self.max_seconds,
             },
+            scoring: Scoring { alpha: self.alpha, is_literal: self.paper_scoring },
+            without: self.without.clone(),
             libraries,
             events: events.clone(),
             ..Settings::default()
         })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "LLM")]
+pub struct AgentFlags {
+    /// The budget of the LLM's turns
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = AgentSettings::default().max_turns)]
+    max_turns: u32,
+    /// Replace the system prompt; {functions} in it becomes the list of functions
+    #[arg(long, value_name = "FILE")]
+    prompt: Option<PathBuf>,
+}
+
+impl AgentFlags {
+    pub fn settings(&self) -> Result<AgentSettings> {
+        let prompt = self.prompt.as_deref().map(|path| text::read(path, 1 << 20)).transpose()?;
+        Ok(AgentSettings { max_turns: self.max_turns, prompt })
     }
 }
 
@@ -195,6 +225,13 @@ fn seconds(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|seconds| (1e-3..=1e8).contains(seconds))
         .ok_or_else(|| "expected a number of seconds above 0".into())
+}
+
+fn fraction(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or_else(|| "expected a number from 0 to 1".into())
 }
 
 fn text_argument(pair: &str) -> Result<(String, Value), String> {

@@ -1,6 +1,7 @@
 //! The command line: one file a subcommand, and the only code that prints.
 
 mod console;
+mod eval;
 mod flags;
 mod frame;
 mod index;
@@ -47,6 +48,8 @@ enum Command {
     Repl(repl::Args),
     /// Run a recording's cells again, and check that nothing differs
     Replay(replay::Args),
+    /// Score a strategy or an LLM on a set of questions
+    Eval(eval::Args),
 }
 
 /// Exits with 0 for success, 1 for failure and 2 for misuse.
@@ -60,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args, &console),
         Command::Ask(args) => run::run(args.into(), &console),
         Command::Repl(args) => repl::run(&args, &console),
+        Command::Eval(args) => eval::run(&args, &console),
         Command::Replay(args) => replay::run(&args, &console),
     };
     result.unwrap_or_else(|error| {

@@ -8,7 +8,7 @@ use clap::ArgGroup;
 use serde::Serialize;
 
 use super::console::{Console, Prints};
-use super::flags::{IndexFlags, ModelFlags, RecordFlags, ScriptFlags};
+use super::flags::{AgentFlags, IndexFlags, ModelFlags, RecordFlags, ScriptFlags};
 use crate::agent::{self, AgentSettings};
 use crate::api::Usage;
 use crate::base::clock;
@@ -23,10 +23,11 @@ No LLM is set, so the answer comes from the built-in strategy `look` (search, zo
 To have an LLM investigate, add --llm openai/NAME (or anthropic/, gemini/, openrouter/, ollama/), or --llm NAME --llm-url URL.";
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("work").args(["script", "eval", "question"]).required(true).multiple(true))]
+#[command(group = ArgGroup::new("work").args(["script", "eval", "question", "list"]).required(true).multiple(true))]
 pub struct Args {
     /// A video or its index
-    video: PathBuf,
+    #[arg(required_unless_present = "list")]
+    video: Option<PathBuf>,
     /// A .rhai or .lua file, or the name of a built-in strategy
     script: Option<PathBuf>,
     /// Run this code
@@ -35,6 +36,9 @@ pub struct Args {
     /// Set the global `question`. With no script, an LLM writes one to answer it
     #[arg(short, long)]
     question: Option<String>,
+    /// Show the built-in strategies
+    #[arg(long, exclusive = true)]
+    list: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -53,14 +57,13 @@ struct Common {
     /// Add a choice to the question. The answer is then a letter
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     option: Vec<String>,
-    /// The budget of the LLM's turns
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = AgentSettings::default().max_turns)]
-    max_turns: u32,
     /// Print one object with the answer, evidence, output and usage
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     script: ScriptFlags,
+    #[command(flatten)]
+    agent: AgentFlags,
     #[command(flatten)]
     record: RecordFlags,
     #[command(flatten)]
@@ -71,7 +74,14 @@ struct Common {
 
 impl From<AskArgs> for Args {
     fn from(AskArgs { video, question, common }: AskArgs) -> Self {
-        Self { video, script: None, eval: None, question: Some(question), common }
+        Self {
+            video: Some(video),
+            script: None,
+            eval: None,
+            question: Some(question),
+            list: false,
+            common,
+        }
     }
 }
 
@@ -87,8 +97,12 @@ struct Report {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    let Some(video) = &args.video else {
+        Script::list().for_each(|(name, summary)| console.print(&format!("{name:<10} {summary}")));
+        return Ok(ExitCode::SUCCESS);
+    };
     let mut report = Report::default();
-    if let Err(error) = execute(&args, console, &mut report) {
+    if let Err(error) = execute(video, &args, console, &mut report) {
         report.summary.error = Some(format!("{error:#}"));
     }
     match args.common.json {
@@ -106,7 +120,7 @@ pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
     Ok(ExitCode::FAILURE)
 }
 
-fn execute(args: &Args, console: &Console, report: &mut Report) -> Result<()> {
+fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) -> Result<()> {
     let common = &args.common;
     let mut script = args
         .script
@@ -120,7 +134,7 @@ fn execute(args: &Args, console: &Console, report: &mut Report) -> Result<()> {
         (Some(_), false) => Prints::ToStdout,
     };
     let events = console.events(prints);
-    let models = common.models.load(&events)?;
+    let (models, agent) = (common.models.load(&events)?, common.agent.settings()?);
 
     let emitted =
         script.as_ref().map(|script| task_in_script(&script.source)).transpose()?.flatten();
@@ -137,7 +151,7 @@ fn execute(args: &Args, console: &Console, report: &mut Report) -> Result<()> {
     let mut settings =
         Settings { reuses_any_model, ..common.script.settings(task, language, &events)? };
     common.record.apply(&mut settings)?;
-    let footage = common.index.open(&args.video, &events)?;
+    let footage = common.index.open(video, &events)?;
 
     if script.is_none() && models.llm.is_none() {
         console.say(NO_LLM);
@@ -145,7 +159,7 @@ fn execute(args: &Args, console: &Console, report: &mut Report) -> Result<()> {
         (settings.language, settings.libraries) = (Language::Rhai, Vec::new());
     } else if script.is_none() {
         settings.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
-        let path = settings.record.take().map_or_else(|| default_recording(&args.video), Ok)?;
+        let path = settings.record.take().map_or_else(|| default_recording(video), Ok)?;
         console.say(&format!("recording to {}", path.display()));
         settings.record = Some(path);
     }
@@ -153,9 +167,7 @@ fn execute(args: &Args, console: &Console, report: &mut Report) -> Result<()> {
     let mut session = Session::start(footage, models, settings)?;
     let result = match &script {
         Some(script) => session.run_script(script).map(drop),
-        None => {
-            agent::ask(&mut session, &AgentSettings { max_turns: common.max_turns, prompt: None })
-        }
+        None => agent::ask(&mut session, &agent),
     };
     report.summary = session.finish(result);
     Ok(())

@@ -1,6 +1,7 @@
 //! Everything that touches FFmpeg: the packet table, exact frames and subtitle streams.
 
 mod container;
+pub mod drawing;
 mod ffi;
 mod picture;
 mod reader;

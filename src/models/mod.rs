@@ -5,12 +5,14 @@ mod graph;
 mod http;
 mod hub;
 mod llama;
+mod minilm;
 mod siglip;
 mod smolvlm;
 mod tower;
 mod weights;
 
 pub use hub::ModelFiles;
+pub use minilm::{SENTENCE_ENCODER, SentenceEncoder};
 pub use siglip::{DEFAULT_ENCODER, Encoder, PictureEncoder, TextEncoder};
 pub use smolvlm::{EMBEDDED_VLM, Sight, SmolVlm};
 

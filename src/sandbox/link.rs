@@ -1,41 +1,69 @@
 //! The one way out of the worker, shared by both languages.
 
-use std::cell::Cell as Flag;
+use std::cell::{Cell as Flag, OnceCell};
+use std::rc::Rc;
 use std::sync::mpsc::Receiver;
 use std::{io, process};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
 use super::protocol::{self, FromWorker, Returned, ToWorker};
+use super::rhai::Helpers;
 use super::script::Cell;
 use crate::api::{Body, Function, Signature};
 
 pub struct Link {
     pub functions: Vec<Signature>,
     messages: Receiver<ToWorker>,
+    stdlib: String,
+    /// Loaded for the first call of one.
+    helpers: OnceCell<Result<Helpers>>,
     /// The answer is in. A script may catch the error that says so, but it gets nothing more done.
     is_stopped: Flag<bool>,
 }
 
 impl Link {
-    pub fn new(messages: Receiver<ToWorker>, functions: Vec<Signature>) -> Self {
-        Self { functions, messages, is_stopped: Flag::new(false) }
+    pub fn new(messages: Receiver<ToWorker>, functions: Vec<Signature>, stdlib: String) -> Self {
+        Self { functions, messages, stdlib, helpers: OnceCell::new(), is_stopped: Flag::new(false) }
     }
 
-    pub fn call(&self, name: &str, arguments: Vec<Value>) -> Returned {
+    pub fn call(self: &Rc<Self>, name: &str, arguments: Vec<Value>) -> Returned {
         if self.is_stopped() {
             return Returned::Stop;
         }
-        if let Some(function @ Function { body: Body::Pure(body), .. }) = Function::named(name) {
-            return function
-                .apply(arguments, body)
-                .map_or_else(|error| Returned::Error(error.to_string()), Returned::Value);
-        }
+        let result = match Function::named(name) {
+            Some(function @ Function { body: Body::Pure(body), .. }) => {
+                function.apply(arguments, body)
+            }
+            Some(Function { body: Body::Helper, .. }) => self.call_helper(name, arguments),
+            _ => return self.call_parent(name, arguments),
+        };
+        result.map_or_else(|error| Returned::Error(error.to_string()), Returned::Value)
+    }
+
+    fn call_parent(&self, name: &str, arguments: Vec<Value>) -> Returned {
         self.send(&FromWorker::Call { name: name.to_owned(), arguments });
         let Ok(ToWorker::Return(returned)) = self.messages.recv() else { process::exit(1) };
         self.is_stopped.set(returned == Returned::Stop);
         returned
+    }
+
+    fn call_helper(self: &Rc<Self>, name: &str, arguments: Vec<Value>) -> Result<Value> {
+        let signature = self
+            .functions
+            .iter()
+            .find(|signature| signature.name == name)
+            .context("it is not available")?;
+        let helpers = self
+            .helpers
+            .get_or_init(|| Helpers::load(self, &self.stdlib))
+            .as_ref()
+            .map_err(|error| anyhow!("{error}"))?;
+        signature
+            .bind(arguments)
+            .and_then(|values| helpers.call(name, values))
+            .map_err(|error| anyhow!("{signature}: {error}"))
     }
 
     pub fn print(&self, line: &str) {

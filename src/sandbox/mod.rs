@@ -14,5 +14,6 @@ mod worker;
 
 pub use process::{CellEnd, Host, Limits, Response, Worker};
 pub use protocol::{Returned, Setup};
+pub use rhai::STANDARD_LIBRARY;
 pub use script::{Cell, Language, NEXT_CELL, NEXT_CELL_MAY_FAIL};
 pub use worker::worker_hook;

@@ -21,6 +21,9 @@ pub struct Setup {
     pub language: Language,
     pub functions: Vec<Signature>,
     pub globals: Map<String, Value>,
+    /// The helpers' source. A recording keeps it, so that improving a helper breaks no replay.
+    #[serde(default)]
+    pub stdlib: String,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -50,13 +50,13 @@ fn interpret(messages: Receiver<ToWorker>) -> Result<()> {
         &mut io::stdout(),
         &FromWorker::Ready { version: env!("CARGO_PKG_VERSION").into() },
     )?;
-    let ToWorker::Start { setup: Setup { language, functions, globals }, memory_bytes } =
+    let ToWorker::Start { setup: Setup { language, functions, globals, stdlib }, memory_bytes } =
         messages.recv()?
     else {
         bail!("the worker was not started");
     };
     restrict(memory_bytes)?;
-    let link = Rc::new(Link::new(messages, functions));
+    let link = Rc::new(Link::new(messages, functions, stdlib));
     let mut front_end: Box<dyn FrontEnd> = match language {
         Language::Rhai => Box::new(RhaiFrontEnd::new(&link, globals)?),
         Language::Lua => Box::new(LuaFrontEnd::new(&link, globals)?),

@@ -103,11 +103,18 @@ impl Boundary<'_> {
             .ok_or_else(|| anyhow!("`{name}` is not available in this run"))?;
         match function.body {
             Body::Pure(body) => function.apply(arguments, body).map(Returned::Value),
+            Body::Helper => Err(anyhow!("`{name}` runs in the worker")),
             Body::Probe(body) | Body::Subtitles(body) => {
                 let (footage, models, ledger) =
                     (&*state.footage, &*state.models, &mut state.ledger);
-                let mut call =
-                    api::Call { footage, models, ledger, deadline, trace: Trace::default() };
+                let mut call = api::Call {
+                    footage,
+                    models,
+                    ledger,
+                    scoring: state.scoring,
+                    deadline,
+                    trace: Trace::default(),
+                };
                 let result = function.apply(arguments, |args| body(&mut call, args));
                 *trace = call.trace;
                 result.map(Returned::Value)

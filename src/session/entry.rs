@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::api::{Answer, Frame, ModelCall, Usage};
+use crate::api::{Answer, Frame, ModelCall, Scoring, Usage};
 use crate::models::chat::Reply;
 use crate::sandbox::{Cell, CellEnd, Limits, Returned, Setup};
 
@@ -58,6 +58,8 @@ pub struct Start {
     pub llm: Option<String>,
     pub vlm: String,
     pub limits: Limits,
+    #[serde(default)]
+    pub scoring: Scoring,
     #[serde(flatten)]
     pub setup: Setup,
 }

@@ -12,7 +12,9 @@ use super::entry::{Call, Entry};
 use super::playback::{PastCell, past_cells};
 use super::recording::Recording;
 use super::run::Summary;
-use crate::api::{self, Answer, Body, Budget, Cost, Footage, Function, Ledger, Models, Trace};
+use crate::api::{
+    self, Answer, Body, Budget, Cost, Footage, Function, Ledger, Models, Scoring, Trace,
+};
 use crate::base::Events;
 use crate::sandbox::{Returned, Worker};
 
@@ -32,7 +34,7 @@ pub fn replay(
         if let Some((footage, models)) = video {
             past.calls
                 .iter()
-                .try_for_each(|call| recompute(call, footage, models))
+                .try_for_each(|call| recompute(call, footage, models, start.scoring))
                 .with_context(diverges)?;
         }
         if past.was_killed() {
@@ -76,7 +78,7 @@ pub(super) fn answer_of(past: &PastCell<'_>) -> Result<Option<Answer>> {
     }
 }
 
-fn recompute(call: &Call, footage: &Footage, models: &Models) -> Result<()> {
+fn recompute(call: &Call, footage: &Footage, models: &Models, scoring: Scoring) -> Result<()> {
     let function = Function::named(&call.name).filter(|function| function.cost < Cost::Model);
     let Some(function @ Function { body: Body::Probe(body) | Body::Subtitles(body), .. }) =
         function
@@ -86,7 +88,8 @@ fn recompute(call: &Call, footage: &Footage, models: &Models) -> Result<()> {
     let Returned::Value(recorded) = &call.returned else { return Ok(()) };
     let ledger = &mut Ledger::new(Budget::default(), Default::default());
     let deadline = Instant::now() + Duration::from_secs(60);
-    let mut context = api::Call { footage, models, ledger, deadline, trace: Trace::default() };
+    let mut context =
+        api::Call { footage, models, ledger, scoring, deadline, trace: Trace::default() };
     let now = function.apply(call.arguments.clone(), |args| body(&mut context, args))?;
     ensure!(
         agrees(recorded, &now),

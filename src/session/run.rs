@@ -18,10 +18,10 @@ use super::replay::answer_of;
 use super::scripts::Script;
 use super::settings::{CustomFunction, Settings};
 use crate::api::{
-    Answer, FUNCTIONS, Footage, Function, Ledger, ModelCall, ModelRole, Models, Usage,
+    Answer, FUNCTIONS, Footage, Function, Ledger, ModelCall, ModelRole, Models, Scoring, Usage,
 };
 use crate::base::{Event, Events};
-use crate::sandbox::{Cell, CellEnd, Limits, Setup, Worker};
+use crate::sandbox::{Cell, CellEnd, Limits, STANDARD_LIBRARY, Setup, Worker};
 
 const MAX_OPTIONS: usize = 26;
 
@@ -44,6 +44,7 @@ pub struct State {
     pub footage: Arc<Footage>,
     pub models: Arc<Models>,
     pub ledger: Ledger,
+    pub scoring: Scoring,
     pub task: Task,
     pub setup: Setup,
     pub custom_functions: Vec<CustomFunction>,
@@ -90,6 +91,8 @@ impl Session {
             task,
             limits,
             budget,
+            scoring,
+            without,
             libraries,
             custom_functions,
             record,
@@ -103,8 +106,10 @@ impl Session {
             task.options.len() <= MAX_OPTIONS,
             "there are more options than the {MAX_OPTIONS} letters"
         );
-        let mut functions: Vec<_> =
-            FUNCTIONS.iter().map(|function| function.signature.clone()).collect();
+        let offered = FUNCTIONS
+            .iter()
+            .filter(|function| !without.iter().any(|ability| ability.covers(function)));
+        let mut functions: Vec<_> = offered.map(|function| function.signature.clone()).collect();
         for custom in &custom_functions {
             ensure!(
                 Function::named(&custom.signature.name).is_none(),
@@ -114,10 +119,10 @@ impl Session {
             functions.push(custom.signature.clone());
         }
         let mut globals: Map<String, Value> = serde_json::from_value(json!(task))?;
-        globals.insert("subtitles".into(), json!(footage.index().cues()?));
-        let setup = Setup { language, functions, globals };
+        globals.insert("subtitles".into(), json!(footage.cues()?));
+        let setup = Setup { language, functions, globals, stdlib: STANDARD_LIBRARY.to_owned() };
 
-        let start = describe_start(&footage, &models, limits, &setup)?;
+        let start = describe_start(&footage, &models, limits, scoring, &setup)?;
         let mut ledger = Ledger::new(budget, cancelled);
         ledger.ignores_model = reuses_any_model;
         if let Some(recording) = &reuse {
@@ -136,6 +141,7 @@ impl Session {
             footage,
             models,
             ledger,
+            scoring,
             task,
             setup,
             custom_functions,
@@ -290,6 +296,7 @@ fn describe_start(
     footage: &Footage,
     models: &Models,
     limits: Limits,
+    scoring: Scoring,
     setup: &Setup,
 ) -> Result<Start> {
     let metadata = footage.index().metadata();
@@ -308,6 +315,7 @@ fn describe_start(
         llm: models.llm_name().map(str::to_owned),
         vlm: models.vlm_name().to_owned(),
         limits,
+        scoring,
         setup: setup.clone(),
     })
 }

@@ -2,14 +2,21 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::base::text;
 use crate::sandbox::Language;
 
 const MAX_SCRIPT_BYTES: u64 = 4 << 20;
 
-const BUILT_IN: [(&str, &str); 1] = [("look", include_str!("../../scripts/look.rhai"))];
+macro_rules! built_in {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../scripts/", $name, ".rhai")))),*] };
+}
+
+const BUILT_IN: [(&str, &str); 10] = built_in!(
+    "look", "detail", "subtitle", "order", "ground", "count", "masr", "svagent", "vtimecot",
+    "uniform"
+);
 
 #[derive(Debug, Clone)]
 pub struct Script {
@@ -33,6 +40,13 @@ impl Script {
         })
     }
 
+    /// Each built-in strategy's name, and the first line of its opening comment.
+    pub fn list() -> impl Iterator<Item = (&'static str, &'static str)> {
+        BUILT_IN.into_iter().map(|(name, source)| {
+            (name, source.lines().next().unwrap_or_default().trim_start_matches("// "))
+        })
+    }
+
     /// A file, or else the built-in strategy of that name.
     pub fn find(path: &Path) -> Result<Self> {
         match path.to_str().and_then(Self::built_in) {
@@ -49,8 +63,7 @@ impl Script {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let source = text::decode(&text::read_bounded(path, MAX_SCRIPT_BYTES)?, encoding_rs::UTF_8)
-            .with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
+        let source = text::read(path, MAX_SCRIPT_BYTES)?;
         // Blanked and not removed, which keeps the line numbers.
         let source = if source.starts_with("#!") {
             source[source.find('\n').unwrap_or(source.len())..].to_owned()

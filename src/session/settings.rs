@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::entry::Task;
 use super::recording::Recording;
 use super::scripts::Script;
-use crate::api::{Budget, Signature};
+use crate::api::{Ability, Budget, Scoring, Signature};
 use crate::base::Events;
 use crate::sandbox::{Language, Limits};
 
@@ -19,6 +19,9 @@ pub struct Settings {
     pub task: Task,
     pub limits: Limits,
     pub budget: Budget,
+    pub scoring: Scoring,
+    /// Left out of the API, and so of the prompt.
+    pub without: Vec<Ability>,
     /// Run before anything else.
     pub libraries: Vec<Script>,
     pub custom_functions: Vec<CustomFunction>,

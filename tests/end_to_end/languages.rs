@@ -39,6 +39,7 @@ fn rhai_does_what_the_cell_seems_to_say() {
         ("let total = 0; let seen = []; fn add(x) { total += x; seen.push(x); } add(2); add(3); print(total, seen);", "5 [2, 3]"),
         ("let total = 10; add(1); fn add_all(xs) { for x in xs { add(x); } } add_all([4]); print(total);", "15"),
         ("fn above(h) { h.s >= hits[1].s } print(hits.filter(|h| above(h)).len());", "2"),
+        ("let row = [9]; print([[1, 2]].map(|row| row.map(|x| x + 1)), [0].map(|i| row[i]));", "[[2, 3]] [9]"),
         ("const LIMIT = 2; fn capped(xs) { xs.map(|x| min(x, LIMIT)) } print(capped([1, 5]));", "[1, 2]"),
         ("let k = 3; let times = |x| x * k; k = 4; print(times(2), [1].map(|x| times(x)));", "8 [4]"),
         (r#"let n = #{}; for w in ["a", "a"] { n[w] += 1; } print(n.a, n.get("b", 0));"#, "2 0"),

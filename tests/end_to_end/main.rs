@@ -2,6 +2,7 @@
 
 mod agent;
 mod api;
+mod eval;
 mod indexing;
 mod languages;
 mod library;
@@ -10,3 +11,4 @@ mod providers;
 mod replay;
 mod sandbox;
 mod scratch;
+mod strategies;

@@ -15,8 +15,7 @@ pub fn check(code: &Code<'_>) -> Vec<Lint> {
     };
     for (function, body) in &code.functions {
         // A closure's first parameters are the variables it captured, and those are shared.
-        let is_captured =
-            |name: &str| function.name.starts_with("anon$") && !is_declared(name, body);
+        let is_captured = |name: &str| syntax::is_closure(function) && !is_declared(name, body);
         for parameter in function.params.iter().filter(|name| !is_captured(name)) {
             report(
                 parameter,

@@ -8,6 +8,7 @@ mod arrays;
 mod convert;
 mod copies;
 mod engine;
+mod helpers;
 mod hints;
 mod lints;
 mod numbers;
@@ -24,6 +25,7 @@ use anyhow::Result;
 use rhai::{AST, Dynamic, Engine, EvalAltResult, Position, Scope};
 use serde_json::{Map, Value};
 
+pub use self::helpers::{Helpers, STANDARD_LIBRARY};
 use self::parser::Parser;
 use self::variables::TopLevel;
 use super::diagnostic::{self, Place};

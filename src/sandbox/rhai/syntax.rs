@@ -72,6 +72,10 @@ impl<'a> Code<'a> {
     }
 }
 
+pub fn is_closure(function: &ScriptFuncDef) -> bool {
+    function.name.starts_with("anon$")
+}
+
 /// The blocks directly inside a statement.
 pub fn blocks_of(statement: &Stmt) -> Vec<&[Stmt]> {
     match statement {

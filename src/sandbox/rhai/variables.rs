@@ -104,7 +104,9 @@ impl TopLevel {
     /// In `hits.filter(|h| h.score > hits[0].score)`, has the method run over a copy.
     pub fn copies_for_callbacks(&self, code: &Code<'_>) -> Renames {
         let (names, mut renames) = (self.names.borrow(), Renames::new());
-        for body in code.bodies() {
+        // A closure would capture the new name from outside itself, where it means another variable.
+        let named = code.functions.iter().filter(|(function, _)| !syntax::is_closure(function));
+        for body in named.map(|(_, body)| &body[..]).chain([code.top_level]) {
             syntax::walk(body, |path| {
                 if let Some(ASTNode::Expr(chain @ (Expr::Dot(..) | Expr::Index(..)))) = path.last()
                     && let Some((name, position)) = syntax::root(chain)

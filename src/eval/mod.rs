@@ -1,0 +1,18 @@
+//! Running a script or an LLM over a set of questions, and scoring the answers.
+
+mod judge;
+mod metrics;
+mod question;
+mod results;
+mod runner;
+mod sample;
+mod sets;
+mod spans;
+mod summary;
+
+pub use question::Question;
+pub use results::{ResultsFolder, read_predictions};
+pub use runner::Runner;
+pub use sample::Selection;
+pub use sets::load;
+pub use summary::{Prices, Summary};

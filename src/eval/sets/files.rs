@@ -1,0 +1,148 @@
+//! JSON, JSON Lines, CSV, Parquet and plain lines, all as JSON records.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use parquet::file::serialized_reader::SerializedFileReader;
+use serde_json::{Value, json};
+
+use super::record::Record;
+use crate::base::text;
+use crate::subtitles::Cue;
+
+const MAX_BYTES: u64 = 512 << 20;
+
+/// One bad line or row spoils only itself.
+pub fn read_records(path: &Path) -> Result<Vec<Result<Value, String>>> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let unreadable = || format!("cannot read {}", path.display());
+    if extension == "parquet" {
+        let rows = SerializedFileReader::new(File::open(path).with_context(unreadable)?)
+            .with_context(unreadable)?
+            .into_iter();
+        return rows
+            .map(|row| Ok(Ok(row?.to_json_value())))
+            .collect::<Result<_>>()
+            .with_context(unreadable);
+    }
+    let text = text::read(path, MAX_BYTES)?;
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    let records: Vec<Result<Value, String>> = match extension.as_str() {
+        "csv" => read_csv(&text).with_context(unreadable)?,
+        _ if text.trim_start().starts_with('[') => serde_json::from_str::<Vec<Value>>(&text)
+            .with_context(unreadable)?
+            .into_iter()
+            .map(Ok)
+            .collect(),
+        "txt" if text.contains("##") => {
+            lines.map(|line| Ok(json!({"charades_line": line}))).collect()
+        }
+        _ => lines
+            .map(|line| {
+                serde_json::from_str(line).map_err(|error| format!("it is not JSON ({error})"))
+            })
+            .collect(),
+    };
+    Ok(records.into_iter().flat_map(unnest).collect())
+}
+
+fn read_csv(text: &str) -> Result<Vec<Result<Value, String>>> {
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let headers = reader.headers()?.clone();
+    let is_blank = |row: &csv::Result<csv::StringRecord>| {
+        row.as_ref().is_ok_and(|row| row.iter().all(|cell| cell.trim().is_empty()))
+    };
+    let record = |row: csv::Result<csv::StringRecord>| {
+        Ok(headers.iter().map(str::trim).zip(&row.map_err(|error| error.to_string())?).collect())
+    };
+    Ok(reader.records().filter(|row| !is_blank(row)).map(record).collect())
+}
+
+/// LVBench has a line for each video, with its questions in `qa`.
+fn unnest(record: Result<Value, String>) -> Vec<Result<Value, String>> {
+    let Some(Value::Array(questions)) = record.as_ref().ok().and_then(|record| record.get("qa"))
+    else {
+        return vec![record];
+    };
+    let merged = |question: &Value| {
+        let fields = record.iter().chain([question]).filter_map(Value::as_object).flatten();
+        fields
+            .filter(|(key, _)| *key != "qa")
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect()
+    };
+    questions.iter().map(|question| Ok(merged(question))).collect()
+}
+
+/// The file itself, or the JSON files of a folder or of its `json/`.
+pub fn expand(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let folder =
+        Some(path.join("json")).filter(|inner| inner.is_dir()).unwrap_or_else(|| path.to_owned());
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    Ok(files)
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+/// The files that some benchmarks keep beside their questions. Each is keyed by an id.
+#[derive(Default)]
+pub struct Companions {
+    /// EgoSchema's.
+    pub answers: Value,
+    /// NExT-QA's.
+    pub video_paths: Value,
+    /// EC-Bench's, which gives each video's address on one of its rows only.
+    pub addresses: HashMap<String, String>,
+    pub transcripts: HashMap<String, Arc<[Cue]>>,
+}
+
+impl Companions {
+    pub fn beside(file: &Path) -> Result<Self> {
+        let existing = |name: &str| Some(file.with_file_name(name)).filter(|path| path.is_file());
+        let json = |name: &str| {
+            let Some(path) = existing(name) else { return Ok(Value::Null) };
+            serde_json::from_str(&text::read(&path, MAX_BYTES)?)
+                .with_context(|| format!("cannot read {}", path.display()))
+        };
+        let mut companions = Self {
+            answers: json("subset_answers.json")?,
+            video_paths: json("map_vid_vidorID.json")?,
+            ..Self::default()
+        };
+        if file.extension().is_none_or(|extension| extension != "csv") {
+            return Ok(companions);
+        }
+        for row in read_records(file)?.iter().flatten().map(Record) {
+            companions
+                .addresses
+                .extend(row.optional_text("video_id").zip(row.optional_text("video_url")));
+        }
+        let Some(path) = existing("transcript.csv") else { return Ok(companions) };
+        for row in read_records(&path)?.iter().flatten().map(Record) {
+            if let (Some(id), Some(segments)) =
+                (row.number("video_id")?, row.optional_text("segments_json"))
+            {
+                let cues = serde_json::from_str(&segments)
+                    .map_err(anyhow::Error::from)
+                    .and_then(|segments| super::subtitles::cues_of(segments, 0.0, f64::MAX));
+                companions.transcripts.insert(
+                    id.to_string(),
+                    cues.with_context(|| format!("cannot read video {id} in {}", path.display()))?
+                        .into(),
+                );
+            }
+        }
+        Ok(companions)
+    }
+}

@@ -1,0 +1,129 @@
+//! Question sets, in probe's own format and as eleven benchmarks distribute theirs.
+//! A set is known by its first record's fields.
+
+mod choice;
+mod files;
+mod own;
+mod record;
+mod subtitles;
+mod temporal;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub use self::files::read_records;
+use self::record::Record;
+pub use self::subtitles::read_cues;
+use super::question::{Expected, Question};
+
+/// What a reader may need besides its record.
+struct Place<'a> {
+    file: &'a Path,
+    /// The folder that videos are looked for from.
+    videos: &'a Path,
+    /// The record's position in its file, from 0.
+    position: usize,
+    companions: &'a files::Companions,
+}
+
+type Reader = fn(&Record<'_>, &Place<'_>, &mut Question) -> Result<()>;
+
+/// Each format's name, the fields that mark it, and its reader. The first to match wins.
+const FORMATS: [(&str, &[&str], Reader); 12] = [
+    ("LongVideoBench", &["video_path", "subtitle_path"], choice::long_video_bench),
+    ("Video-MME", &["videoID", "options"], choice::video_mme),
+    ("EgoSchema", &["q_uid"], choice::ego_schema),
+    ("EgoSchema", &["question_idx", "video_idx"], choice::ego_schema),
+    ("LVBench", &["key", "uid"], choice::lv_bench),
+    ("MLVU", &["video", "question_type", "duration"], choice::mlvu),
+    ("NExT-QA or IntentQA", &["qid", "a0"], choice::next_qa),
+    ("Vript-RR", &["clip_id", "hint"], choice::vript),
+    ("EC-Bench", &["task_type", "clips"], temporal::ec_bench),
+    ("Charades-STA", &["charades_line"], temporal::charades),
+    ("QVHighlights", &["qid", "query", "vid"], temporal::qv_highlights),
+    ("probe", &["video", "question"], own::read),
+];
+
+/// `path` is a file, or a folder of MLVU's task files. A record that cannot be read becomes a
+/// question with a `fault`, so that it is counted.
+pub fn load(path: &Path, videos: Option<&Path>) -> Result<Vec<Question>> {
+    let mut questions = Vec::new();
+    for file in files::expand(path)? {
+        let records = read_records(&file)?;
+        let is_marked = |fields: &[&str]| {
+            records
+                .iter()
+                .take(20)
+                .flatten()
+                .any(|record| fields.iter().all(|field| record.get(field).is_some()))
+        };
+        let (_, _, read) = FORMATS.iter().find(|(_, fields, _)| is_marked(fields)).with_context(|| {
+            format!("{} is in no known format; a question is a line such as {{\"id\": \"1\", \"video\": \"a.mp4\", \"question\": \"...\"}}", file.display())
+        })?;
+        let (videos, companions) =
+            (videos.unwrap_or(files::folder_of(&file)), files::Companions::beside(&file)?);
+        for (position, record) in records.iter().enumerate() {
+            let mut question =
+                Question { id: format!("record-{}", position + 1), ..Question::default() };
+            let place = Place { file: &file, videos, position, companions: &companions };
+            let result = record
+                .as_ref()
+                .map_err(|error| anyhow::anyhow!("{error}"))
+                .and_then(|record| read(&Record(record), &place, &mut question));
+            question.fault = result
+                .err()
+                .map(|error| format!("record {} of {}: {error:#}", position + 1, file.display()));
+            questions.push(question);
+        }
+    }
+    ensure!(!questions.is_empty(), "{} holds no questions", path.display());
+    settle_faults(&mut questions);
+    Ok(questions)
+}
+
+/// Results are kept by id, so no two may share one. And a faulty record must be scored as its
+/// neighbours are, or leaving it out would raise the score.
+fn settle_faults(questions: &mut [Question]) {
+    let mut ids = HashSet::new();
+    let first_sound = questions.iter().find(|question| question.fault.is_none());
+    let mut neighbour = first_sound.map(|question| question.truth.clone()).unwrap_or_default();
+    for (position, question) in questions.iter_mut().enumerate() {
+        if !ids.insert(question.id.clone()) {
+            question.fault = Some(format!("the id {} is used twice", question.id));
+            question.id = format!("{}#{}", question.id, position + 1);
+        }
+        match question.fault {
+            None => neighbour.clone_from(&question.truth),
+            Some(_) if question.truth.answer == Expected::Withheld => {
+                question.truth.clone_from(&neighbour)
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+impl Place<'_> {
+    /// Looks in each of `folders`, and in the root, for `name` as it is or with a usual extension.
+    /// If the video is nowhere, the path is where it should be.
+    fn video(&self, folders: &[&str], name: &str) -> PathBuf {
+        let extensions: &[&str] = if name.ends_with(".mp4") {
+            &[""]
+        } else {
+            &[".mp4", ".MP4", ".mkv", ".webm", ".avi", ""]
+        };
+        let places = folders.iter().chain(&[""]).map(|folder| self.videos.join(folder));
+        let paths: Vec<PathBuf> = places
+            .flat_map(|folder| {
+                extensions.iter().map(move |extension| folder.join(format!("{name}{extension}")))
+            })
+            .collect();
+        let is_there =
+            |path: &&PathBuf| path.is_file() || path.with_added_extension("probe").is_file();
+        paths.iter().find(is_there).unwrap_or(&paths[0]).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,177 @@
+//! Invented records in each benchmark's shape.
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::base::Events;
+
+/// Loads the first of `files`, and describes each question by what a run would use of it.
+fn read(files: &[(&str, &str)]) -> Vec<Value> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    describe(&folder.path().join(files[0].0), folder.path())
+}
+
+fn describe(file: &Path, root: &Path) -> Vec<Value> {
+    let describe = |question: Question| {
+        let video = question.video.canonicalize().unwrap_or(question.video);
+        let cues = read_cues(&question.subtitles, 10.0, &Events::default()).unwrap();
+        let mut fields = json!({
+            "id": question.id, "video": video.strip_prefix(root.canonicalize().unwrap()).unwrap_or(&video), "types": question.types.join(" "),
+            "text": question.text, "options": question.options.join("|"), "answer": format!("{:?}", question.truth.answer),
+            "spans": question.truth.spans, "cues": cues, "fault": question.fault.map(|_| true),
+        });
+        fields.as_object_mut().unwrap().retain(|_, value| !value.is_null() && value != "");
+        fields
+    };
+    load(file, None).unwrap().into_iter().map(describe).collect()
+}
+
+#[test]
+fn own_records_are_typed_by_their_answers_and_a_bad_one_spoils_only_itself() {
+    let lines = [
+        r#"{"id": 1, "video": "a.mp4", "question": "Which?", "options": ["x", "y"], "answer": "y"}"#,
+        r#"{"id": "2", "video": "a.mp4", "question": "How many?", "answer": "3", "spans": [[1, 2]]}"#,
+        "{broken",
+        r#"{"id": "4", "video": "a.mp4", "question": "a cat", "spans": []}"#,
+        r#"{"id": "4", "video": "a.mp4", "type": "list", "question": "Who?", "answer": "Ann, Bo"}"#,
+    ];
+    let questions = read(&[("q.jsonl", &format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")))]);
+    let column =
+        |key: &str| questions.iter().map(|question| question[key].clone()).collect::<Value>();
+    assert_eq!(
+        column("answer"),
+        json!(["Choice(['B'])", "Count(3.0)", "Count(3.0)", "Spans", r#"List(["Ann", "Bo"])"#])
+    );
+    assert_eq!(
+        (column("id"), column("fault")),
+        (json!(["1", "2", "record-3", "4", "4#5"]), json!([null, null, true, null, true]))
+    );
+}
+
+#[test]
+fn long_video_bench_shifts_its_subtitles_onto_the_clip() {
+    let record = r#"[{"id": "v_0", "video_id": "@x", "video_path": "-v.mp4", "subtitle_path": "v_en.json", "question": "Q?", "candidates": ["a", "b", "c"],
+        "correct_choice": 2, "duration_group": 15, "question_category": "S2E", "starting_timestamp_for_subtitles": 100}]"#;
+    let subtitles = r#"[{"start": "00:00:05.000", "end": "00:00:09.000", "line": "before"}, {"start": "00:01:39.0", "end": "00:01:42.5", "line": "in"},
+        {"timestamp": [108.0, null], "text": "open"}, {"timestamp": [120.0, 121.0], "text": "after"}]"#;
+    let cues = json!([{"start": 0.0, "end": 2.5, "text": "in"}, {"start": 8.0, "end": 10.0, "text": "open"}]);
+    assert_eq!(
+        read(&[
+            ("lvb_val.json", record),
+            ("subtitles/v_en.json", subtitles),
+            ("videos/-v.mp4", "")
+        ]),
+        [
+            json!({"id": "v_0", "video": "videos/-v.mp4", "types": "S2E", "text": "Q?", "options": "a|b|c", "answer": "Choice(['C'])", "cues": cues})
+        ]
+    );
+}
+
+#[test]
+fn video_mme_is_read_from_parquet() {
+    let folder = tempfile::tempdir().unwrap();
+    ["videomme", "data", "subtitle"]
+        .iter()
+        .for_each(|name| std::fs::create_dir(folder.path().join(name)).unwrap());
+    let file = folder.path().join("videomme/test.parquet");
+    std::fs::copy(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/questions/video-mme.parquet"),
+        &file,
+    )
+    .unwrap();
+    std::fs::write(folder.path().join("data/tube.mkv"), "").unwrap();
+    std::fs::write(
+        folder.path().join("subtitle/tube.srt"),
+        "1\n00:00:01,000 --> 00:00:02,000\n<font color=\"white\">Hi</font>\n",
+    )
+    .unwrap();
+    let cues = json!([{"start": 1.0, "end": 2.0, "text": "Hi"}]);
+    let expected = json!({"id": "001-1", "video": "data/tube.mkv", "types": "Counting", "text": "Q?", "options": "One.|Two.", "answer": "Choice(['B'])", "cues": cues});
+    assert_eq!(describe(&file, folder.path()), [expected]);
+}
+
+#[test]
+fn mlvu_names_its_answers_by_their_text() {
+    let record = |answer: &str| json!({"video": "n.mp4", "duration": 9, "question": "Q?", "candidates": ["a", "b", "a"], "answer": answer, "question_type": "findNeedle"});
+    let questions = read(&[
+        ("json/2_needle.json", &json!([record("a"), record("z")]).to_string()),
+        ("video/needle/n.mp4", ""),
+    ]);
+    assert_eq!([&questions[0]["id"], &questions[0]["video"]], ["2_needle-0", "video/needle/n.mp4"]);
+    assert_eq!(
+        [&questions[0]["answer"], &questions[1]["answer"]],
+        ["Choice(['A', 'C'])", "Choice([])"]
+    );
+}
+
+#[test]
+fn the_other_multiple_choice_sets_are_read() {
+    let ego = r#"[{"q_uid": "u1", "question": "Q?", "option 0": "a", "option 1": "b"}, {"q_uid": "u2", "question": "Q?", "option 0": "a"}]"#;
+    let ego = read(&[("questions.json", ego), ("subset_answers.json", r#"{"u1": 1}"#)]);
+    assert_eq!(
+        [&ego[0]["video"], &ego[0]["answer"], &ego[1]["answer"]],
+        ["videos/u1.mp4", "Choice(['B'])", "Withheld"]
+    );
+
+    let nested = r#"{"key": "k", "qa": [{"uid": 5, "question": "Q?\n(A) a (B)\n(B) b", "answer": "B", "question_type": ["x", "y"], "time_reference": "61:00-61:04"}]}"#;
+    let expected = json!({"id": "5", "video": "videos/k.mp4", "types": "x y", "text": "Q?", "options": "a (B)|b", "answer": "Choice(['B'])", "spans": [[3660.0, 3664.0]]});
+    assert_eq!(read(&[("meta.jsonl", nested)]), [expected]);
+
+    for column in ["video", "video_id"] {
+        let table =
+            format!("{column},question,answer,qid,type,a0,a1\r\n77,why,0,6,TP,\"so, yes\",no\r\n");
+        let expected = json!({"id": "77_6", "video": "videos/1/77.mp4", "types": "T TN", "text": "why", "options": "so, yes|no", "answer": "Choice(['A'])"});
+        assert_eq!(
+            read(&[
+                ("val.csv", &table),
+                ("map_vid_vidorID.json", r#"{"77": "1/77"}"#),
+                ("videos/1/77.mp4", "")
+            ]),
+            [expected]
+        );
+    }
+
+    let vript = r#"{"video_id": "-v", "clip_id": "-v-Scene-1", "question": "Q?", "hint": "H.", "multiple_choice": ["a", "b"], "multiple_choice_answer": "b", "scene_description": "secret"}"#;
+    let expected = json!({"id": "-v-Scene-1", "video": "RR_videos/-v.mp4", "text": "Find this scene: H.\nQ?", "options": "a|b", "answer": "Choice(['B'])"});
+    assert_eq!(read(&[("RR_annotations.jsonl", vript)]), [expected]);
+}
+
+#[test]
+fn ec_bench_joins_addresses_by_video_and_pairs_times_by_bracket() {
+    let table = "video_url,video_id,question_id,task_type,question,clips,answer\n\
+                 ,1,1,Counting,How many?,\"[0:00:09], [0:01:00,01:05],\n[0:02:00,0:01:00]\",2\n\
+                 https://www.youtube.com/watch?v=a-B_1,1,2,Enumeration,List.,,\"x,\ny\"\n,2,3,Counting,How many?,,0\n";
+    let transcript = "video_id,segments_json\n1.0,\"[{\"\"start\"\": 1, \"\"end\"\": 2, \"\"text\"\": \"\" Hi\"\"}]\"\n";
+    let questions = read(&[("dataset.csv", table), ("transcript.csv", transcript)]);
+    assert_eq!(
+        [&questions[0]["video"], &questions[2]["video"]],
+        ["video_list/a-B_1.mp4", "video_list/2.mp4"]
+    );
+    assert_eq!(
+        (&questions[0]["spans"], &questions[0]["cues"][0]["text"]),
+        (&json!([[60.0, 65.0]]), &json!("Hi"))
+    );
+    assert_eq!(
+        [&questions[0]["answer"], &questions[1]["answer"]],
+        ["Count(2.0)", r#"List(["x", "y"])"#]
+    );
+}
+
+#[test]
+fn the_grounding_sets_are_read() {
+    let expected = json!({"id": "AB12-0", "video": "Charades_v1_480/AB12.mp4", "text": "a door opens.", "answer": "Spans", "spans": [[1.5, 4.0]]});
+    assert_eq!(read(&[("test.txt", "AB12 1.5 4.0##a door opens.\n")]), [expected]);
+    let expected = json!({"id": "9", "video": "videos/v_60.0_210.0.mp4", "text": "A cook.", "answer": "Spans", "spans": [[2.0, 8.0]]});
+    assert_eq!(
+        read(&[(
+            "val.jsonl",
+            r#"{"qid": 9, "query": "A cook.", "vid": "v_60.0_210.0", "relevant_windows": [[2, 8]]}"#
+        )]),
+        [expected]
+    );
+}

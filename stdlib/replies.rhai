@@ -1,0 +1,73 @@
+// Putting questions to models, and reading their replies.
+// src/api/table.rs declares the helpers; a function that it does not name is private to this library.
+
+const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+fn with_options(question, options) {
+    ([question] + options.map(|option, i| `${LETTERS[i]}. ${option}`)).join("\n")
+}
+
+fn option_in(reply, options) {
+    let text = str(reply).trim();
+    let plain = |words| words.to_lower().strip(" .");
+    let named = options.index_of(|option| plain.call(option) == plain.call(text));
+    if named >= 0 && text.len() > 1 {
+        return str(LETTERS[named]);
+    }
+    // A letter must stand apart: "A man is running" picks nothing.
+    for pattern in [#"(?i:answer|option)(?i: is)?[\s:*("]*([A-Z])\b"#, #"^[(*]*([A-Za-z])(?:[).:*]|$)"#] {
+        let found = regex_find(pattern, text);
+        if found != () && LETTERS.index_of(found[1].to_upper()) < options.len() {
+            return found[1].to_upper();
+        }
+    }
+    let mentioned = (0..options.len()).filter(|i| text.to_lower().contains(plain.call(options[i])));
+    if mentioned.len() == 1 { str(LETTERS[mentioned[0]]) }
+}
+
+fn json_in(reply) {
+    let value = #{};
+    // A model may write no JSON, or broken JSON. Its caller then sees no fields.
+    try { value = parse_json(regex_find(#"(?s)\{.*\}"#, reply)[0]); } catch {}
+    value
+}
+
+fn is_yes(reply) {
+    regex_find(#"(?i)^\W*yes\b"#, reply) != ()
+}
+
+fn check_each(question, targets) {
+    let prompt = `${question} Answer yes or no.`;
+    let replies = vlm_query_batch(targets.map(|target| [prompt, zoom(target, 0, 1)]));
+    targets.map(|target, i| as_span(target) + #{reply: replies[i], yes: is_yes(replies[i])})
+}
+
+fn choose_option(question, options, frames) {
+    let frames = [frames].flatten();
+    if options.is_empty() {
+        return vlm_query(question, frames);
+    }
+    let rotated = |by| options.slice(by % options.len()) + options.take(by % options.len());
+    let prompt = |i| with_options(`Question: ${question}` + "\nChoices:", rotated.call(i)) + "\nAnswer with the letter.";
+    let votes = [];
+    for (reply, i) in vlm_query_batch(frames.map(|frame, i| [prompt.call(i), frame])) {
+        let letter = option_in(reply, rotated.call(i));
+        if letter != () {
+            votes.push(str(LETTERS[(LETTERS.index_of(letter) + i) % options.len()]));
+        }
+    }
+    // A tie goes to the earlier frame.
+    if !votes.is_empty() { votes.max_by(|letter| votes.count(|vote| vote == letter)) }
+}
+
+fn subject_of(question) {
+    let patterns = [
+        #"["“]([^"”]+)["”]"#,
+        #"(?:^|\s)['‘’]([^'‘’]{3,})['’](?:\W|$)"#,
+        #"(?i)^(?:how (?:many|often)|when|count|find)[^:]*:\s*(.+)"#,
+        #"(?i)(?:how many (?:\w+ )?times|how often|when) (?:does|do|did|is|are|was|were|can) (?:we see |you see |there )?(.+?)(?: (?:appear|occur|happen|shown|seen|visible|on screen|in view)\w*)?(?: in (?:the|this) video)?\W*$"#,
+        #"(?i)(?:how many|list(?: all)?(?: of)?(?: the)?) (.+?)(?: (?:that |which )?(?:are|is|were|do|does|did|can|appear)\b.*| in (?:the|this) video)?\W*$"#,
+    ];
+    let found = patterns.find_map(|pattern| regex_find(pattern, question)?[1]);
+    (found ?? question).strip(" ?.")
+}

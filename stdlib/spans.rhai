@@ -1,0 +1,127 @@
+
+// Where something is on screen. A score alone cannot tell: what is absent can score 0.07, and what
+// is present 0.04. So search proposes, and the VLM decides what is in doubt.
+
+const SURE = 0.075; // Nothing absent has scored this.
+const LIKELY = 0.06;
+const HOPELESS = 0.02;
+const SAME_VIEW = 0.8; // The cosine of two frames that show one place or thing.
+const LONG_SHOT = 12; // Seconds. In a longer shot, things come and go.
+const CLOSER_LOOKS = 3; // So many long shots get more frames than the index has.
+
+fn as_span(item) {
+    if type_of(item) == "array" { return #{start: item[0], end: item[1]}; }
+    if type_of(item) != "map" { return #{start: item, end: item}; }
+    item + #{start: item.start ?? item.time, end: item.end ?? item.stop ?? item.time}
+}
+
+fn merge_spans(spans, gap) {
+    let merged = [];
+    for span in spans.map(|item| as_span(item)).sort(|span| span.start) {
+        if merged.is_empty() || span.start - merged[-1].end > gap {
+            merged.push(span);
+        } else {
+            let last = merged[-1];
+            let fields = if (span.score ?? -1) > (last.score ?? -1) { span } else { last };
+            merged[-1] = fields + #{start: last.start, end: max(last.end, span.end)};
+            if "duration" in fields { merged[-1].duration = round(merged[-1].end - last.start, 6); }
+        }
+    }
+    merged
+}
+
+// A small VLM is slow to say yes to the first question, and quick to say it to the second.
+fn clearly_shows(subject, time) {
+    is_yes(vlm_query(`Does this picture show ${subject}? Answer yes or no.`, get_frame_at(time)))
+}
+
+fn seems_to_show(subject, time) {
+    is_yes(vlm_query(`Is there ${subject} in the image? Answer yes or no.`, get_frame_at(time)))
+}
+
+fn is_believable(subject, best, is_present) {
+    best.score >= SURE || best.score >= HOPELESS && (
+        is_present && best.score >= LIKELY
+        || clearly_shows(subject, best.time)
+        || (is_present || best.score >= LIKELY) && seems_to_show(subject, best.time))
+}
+
+fn find_spans(subject, is_present) {
+    let shots = get_shots();
+    let hits = search_in_shots(subject, #{n: 200, window: LONG_SHOT});
+    let contenders = hits.filter(|hit| hit.score >= min(hits[0].score, 0.3 * hits[0].score));
+    let is_long = |hit| shots[hit.shot_id].duration > LONG_SHOT;
+    let candidates = contenders.filter(|hit| !is_long.call(hit));
+    for (id, rank) in contenders.filter(is_long).map(|hit| hit.shot_id).unique() {
+        candidates += stretches_in(shots[id], subject, rank < CLOSER_LOOKS);
+    }
+    candidates.sort(|span| -span.score);
+    if candidates.is_empty() || !is_believable(subject, candidates[0], is_present) {
+        return [];
+    }
+    let found = candidates.take(1);
+    for span in candidates.skip(1) {
+        if is_another(subject, span, found) { found.push(span); }
+    }
+    merge_spans(found.map(|span| #{start: span.start, end: span.end, score: span.score, time: span.time}), 0)
+}
+
+// The less a span scores beside the best, the more it must look like one that was accepted.
+fn is_another(subject, span, found) {
+    let share = span.score / found[0].score;
+    if share < 0.3 { return false; }
+    // Inside one shot every frame looks like every other, so only the VLM can tell.
+    if "middle" in span {
+        return share >= 0.9 || clearly_shows(subject, span.middle) && seems_to_show(subject, span.middle);
+    }
+    if similarity(get_frame_at(span.time), found.take(32).map(|other| get_frame_at(other.time))) >= SAME_VIEW {
+        share >= 0.65 || seems_to_show(subject, span.time)
+    } else {
+        share >= 0.7 && clearly_shows(subject, span.time)
+    }
+}
+
+// The parts of a long shot in which the subject's score is high.
+fn stretches_in(shot, subject, looks_closer) {
+    let curve = score_frames(subject, shot.start, shot.end);
+    if looks_closer {
+        curve += score_frames(subject, zoom(shot, 0, min(int(shot.duration), 64)));
+    }
+    curve.sort(|point| point.time);
+    let peak = curve.max_by(|point| point.score);
+    if peak.score < HOPELESS { return []; }
+    let low = curve.map(|point| point.score).min();
+    let level = low + 0.55 * (peak.score - low);
+    let dim = curve.filter(|point| point.score < level).sort(|point| point.score);
+    // What stays in view scores unevenly too.
+    if low >= 0.6 * peak.score || seems_to_show(subject, dim[div(dim.len(), 2)].time) && clearly_shows(subject, dim[div(dim.len(), 2)].time) {
+        return [#{start: shot.start, end: shot.end, score: peak.score, time: peak.time, middle: peak.time}];
+    }
+
+    let stretches = [];
+    let run = [];
+    for (point, i) in curve {
+        if point.score >= level { run.push(point); }
+        if run.is_empty() || i + 1 < curve.len() && curve[i + 1].score >= level { continue; }
+        let before = i - run.len();
+        let best = run.max_by(|point| point.score);
+        stretches.push(#{
+            start: if before < 0 { shot.start } else { edge(subject, level, run[0].time, curve[before].time) },
+            end: if i + 1 == curve.len() { shot.end } else { edge(subject, level, point.time, curve[i + 1].time) },
+            score: best.score,
+            time: best.time,
+            middle: run[div(run.len(), 2)].time,
+        });
+        run = [];
+    }
+    merge_spans(stretches, 2)
+}
+
+// Where the score crosses `level`, by bisection.
+fn edge(subject, level, inside, outside) {
+    while abs(inside - outside) > 0.6 {
+        let middle = (inside + outside) / 2.0;
+        if similarity(get_frame_at(middle), subject) >= level { inside = middle; } else { outside = middle; }
+    }
+    round((inside + outside) / 2.0, 2)
+}
