@@ -13,7 +13,7 @@ let history = [];
 let tools = #"Reply with one JSON object that has your "thought" and an "action":
 {"thought": "...", "action": "highlight", "query": "a short description of a picture"} marks the matching times in yellow on the bar.
 {"thought": "...", "action": "cut", "start": 10, "end": 25} replaces the frames with frames from those seconds.
-{"thought": "...", "action": "answer", "answer": "...", "spans": [[10, 25]]} ends; give an option's letter if there are options."#;
+{"thought": "...", "action": "answer", "answer": "...", "spans": [[10, 25]]} ends. Give an option's letter if there are options, and the seconds that show it."#;
 
 fn is_span(pair) {
     type_of(pair) == "array" && pair.len() == 2 && pair.all(|t| type_of(t) in ["i64", "f64"]) && pair[0] < pair[1]
@@ -25,6 +25,7 @@ for step in 0..=steps {
         format("These frames cover {:.1f} to {:.1f} s of a video of {:.1f} s. The bar under each shows its time in seconds.", view[0], view[1], duration),
         with_options(question, options),
         tools,
+        `This is step ${step + 1}; you must answer by step ${steps + 1}.`,
     ] + history;
     if step == steps { prompt.push("You have no more steps: answer now."); }
     let reply = vlm_query(prompt.join("\n\n"), frames);

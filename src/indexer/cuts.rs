@@ -14,7 +14,7 @@ const NEAR: f64 = 0.3;
 const FAR: f64 = 0.6;
 
 /// A new line on a slide is about this much; a moved pointer is less.
-const SMALLEST_CUT: f32 = 0.75;
+const SMALLEST_CUT: f32 = 0.25;
 const LARGE_CHANGE: f32 = 15.0;
 /// Two unrelated pictures differ by at least this much.
 const NEW_PICTURE: f32 = 25.0;
@@ -119,7 +119,7 @@ impl<'a> Changes<'a> {
             return false;
         }
         // Keeps a ratio to a perfectly still picture finite.
-        let over = |level: f32, factor: f32| amount > (level + 0.1) * factor;
+        let over = |level: f32, factor: f32| amount > (level + 0.03) * factor;
         if amount < LARGE_CHANGE {
             return over(self.surroundings(step, FAR).second_largest, 5.0);
         }

@@ -97,8 +97,12 @@ impl VideoFile {
 }
 
 pub(super) fn open_input(path: &Path) -> Result<Input> {
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet));
+    static PREPARE: Once = Once::new();
+    PREPARE.call_once(|| {
+        // Without this, FFmpeg's errors have no text.
+        ffmpeg_next::error::register_all();
+        ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
+    });
 
     let name = path.display();
     let metadata = std::fs::metadata(path).with_context(|| format!("cannot read {name}"))?;

@@ -39,7 +39,7 @@ fn rhai_does_what_the_cell_seems_to_say() {
         ("let total = 0; let seen = []; fn add(x) { total += x; seen.push(x); } add(2); add(3); print(total, seen);", "5 [2, 3]"),
         ("let total = 10; add(1); fn add_all(xs) { for x in xs { add(x); } } add_all([4]); print(total);", "15"),
         ("fn above(h) { h.s >= hits[1].s } print(hits.filter(|h| above(h)).len());", "2"),
-        ("let row = [9]; print([[1, 2]].map(|row| row.map(|x| x + 1)), [0].map(|i| row[i]));", "[[2, 3]] [9]"),
+        ("let row = [9]; fn other(row) { row.push(1); row } print([[1, 2]].map(|row| row.map(|x| x + 1)), [0].map(|i| row[i]));", "[[2, 3]] [9]"),
         ("const LIMIT = 2; fn capped(xs) { xs.map(|x| min(x, LIMIT)) } print(capped([1, 5]));", "[1, 2]"),
         ("let k = 3; let times = |x| x * k; k = 4; print(times(2), [1].map(|x| times(x)));", "8 [4]"),
         (r#"let n = #{}; for w in ["a", "a"] { n[w] += 1; } print(n.a, n.get("b", 0));"#, "2 0"),
@@ -100,7 +100,7 @@ fn an_error_inside_an_earlier_function_points_into_its_cell() {
 #[rustfmt::skip]
 fn lua_keeps_its_locals_and_shows_its_tables() {
     assert_print("lua", &[
-        ("local count, unset = 0; local function bump() count += 1 end; bump(); do local inner = 1 end", ""),
+        ("local count, unset = 0; local function bump() count += 1 end; bump(); do local inner = 1 end -- local to this block, local in all", ""),
         ("bump(); count += 10; bump(); print(count, unset, (pcall(function() return inner end)))", "13 nil false"),
         ("print(table.sort({3, 1, 2}), {b = {1}, a = 'x'}, `{get_frame_at(1)}`, print)", r#"{1, 2, 3} {a = "x", b = {1}} {kind = "frame", time = 1} function"#),
         ("local shot = get_shots()[2]; shot.stop = 5; print(shot['end'], zoom(shot, 0, 1)[1].time)", "5 4"),

@@ -50,15 +50,23 @@ pub fn read_records(path: &Path) -> Result<Vec<Result<Value, String>>> {
 }
 
 fn read_csv(text: &str) -> Result<Vec<Result<Value, String>>> {
-    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    // Spreadsheets separate with whatever their locale does not use in numbers.
+    let heading = text.trim_start().lines().next().unwrap_or_default();
+    let separator = [b';', b'\t', b',']
+        .into_iter()
+        .max_by_key(|&separator| heading.matches(char::from(separator)).count());
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(separator.unwrap_or(b','))
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes());
     let headers = reader.headers()?.clone();
-    let is_blank = |row: &csv::Result<csv::StringRecord>| {
-        row.as_ref().is_ok_and(|row| row.iter().all(|cell| cell.trim().is_empty()))
+    let rows = reader.records().collect::<csv::Result<Vec<_>>>()?;
+    let record = |row: &csv::StringRecord| match row.len() == headers.len() {
+        true => Ok(headers.iter().map(str::to_lowercase).zip(row).collect()),
+        false => Err(format!("it has {} cells, and the heading {}", row.len(), headers.len())),
     };
-    let record = |row: csv::Result<csv::StringRecord>| {
-        Ok(headers.iter().map(str::trim).zip(&row.map_err(|error| error.to_string())?).collect())
-    };
-    Ok(reader.records().filter(|row| !is_blank(row)).map(record).collect())
+    Ok(rows.iter().filter(|row| row.iter().any(|cell| !cell.is_empty())).map(record).collect())
 }
 
 /// LVBench has a line for each video, with its questions in `qa`.

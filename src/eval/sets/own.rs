@@ -1,6 +1,7 @@
 //! Probe's own format: `id, video, type, question`, and optionally `options, subject, answer, spans`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use super::{Place, Record};
 use crate::api::option_letter;
@@ -12,6 +13,10 @@ pub fn read(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> 
     question.types = record.texts("type")?;
     question.video = place.videos.join(record.text("video")?);
     question.text = record.text("question")?;
+    ensure!(
+        record.get("options").is_none_or(Value::is_array),
+        "`options` must be an array; write the questions as JSON Lines"
+    );
     question.options = record.texts("options")?;
     question.subject = record.optional_text("subject");
     question.truth.spans = record.spans("spans")?;

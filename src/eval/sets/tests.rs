@@ -136,6 +136,13 @@ fn the_other_multiple_choice_sets_are_read() {
         );
     }
 
+    let saved_again =
+        read(&[("val.csv", "Video;Question;Answer;QID;Type;A0;A1\n7;so, why;1;6;CW;x;y\n ;;\n")]);
+    assert_eq!(
+        (saved_again.len(), &saved_again[0]["text"], &saved_again[0]["answer"]),
+        (1, &json!("so, why"), &json!("Choice(['B'])"))
+    );
+
     let vript = r#"{"video_id": "-v", "clip_id": "-v-Scene-1", "question": "Q?", "hint": "H.", "multiple_choice": ["a", "b"], "multiple_choice_answer": "b", "scene_description": "secret"}"#;
     let expected = json!({"id": "-v-Scene-1", "video": "RR_videos/-v.mp4", "text": "Find this scene: H.\nQ?", "options": "a|b", "answer": "Choice(['B'])"});
     assert_eq!(read(&[("RR_annotations.jsonl", vript)]), [expected]);

@@ -22,6 +22,8 @@ use super::worker::FrontEnd;
 
 const ENVIRONMENT: &str = include_str!("../../../stdlib/environment.lua");
 
+const KEYWORDS: &str = "and break do else elseif end false for function if in local nil not or repeat return then true until while";
+
 pub struct LuaFrontEnd {
     link: Rc<Link>,
     lua: Lua,
@@ -160,7 +162,10 @@ fn with_locals_kept(source: &str) -> String {
     let names: BTreeSet<&str> =
         lists.flat_map(|list| list.as_str().split(',').map(str::trim)).collect();
     let mut extended = format!("{source}\n");
-    for name in names {
+    // The pattern also finds words in comments and strings, and a keyword would not parse.
+    for name in
+        names.into_iter().filter(|name| !KEYWORDS.split(' ').any(|keyword| keyword == *name))
+    {
         let _ = write!(
             extended,
             "__keep('{name}', function() return {name} end, function(...) {name} = ... end) "

@@ -130,10 +130,11 @@ pub fn hint(error: &EvalAltResult, situation: &Situation<'_>) -> Option<String> 
         _ if text.contains("expecting bool") || text.contains("Expecting a boolean") => {
             "a condition must be a bool: write `hits.len() > 0` or `x != ()`"
         }
+        _ if text.contains("iterable") => OVER_A_MAP,
         EvalAltResult::ErrorParsing(..) => return for_syntax(&text, situation).map(str::to_owned),
         EvalAltResult::ErrorFunctionNotFound(call, _) => return for_function(call, situation),
         EvalAltResult::ErrorVariableNotFound(name, _) => return for_variable(name, situation),
-        EvalAltResult::ErrorFor(_) => OVER_A_MAP,
+
         EvalAltResult::ErrorDataRace(..) => {
             "a callback cannot use the value that its method is changing; give it a copy made before"
         }

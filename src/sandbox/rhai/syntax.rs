@@ -48,7 +48,9 @@ impl<'a> Code<'a> {
     pub fn new(ast: &'a AST) -> Self {
         // Rhai shows a function's body only to a walk.
         let body_of = |function: &ScriptFuncDef| {
-            let alone = ast.clone_functions_only_filtered(|_, _, _, name, count| {
+            // Not `clone_functions_only_filtered`, which ignores its filter in Rhai 1.27.
+            let mut alone = ast.clone_functions_only();
+            alone.retain_functions(|_, _, name, count| {
                 name == function.name && count == function.params.len()
             });
             let mut body = Vec::new();
