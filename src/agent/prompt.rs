@@ -115,7 +115,7 @@ pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
     {
         text.push_str(
             "The VLM is very small. It answers about each frame separately, in lines like `[12.5s] A cup.` if there are several, at a \
-             few seconds a frame. It tends to accept a question's premise, to misread digits, and to ramble until it is cut off: prefer short open ones, \
+             few seconds a frame. It tends to accept a question's premise, to miscount, to misread digits, and to ramble until it is cut off: prefer short open ones, \
              such as \"What is the man holding?\"\n",
         );
     }

@@ -172,8 +172,8 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
     ]),
     ("Helpers that look", Cost::Model, &[
         ("find_spans(subject, is_present=false)", Body::Helper,
-         "`start, end, score, time` for every stretch that shows the subject, in time order, also inside long shots; none if it does not occur",
-         "Search proposes, and the VLM decides the doubtful cases. With `is_present`, the best match is taken on trust."),
+         "`start, end, score, time` for every stretch that shows the subject, in time order, also inside long shots; none if it does not occur. The VLM checks doubtful matches, less strictly if the subject `is_present`",
+         "A shot of up to 12 s is taken whole."),
         ("order_events(events)", Body::Helper,
          "`event, start, end` for each description's first appearance, in time order", ""),
         ("check_each(question, targets)", Body::Helper,
