@@ -32,6 +32,12 @@ mod agent;
 
 mod eval;
 
+mod collection;
+
+mod report;
+
+mod mcp;
+
 mod cli;
 mod public;
 

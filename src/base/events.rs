@@ -1,6 +1,7 @@
 //! How the library reports on its work. It never prints; the caller decides what to show.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Something that happened on the way to a result.
 #[derive(Debug, Clone, Copy)]
@@ -32,17 +33,31 @@ pub enum Event<'a> {
     CellFailed(&'a str),
 }
 
-/// A shared handle to whoever is listening.
+/// A shared handle to whoever is listening, who may also call the work off.
 #[derive(Clone)]
-pub struct Events(Arc<dyn Fn(Event<'_>) + Send + Sync>);
+pub struct Events {
+    listener: Arc<dyn Fn(Event<'_>) + Send + Sync>,
+    is_cancelled: Arc<AtomicBool>,
+}
 
 impl Events {
     pub fn new(listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(listener))
+        Self { listener: Arc::new(listener), is_cancelled: Arc::default() }
+    }
+
+    /// The same listener, for work that stops soon after `flag` is set.
+    pub fn cancelled_by(self, flag: Arc<AtomicBool>) -> Self {
+        Self { is_cancelled: flag, ..self }
+    }
+
+    /// Long tasks call this between their steps.
+    pub fn check_cancelled(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(!self.is_cancelled.load(Ordering::Relaxed), "cancelled");
+        Ok(())
     }
 
     pub fn emit(&self, event: Event<'_>) {
-        (self.0)(event);
+        (self.listener)(event);
     }
 
     pub fn progress(&self, task: &str, done: u64, total: u64) {

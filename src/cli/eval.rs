@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::console::{Console, Prints};
-use super::flags::{AgentFlags, IndexFlags, ModelFlags, ScriptFlags};
+use super::flags::{AgentFlags, ModelFlags, ScriptFlags};
+use super::index_flags::IndexFlags;
 use crate::agent::AgentSettings;
 use crate::api::ModelChoice;
 use crate::base::Fingerprint;

@@ -1,58 +1,18 @@
 //! Flags that several subcommands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use encoding_rs::Encoding;
 use serde_json::Value;
 
 use crate::agent::AgentSettings;
-use crate::api::{Ability, Budget, Footage, ModelChoice, Models, Scoring};
+use crate::api::{Ability, Budget, ModelChoice, Models, Scoring};
 use crate::base::{Events, text};
-use crate::index::Quality;
-use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
 use crate::models::chat::Endpoint;
 use crate::sandbox::{Language, Limits};
 use crate::session::{Recording, Script, Settings, Task};
-
-#[derive(clap::Args, Default)]
-#[command(next_help_heading = "Index")]
-pub struct IndexFlags {
-    /// Take subtitles from this SRT, WebVTT or ASS file, not from a sidecar or the container
-    #[arg(long, value_name = "FILE")]
-    subtitles: Option<PathBuf>,
-    /// The encoding of a subtitle file that is not Unicode, such as windows-1252
-    #[arg(long, value_name = "NAME", value_parser = encoding)]
-    subtitle_encoding: Option<&'static Encoding>,
-    /// How many frames to embed [default: normal]
-    #[arg(long)]
-    quality: Option<Quality>,
-    /// A SigLIP model on Hugging Face, or a folder with one [default: google/siglip-base-patch16-224]
-    #[arg(long, env = "PROBE_ENCODER", value_name = "REPO|DIR")]
-    encoder: Option<String>,
-}
-
-impl IndexFlags {
-    pub fn options(&self) -> IndexOptions {
-        IndexOptions {
-            output: None,
-            subtitles: self
-                .subtitles
-                .clone()
-                .map_or(SubtitleChoice::Automatic, SubtitleChoice::File),
-            subtitle_encoding: self.subtitle_encoding,
-            quality: self.quality,
-            encoder: set(&self.encoder).map(str::to_owned),
-        }
-    }
-
-    pub fn open(&self, video: &Path, events: &Events) -> Result<Arc<Footage>> {
-        Ok(Footage::new(indexer::open_or_build(video, &self.options(), Policy::Use, events)?)
-            .into())
-    }
-}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
@@ -211,13 +171,8 @@ impl RecordFlags {
 }
 
 /// A variable that is set to nothing counts as not set.
-fn set(flag: &Option<String>) -> Option<&str> {
+pub(super) fn set(flag: &Option<String>) -> Option<&str> {
     flag.as_deref().filter(|value| !value.is_empty())
-}
-
-fn encoding(label: &str) -> Result<&'static Encoding, String> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or_else(|| "expected a name such as windows-1252, shift_jis or gb18030".into())
 }
 
 fn seconds(text: &str) -> Result<f64, String> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use image::ImageFormat;
 
 use super::console::{Console, Prints};
-use super::flags::IndexFlags;
+use super::index_flags::IndexFlags;
 use crate::api::Frame;
 use crate::base::clock;
 use crate::media::{Region, encode_jpeg};

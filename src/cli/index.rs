@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 
 use super::console::{Console, Prints};
-use super::flags::IndexFlags;
+use super::index_flags::IndexFlags;
 use crate::base::clock;
 use crate::base::text::counted;
 use crate::indexer::{self, IndexedVideo, Outcome, Policy, SubtitleChoice};

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::console::{Console, Prints};
-use super::flags::IndexFlags;
+use super::index_flags::IndexFlags;
 use crate::base::clock;
 use crate::index::FORMAT_VERSION;
 

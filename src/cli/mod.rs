@@ -5,9 +5,12 @@ mod eval;
 mod flags;
 mod frame;
 mod index;
+mod index_flags;
 mod info;
+mod mcp;
 mod repl;
 mod replay;
+mod report;
 mod run;
 
 use std::process::ExitCode;
@@ -50,6 +53,10 @@ enum Command {
     Replay(replay::Args),
     /// Score a strategy or an LLM on a set of questions
     Eval(eval::Args),
+    /// Turn recordings, or the results of an evaluation, into one HTML page
+    Report(report::Args),
+    /// Serve a folder of videos to a coding agent, over MCP
+    Mcp(mcp::Args),
 }
 
 /// Exits with 0 for success, 1 for failure and 2 for misuse.
@@ -65,6 +72,8 @@ pub fn main() -> ExitCode {
         Command::Repl(args) => repl::run(&args, &console),
         Command::Eval(args) => eval::run(&args, &console),
         Command::Replay(args) => replay::run(&args, &console),
+        Command::Report(args) => report::run(&args, &console),
+        Command::Mcp(args) => mcp::run(&args, &console),
     };
     result.unwrap_or_else(|error| {
         console.error(&format!("{error:#}"));

@@ -11,7 +11,8 @@ use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::console::{Console, Prints};
-use super::flags::{IndexFlags, ModelFlags, RecordFlags, ScriptFlags};
+use super::flags::{ModelFlags, RecordFlags, ScriptFlags};
+use super::index_flags::IndexFlags;
 use super::run::{show_answer, state_folder};
 use crate::api::FUNCTIONS;
 use crate::sandbox::Cell;

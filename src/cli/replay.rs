@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::console::{Console, Prints};
-use super::flags::IndexFlags;
+use super::index_flags::IndexFlags;
 use super::run::show_answer;
 use crate::api::{ModelChoice, Models};
 use crate::session::{self, Recording, Summary};

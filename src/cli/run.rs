@@ -8,7 +8,8 @@ use clap::ArgGroup;
 use serde::Serialize;
 
 use super::console::{Console, Prints};
-use super::flags::{AgentFlags, IndexFlags, ModelFlags, RecordFlags, ScriptFlags};
+use super::flags::{AgentFlags, ModelFlags, RecordFlags, ScriptFlags};
+use super::index_flags::IndexFlags;
 use crate::agent::{self, AgentSettings};
 use crate::api::Usage;
 use crate::base::clock;

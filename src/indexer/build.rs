@@ -74,8 +74,9 @@ pub fn analyse(
     let (embedded, findings) = thread::scope(|scope| {
         let scanners: Vec<_> =
             vec![sender; decoders].into_iter().map(|sender| scope.spawn(|| scan(sender))).collect();
-        let embedded =
-            embed(receiver, encoder, |done| events.progress(&task, done.min(total - 1), total));
+        let embedded = embed(receiver, encoder, events, |done| {
+            events.progress(&task, done.min(total - 1), total)
+        });
         let joined = scanners
             .into_iter()
             .map(|scanner| scanner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -142,11 +143,13 @@ fn scan_runs<'a>(
 fn embed(
     samples: mpsc::Receiver<Sample>,
     encoder: &Encoder,
+    events: &Events,
     progress: impl Fn(u64) + Sync,
 ) -> Result<Vec<(usize, Vec<f16>)>> {
     let network = encoder.picture_encoder()?;
     let done = AtomicUsize::new(0);
     let embed_one = |sample: Sample| {
+        events.check_cancelled()?;
         let vector = network.embed(&sample.picture)?;
         progress((done.fetch_add(sample.weight, Ordering::Relaxed) + sample.weight) as u64);
         Ok((sample.frame, vector.into_iter().map(f16::from_f32).collect()))

@@ -1,5 +1,7 @@
 //! Everything that touches FFmpeg: the packet table, exact frames and subtitle streams.
 
+pub mod audio;
+pub mod clip;
 mod container;
 pub mod drawing;
 mod ffi;

@@ -8,6 +8,7 @@ mod llama;
 mod minilm;
 mod siglip;
 mod smolvlm;
+pub mod speech;
 mod tower;
 mod weights;
 

@@ -1,0 +1,14 @@
+//! `probe mcp`
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use super::console::Console;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args, _: &Console) -> Result<ExitCode> {
+    bail!("`probe mcp` is not written yet")
+}

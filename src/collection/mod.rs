@@ -1,0 +1,1 @@
+//! Many videos at once: walking a folder, and searching across its indexes.

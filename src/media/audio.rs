@@ -1,0 +1,1 @@
+//! A file's sound, as the samples that speech recognition takes.

@@ -1,0 +1,1 @@
+//! Writing part of a video as a clip that plays by itself.

@@ -1,0 +1,1 @@
+//! Speech into timed text: Whisper on this machine, or a transcription server.

@@ -1,0 +1,1 @@
+//! HTML from recordings, results and indexes.

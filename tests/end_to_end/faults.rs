@@ -1,0 +1,1 @@
+//! Damaged indexes and recordings, limits, and files that point elsewhere.

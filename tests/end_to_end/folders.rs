@@ -1,0 +1,1 @@
+//! Folders, searches across them, clips and shards.

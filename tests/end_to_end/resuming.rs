@@ -1,0 +1,1 @@
+//! Indexing that is interrupted, or done twice at once.

@@ -1,0 +1,1 @@
+//! Videos as people really have them.
