@@ -4,7 +4,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 PROBE := $(or $(CARGO_TARGET_DIR),target)/release/probe
 DEMO := target/demo
 
-.PHONY: build setup demo test lint docs
+.PHONY: build setup demo test lint docs bench
 
 build: setup
 	cargo build --release --locked
@@ -16,6 +16,9 @@ demo: build
 	@mkdir -p $(DEMO) && cp fixtures/shapes.mp4 fixtures/shapes.srt $(DEMO)
 	$(PROBE) index $(DEMO)/shapes.mp4
 	$(PROBE) run $(DEMO)/shapes.mp4 -e 'let hit = search_in_shots("a triangle")[0]; final_answer(vlm_query("What colour is the triangle?", zoom(hit, 0, 1)), [hit]);'
+
+bench: build
+	python3 benches/bench.py $(PROBE) "$(VIDEO)" $(BENCH_FLAGS)
 
 test: setup
 	cargo test --release --locked
