@@ -36,6 +36,12 @@ pub fn skip_frames(decoder: &mut decoder::Video, which: Discard) {
     unsafe { (*decoder.as_mut_ptr()).skip_frame = which.into() };
 }
 
+/// Chooses which of the next frames go without the filter that smooths the edges of blocks.
+pub fn skip_deblocking(decoder: &mut decoder::Video, which: Discard) {
+    // SAFETY: as in `skip_frames`.
+    unsafe { (*decoder.as_mut_ptr()).skip_loop_filter = which.into() };
+}
+
 /// Gives the scaler the source's colour matrix and range, where it would assume BT.601 and limited.
 pub fn set_source_colours(scaler: &mut scaling::Context, space: color::Space, is_full_range: bool) {
     let space: ffi::AVColorSpace = space.into();

@@ -8,12 +8,14 @@ mod ffi;
 mod picture;
 mod reader;
 mod subtitle_stream;
+mod thumbnail;
 mod timeline;
 
 pub use container::{VideoFacts, VideoFile};
-pub use picture::{Converter, Region, Thumbnail, encode_jpeg, resize};
-pub use reader::{DecodedFrame, FrameReader};
+pub use picture::{Converter, Region, encode_jpeg, resize};
+pub use reader::{DecodedFrame, FrameReader, Shortcuts};
 pub use subtitle_stream::{SubtitleStream, read_subtitle_stream};
+pub use thumbnail::Thumbnail;
 pub use timeline::{FramePacket, Timeline, Timing};
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Turning decoded frames into upright RGB pictures, and into thumbnails for comparing them.
+//! Turning decoded frames into upright RGB pictures.
 
 use anyhow::{Result, ensure};
 use ffmpeg_next::format::Pixel;
@@ -49,20 +49,7 @@ impl Converter {
         Ok(picture)
     }
 
-    pub fn thumbnail(&mut self, frame: &DecodedFrame) -> Result<Thumbnail> {
-        let (width, height) = (Thumbnail::WIDTH, Thumbnail::HEIGHT);
-        let target = (Pixel::YUV420P, width as u32, height as u32);
-        let yuv = self.scale(&frame.pixels, target, Flags::AREA)?;
-        let mut thumbnail =
-            Thumbnail { luma: vec![0; width * height], chroma: vec![0; width * height / 2] };
-        let (blue, red) = thumbnail.chroma.split_at_mut(width * height / 4);
-        copy_plane(&yuv, 0, width, &mut thumbnail.luma);
-        copy_plane(&yuv, 1, width / 2, blue);
-        copy_plane(&yuv, 2, width / 2, red);
-        Ok(thumbnail)
-    }
-
-    fn scale(
+    pub(super) fn scale(
         &mut self,
         source: &frame::Video,
         to: (Pixel, u32, u32),
@@ -96,19 +83,6 @@ fn copy_plane(frame: &frame::Video, plane: usize, row_bytes: usize, to: &mut [u8
     for (to, from) in to.chunks_mut(row_bytes).zip(frame.data(plane).chunks(frame.stride(plane))) {
         to.copy_from_slice(&from[..row_bytes]);
     }
-}
-
-/// A frame shrunk until noise is gone and the lines of a slide still show.
-#[derive(Clone)]
-pub struct Thumbnail {
-    pub luma: Vec<u8>,
-    /// Two planes of half the width and height.
-    pub chroma: Vec<u8>,
-}
-
-impl Thumbnail {
-    pub const WIDTH: usize = 64;
-    pub const HEIGHT: usize = 36;
 }
 
 /// Part of a picture: `[x, y, width, height]` in fractions, from the top left.

@@ -15,6 +15,14 @@ pub struct DecodedFrame {
     pub(super) pixels: frame::Video,
 }
 
+/// Ways to decode faster, which leave pictures a little wrong until the next keyframe.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Shortcuts {
+    pub skips_deblocking: bool,
+    /// Leave out B-frames that are not needed, even if other frames refer to them.
+    pub skips_b_frames: bool,
+}
+
 /// A demuxer and a decoder that stay open between requests.
 pub struct FrameReader {
     video: VideoFile,
@@ -26,6 +34,8 @@ pub struct FrameReader {
     position: Option<usize>,
     /// The latest timestamp among the packets sent or skipped since the last seek.
     furthest_pts: Option<i64>,
+    /// Which frames may be left out when they are not needed.
+    skippable: Discard,
 }
 
 impl FrameReader {
@@ -33,7 +43,22 @@ impl FrameReader {
         let input = video.open_packets()?;
         let decoder = open_decoder(&video.stream_in(&input)?, threads)?;
         let video = video.clone();
-        Ok(Self { video, input, decoder, first_packet: None, position: None, furthest_pts: None })
+        Ok(Self {
+            video,
+            input,
+            decoder,
+            first_packet: None,
+            position: None,
+            furthest_pts: None,
+            skippable: Discard::NonReference,
+        })
+    }
+
+    pub fn take_shortcuts(&mut self, shortcuts: Shortcuts) {
+        let unsmoothed = if shortcuts.skips_deblocking { Discard::All } else { Discard::Default };
+        ffi::skip_deblocking(&mut self.decoder, unsmoothed);
+        self.skippable =
+            if shortcuts.skips_b_frames { Discard::Bidirectional } else { Discard::NonReference };
     }
 
     /// The picture on screen during frame `number`: that frame, or the last good one before it.
@@ -129,7 +154,7 @@ impl FrameReader {
                     self.furthest_pts = self.furthest_pts.max(pts);
                     let is_needed = timeline.timing.frames_are_counted
                         || pts.and_then(|pts| timeline.frame_with_pts(pts)).is_none_or(&needed);
-                    let skipped = if is_needed { Discard::Default } else { Discard::NonReference };
+                    let skipped = if is_needed { Discard::Default } else { self.skippable };
                     ffi::skip_frames(&mut self.decoder, skipped);
                     let _ = self.decoder.send_packet(&packet);
                 }
