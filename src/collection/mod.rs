@@ -1,1 +1,5 @@
 //! Many videos at once: walking a folder, and searching across its indexes.
+
+mod walk;
+
+pub use walk::videos_under;
