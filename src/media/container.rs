@@ -26,6 +26,11 @@ pub struct VideoFacts {
     pub has_audio: bool,
 }
 
+/// Why [`VideoFile::open`] refuses a file that has sound and no moving picture.
+#[derive(Debug, thiserror::Error)]
+#[error("{} is not a video: it has sound but no picture stream", .0.display())]
+pub struct SoundOnly(PathBuf);
+
 /// How stored pixels are turned for display: transposed first, then mirrored.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Orientation {
@@ -46,9 +51,12 @@ pub struct VideoFile {
 impl VideoFile {
     pub fn open(path: &Path) -> Result<Self> {
         let input = open_input(path)?;
-        let stream = picture_stream(&input).with_context(|| {
-            format!("{} is not a video: it has no picture stream", path.display())
-        })?;
+        let has_audio = input.streams().any(|s| s.parameters().medium() == media::Type::Audio);
+        let stream = match picture_stream(&input) {
+            Some(stream) => stream,
+            None if has_audio => bail!(SoundOnly(path.to_owned())),
+            None => bail!("{} is not a video: it has no picture stream", path.display()),
+        };
         let decoder = open_decoder(&stream, 1)
             .with_context(|| format!("cannot decode {}", path.display()))?;
         let (stored_width, height) = (decoder.width(), decoder.height());
@@ -74,7 +82,7 @@ impl VideoFile {
             width,
             height,
             codec: stream.parameters().id().name().to_owned(),
-            has_audio: input.streams().any(|s| s.parameters().medium() == media::Type::Audio),
+            has_audio,
         };
         Ok(Self { facts, path: path.to_owned(), stream: stream.index(), orientation })
     }

@@ -11,7 +11,7 @@ mod subtitle_stream;
 mod thumbnail;
 mod timeline;
 
-pub use container::{VideoFacts, VideoFile};
+pub use container::{SoundOnly, VideoFacts, VideoFile};
 pub use picture::{Converter, Region, encode_jpeg, resize};
 pub use reader::{DecodedFrame, FrameReader, Shortcuts};
 pub use subtitle_stream::{SubtitleStream, read_subtitle_stream};

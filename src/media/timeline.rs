@@ -141,6 +141,18 @@ impl Timeline<'_> {
         Ok(timeline)
     }
 
+    /// One frame that stays up for `seconds`: the timeline of a file that has only sound.
+    pub fn still(seconds: f64) -> Result<Timeline<'static>> {
+        let end_pts = ((seconds * 1000.0).round() as i64).max(1);
+        let timeline = Timeline {
+            timing: Timing { tick: (1, 1000), end_pts, frames_are_counted: false },
+            frames: vec![FramePacket { pts: 0, bytes: 0, flags: FramePacket::KEY }].into(),
+            seek_points: vec![SeekPoint { pts: 0, dts: 0 }].into(),
+        };
+        ensure!(timeline.is_sound(), "it is longer than the limit of {MAX_HOURS} hours; split it");
+        Ok(timeline)
+    }
+
     /// Whether the table upholds what every other method assumes.
     pub fn is_sound(&self) -> bool {
         let (Some(last), Some(first_seek)) = (self.frames.last(), self.seek_points.first()) else {
