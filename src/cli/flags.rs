@@ -59,7 +59,7 @@ impl ModelFlags {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Script")]
 pub struct ScriptFlags {
     /// Set args.KEY to a string

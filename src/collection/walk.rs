@@ -14,8 +14,8 @@ const VIDEO_EXTENSIONS: [&str; 24] = [
 
 /// The files at any depth that are named as videos are, in order of their paths.
 ///
-/// Links are followed, so a path may lead out of `folder`. Hidden files and folders are passed
-/// over, and so, with a warning, is a subfolder that cannot be read.
+/// Links to files are listed, and may lead out of `folder`. Whatever is hidden is passed over, and
+/// so, with a word, are links to folders and folders that cannot be read.
 pub fn videos_under(folder: &Path, events: &Events) -> Result<Vec<PathBuf>> {
     let mut files = files_under(folder, events)?;
     files.retain(|file| has_extension(file, &VIDEO_EXTENSIONS));
@@ -24,20 +24,19 @@ pub fn videos_under(folder: &Path, events: &Events) -> Result<Vec<PathBuf>> {
 
 fn files_under(folder: &Path, events: &Events) -> Result<Vec<PathBuf>> {
     std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
+    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name();
     let mut files = Vec::new();
     for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry.path())) {
         match entry {
-            Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
-            Ok(_) => {}
-            // A link back up the tree leads to nothing new, so only real failures are told.
-            Err(error) => {
-                if let Some((path, cause)) = error.path().zip(error.io_error())
-                    && !is_hidden(path)
-                {
-                    events.warn(format!("cannot read {}: {cause}", path.display()));
-                }
+            Ok(link) if link.path_is_symlink() && link.path().is_dir() => {
+                events.note(format!("passing over {}, a link to a folder", link.path().display()));
             }
+            // A broken link is kept, so that its video is reported as missing.
+            Ok(entry) if entry.file_type().is_file() || entry.path_is_symlink() => {
+                files.push(entry.into_path());
+            }
+            Ok(_) => {}
+            Err(error) => events.warn(format!("passing over a folder: {error}")),
         }
     }
     Ok(files)
