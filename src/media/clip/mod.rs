@@ -1,0 +1,159 @@
+//! Cutting a stretch of a video into a file of its own.
+//!
+//! A copy of the packets could start only at a keyframe, so the stretch is encoded again.
+
+mod pictures;
+mod sound;
+
+use std::fs::Permissions;
+use std::ops::Range;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use ffmpeg_next::format::context::Output;
+use ffmpeg_next::{Dictionary, Error, Packet, Rational, encoder, format};
+
+use self::pictures::Pictures;
+use self::sound::Sound;
+use super::{FrameReader, Timeline, VideoFile};
+use crate::base::{Events, clock};
+
+/// An end of a clip moves this far to meet the edge of a frame. A picture that stays up longer is cut.
+const SNAP_SECONDS: f64 = 0.1;
+
+/// Writes an MP4 that opens on the frame that is on screen at the start of `span`.
+pub fn save_video(
+    video: &VideoFile,
+    timeline: &Timeline<'_>,
+    span: Range<f64>,
+    to: &Path,
+    events: &Events,
+) -> Result<()> {
+    let span = within(span, timeline.duration())?;
+    let first = timeline.frame_at(span.start);
+    let frames = first..timeline.frames_between(span.start, span.end).end.max(first + 1);
+    let snapped = |time: f64, frame: usize| {
+        Some(timeline.time_of(frame))
+            .filter(|edge| (edge - time).abs() < SNAP_SECONDS)
+            .unwrap_or(time)
+    };
+    let (start, end) = (snapped(span.start, frames.start), snapped(span.end, frames.end));
+    let in_clip = |frame: usize| timeline.time_of(frame).clamp(start, end) - start;
+
+    write_whole(to, |output| {
+        let mut reader = FrameReader::open(video, rayon::current_num_threads().min(4))?;
+        let opening = reader.read(timeline, first)?;
+        let rate = timeline.frame_count() as f64 / timeline.duration();
+        let mut pictures = Pictures::open(video, &opening, rate, output)?;
+        let on_its_clock = timeline.origin() + start..timeline.origin() + end;
+        let mut sound = Sound::open(video.path(), on_its_clock, output).unwrap_or_else(|error| {
+            events.warn(format!("{} will have no sound: {error:#}", to.display()));
+            None
+        });
+        begin(output)?;
+
+        let (task, rest) =
+            (format!("saving {}", to.display()), Vec::from_iter(first + 1..frames.end));
+        let (mut shown, mut since) = (opening, 0.0);
+        for next in reader.read_each(timeline, &rest) {
+            let next = next?;
+            let until = in_clip(next.number);
+            events.progress(&task, (next.number - first) as u64, frames.len() as u64);
+            pictures.show(std::mem::replace(&mut shown, next), since..until, output)?;
+            sound.iter_mut().try_for_each(|sound| sound.play_until(until, output))?;
+            since = until;
+        }
+        pictures.show(shown, since..end - start, output)?;
+        pictures.finish(output)?;
+        events.progress(&task, 1, 1);
+        sound.map_or(Ok(()), |sound| sound.finish(output))
+    })
+}
+
+/// Writes an M4A from a file that has no pictures.
+pub fn save_sound(
+    source: &Path,
+    timeline: &Timeline<'_>,
+    span: Range<f64>,
+    to: &Path,
+) -> Result<()> {
+    let (span, origin) = (within(span, timeline.duration())?, timeline.origin());
+    write_whole(to, |output| {
+        let sound = Sound::open(source, origin + span.start..origin + span.end, output)?
+            .with_context(|| format!("{} has no sound", source.display()))?;
+        begin(output)?;
+        sound.finish(output)
+    })
+}
+
+fn within(span: Range<f64>, duration: f64) -> Result<Range<f64>> {
+    let (start, end) = (span.start.max(0.0), span.end.min(duration));
+    ensure!(start < end, "there is nothing to cut at {}", clock::format(span.start));
+    Ok(start..end)
+}
+
+/// A clip that fails or is interrupted never stands under its name.
+fn write_whole(path: &Path, fill: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
+    let write = || {
+        let path = std::path::absolute(path)?;
+        let temporary = tempfile::Builder::new()
+            .prefix(".probe-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(&path))?;
+        let name = temporary.path().to_str().context("the folder's name is not valid Unicode")?;
+        let mut output = format::output_as(&format!("file:{name}"), "mp4")?;
+        fill(&mut output)?;
+        output.write_trailer()?;
+        drop(output);
+        temporary.persist(&path)?;
+        anyhow::Ok(())
+    };
+    write().with_context(|| format!("cannot save {}", path.display()))
+}
+
+/// With its table at the front, a clip plays in a browser before it has all arrived.
+fn begin(output: &mut Output) -> Result<()> {
+    output.write_header_with(Dictionary::from_iter([("movflags", "+faststart")]))?;
+    Ok(())
+}
+
+/// One of the clip's streams.
+struct Track {
+    stream: usize,
+    tick: Rational,
+}
+
+impl Track {
+    fn add(encoder: &encoder::Encoder, output: &mut Output) -> Result<Self> {
+        let mut stream = output.add_stream_with(encoder)?;
+        stream.set_time_base(encoder.time_base());
+        Ok(Self { stream: stream.index(), tick: encoder.time_base() })
+    }
+
+    /// Writes the packets that `encoder` has ready, each after `amend` has seen it.
+    fn drain(
+        &self,
+        encoder: &mut encoder::Encoder,
+        output: &mut Output,
+        mut amend: impl FnMut(&mut Packet),
+    ) -> Result<()> {
+        let stored_tick = output.stream(self.stream).context("a stream is missing")?.time_base();
+        loop {
+            let mut packet = Packet::empty();
+            match encoder.receive_packet(&mut packet) {
+                Err(Error::Eof | Error::Other { errno: ffmpeg_next::error::EAGAIN }) => {
+                    return Ok(());
+                }
+                received => received?,
+            }
+            amend(&mut packet);
+            packet.set_stream(self.stream);
+            packet.rescale_ts(self.tick, stored_tick);
+            packet.write_interleaved(output)?;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,183 @@
+//! A clip's sound: stereo AAC that keeps time with the source, with silence where that has none.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ffmpeg_next::format::context::{Input, Output};
+use ffmpeg_next::format::sample::{Sample, Type};
+use ffmpeg_next::software::resampling;
+use ffmpeg_next::{ChannelLayout, Packet, codec, decoder, encoder, frame, media};
+
+use super::Track;
+use crate::media::container::{next_packet, open_input};
+use crate::media::ffi;
+
+const RATE: u32 = 48_000;
+const FORMAT: Sample = Sample::F32(Type::Planar);
+const LAYOUT: ChannelLayout = ChannelLayout::STEREO;
+const BITS_A_SECOND: usize = 160_000;
+
+/// A decoder needs the packets before the first one that is heard.
+const RUN_UP_SECONDS: f64 = 1.0;
+/// Containers round their timestamps. Only a step of more samples than this is a gap or an overlap.
+const JITTER: i64 = RATE as i64 / 50;
+
+pub struct Sound {
+    source: Source,
+    encoder: encoder::audio::Encoder,
+    track: Track,
+    /// Read from the source and not yet used up.
+    piece: Option<Piece>,
+    written: i64,
+    length: i64,
+}
+
+/// Samples in the clip's format. `at` counts samples from the clip's start.
+struct Piece {
+    at: i64,
+    samples: frame::Audio,
+}
+
+impl Sound {
+    /// `span` is on the container's clock. `None` if the file has no sound.
+    pub fn open(path: &Path, span: Range<f64>, output: &mut Output) -> Result<Option<Self>> {
+        let Some(mut source) = Source::open(path, span.start, true)? else { return Ok(None) };
+        let mut piece = source.next_piece()?;
+        // A demuxer without an index can land late.
+        if piece.as_ref().is_none_or(|piece| piece.at > 0) {
+            source = Source::open(path, span.start, false)?.unwrap_or(source);
+            piece = source.next_piece()?;
+        }
+
+        let codec = encoder::find(codec::Id::AAC).context("this FFmpeg has no AAC encoder")?;
+        let mut encoder = codec::Context::new_with_codec(codec).encoder().audio()?;
+        encoder.set_rate(RATE as i32);
+        encoder.set_format(FORMAT);
+        encoder.set_channel_layout(LAYOUT);
+        encoder.set_bit_rate(BITS_A_SECOND);
+        encoder.set_time_base((1, RATE as i32));
+        encoder.set_flags(codec::Flags::GLOBAL_HEADER);
+        let encoder = encoder.open()?;
+        let (track, length) = (Track::add(&encoder, output)?, samples_in(span.end - span.start));
+        Ok(Some(Self { source, encoder, track, piece, written: 0, length }))
+    }
+
+    /// `seconds` count from the clip's start.
+    pub fn play_until(&mut self, seconds: f64, output: &mut Output) -> Result<()> {
+        while self.written < samples_in(seconds).min(self.length) {
+            let end = (self.written + i64::from(self.encoder.frame_size())).min(self.length);
+            let block = self.block(self.written..end)?;
+            self.encoder.send_frame(&block)?;
+            self.track.drain(&mut self.encoder, output, |_| {})?;
+            self.written = end;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, output: &mut Output) -> Result<()> {
+        self.play_until(f64::INFINITY, output)?;
+        self.encoder.send_eof()?;
+        self.track.drain(&mut self.encoder, output, |_| {})
+    }
+
+    fn block(&mut self, wanted: Range<i64>) -> Result<frame::Audio> {
+        let mut block = frame::Audio::new(FORMAT, (wanted.end - wanted.start) as usize, LAYOUT);
+        block.set_rate(RATE);
+        block.set_pts(Some(wanted.start));
+        (0..block.planes()).for_each(|channel| block.plane_mut::<f32>(channel).fill(0.0));
+        while let Some(Piece { at, samples }) = &self.piece {
+            let end = at.saturating_add(samples.samples() as i64);
+            let shared = wanted.start.max(*at)..wanted.end.min(end);
+            let from =
+                |origin: i64| (shared.start - origin) as usize..(shared.end - origin) as usize;
+            for channel in (0..block.planes()).filter(|_| !shared.is_empty()) {
+                block.plane_mut::<f32>(channel)[from(wanted.start)]
+                    .copy_from_slice(&samples.plane(channel)[from(*at)]);
+            }
+            if end >= wanted.end {
+                break;
+            }
+            self.piece = self.source.next_piece()?;
+        }
+        Ok(block)
+    }
+}
+
+struct Source {
+    input: Input,
+    stream: usize,
+    tick: f64,
+    decoder: decoder::Audio,
+    resampler: Option<resampling::Context>,
+    /// The clip's start, on the container's clock.
+    start: f64,
+    /// Where the last piece ended.
+    position: Option<i64>,
+}
+
+impl Source {
+    fn open(path: &Path, start: f64, seeks: bool) -> Result<Option<Self>> {
+        let mut input = open_input(path)?;
+        let Some(stream) = input.streams().best(media::Type::Audio) else { return Ok(None) };
+        let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
+        decoder.set_packet_time_base(stream.time_base());
+        let (stream, tick, decoder) = (stream.index(), stream.time_base().into(), decoder.audio()?);
+        if seeks {
+            let microseconds = ((start - RUN_UP_SECONDS) * 1e6) as i64;
+            // The caller checks where it landed.
+            let _ = input.seek(microseconds, ..microseconds);
+        }
+        ffi::read_only_stream(&mut input, stream);
+        Ok(Some(Self { input, stream, tick, decoder, resampler: None, start, position: None }))
+    }
+
+    fn next_piece(&mut self) -> Result<Option<Piece>> {
+        let Some(mut decoded) = self.decode() else { return Ok(None) };
+        let stamped =
+            decoded.timestamp().map(|pts| samples_in(pts as f64 * self.tick - self.start));
+        let at = match (stamped, self.position) {
+            (Some(stamped), Some(next)) if stamped.abs_diff(next) <= JITTER as u64 => next,
+            _ => stamped.or(self.position).context("its sound has no timestamps")?,
+        };
+        if decoded.channel_layout().is_empty() {
+            decoded.set_channel_layout(ChannelLayout::default(decoded.channels().into()));
+        }
+        let (format, layout, rate) = (decoded.format(), decoded.channel_layout(), decoded.rate());
+        // A broadcast changes its layout between programmes.
+        let resampler = match self.resampler.take().filter(|known| {
+            let known = known.input();
+            (known.format, known.channel_layout, known.rate) == (format, layout, rate)
+        }) {
+            Some(known) => known,
+            None => resampling::Context::get(format, layout, rate, FORMAT, LAYOUT, RATE)?,
+        };
+        let room = (decoded.samples() + 256) * RATE as usize / rate.max(1) as usize;
+        let mut samples = frame::Audio::new(FORMAT, room, LAYOUT);
+        self.resampler.insert(resampler).run(&decoded, &mut samples)?;
+        self.position = Some(at.saturating_add(samples.samples() as i64));
+        Ok(Some(Piece { at, samples }))
+    }
+
+    /// A packet that does not decode leaves a silence.
+    fn decode(&mut self) -> Option<frame::Audio> {
+        let mut decoded = frame::Audio::empty();
+        while self.decoder.receive_frame(&mut decoded).is_err() {
+            match next_packet(&mut self.input, self.stream) {
+                Ok(Some(packet)) if self.is_long_before(&packet) => {}
+                Ok(Some(packet)) => drop(self.decoder.send_packet(&packet)),
+                _ => self.decoder.send_eof().ok()?,
+            }
+        }
+        Some(decoded)
+    }
+
+    fn is_long_before(&self, packet: &Packet) -> bool {
+        let end = |pts: i64| pts.saturating_add(packet.duration()) as f64 * self.tick;
+        packet.pts().is_some_and(|pts| end(pts) < self.start - RUN_UP_SECONDS)
+    }
+}
+
+fn samples_in(seconds: f64) -> i64 {
+    (seconds * f64::from(RATE)).round() as i64
+}
