@@ -85,7 +85,12 @@ impl Console {
         };
         let mut slot = lock(&self.bar);
         let bar = slot.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
-        bar.set_message(inert(task).into_owned());
+        let task = inert(task);
+        if bar.message() != task {
+            // The pace of the task before says nothing of this one's.
+            bar.reset();
+            bar.set_message(task.into_owned());
+        }
         bar.set_length(total);
         bar.set_position(done);
     }
@@ -105,8 +110,9 @@ impl Console {
 }
 
 /// Subtitles, models and scripts must not steer the terminal. The escapes are JSON's, so JSON stays valid.
-fn inert(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers = |c: char| reorders(c) || (c.is_control() && !matches!(c, '\n' | '\t'));
     if !text.contains(steers) {
         return text.into();
     }

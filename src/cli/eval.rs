@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::console::{Console, Prints};
@@ -11,8 +11,9 @@ use super::flags::{AgentFlags, ModelFlags, ScriptFlags};
 use super::index_flags::IndexFlags;
 use crate::agent::AgentSettings;
 use crate::api::ModelChoice;
-use crate::base::Fingerprint;
-use crate::eval::{self, Prices, Question, ResultsFolder, Runner, Selection, Summary};
+use crate::base::text::counted;
+use crate::base::{Events, Fingerprint};
+use crate::eval::{self, Prices, Question, ResultsFolder, Runner, Selection, Shard, Summary};
 use crate::models::chat::ChatClient;
 use crate::sandbox::STANDARD_LIBRARY;
 use crate::session::{Script, Task};
@@ -41,6 +42,7 @@ pub struct Args {
     /// Only N questions from each group of durations, drawn with --seed
     #[arg(long, value_name = "N")]
     sample: Option<usize>,
+    /// Which sample to draw
     #[arg(long, default_value_t = 0, requires = "sample")]
     seed: u64,
     /// Look for the videos here, not beside the questions
@@ -58,6 +60,12 @@ pub struct Args {
     /// Ask the questions that failed before again
     #[arg(long)]
     retry_failed: bool,
+    /// Ask only the Ith of N equal shares of the questions. All shards take the same --out
+    #[arg(long, value_name = "I/N", conflicts_with = "predictions")]
+    shard: Option<Shard>,
+    /// Join the shards' results and score them, and ask nothing
+    #[arg(long, conflicts_with_all = ["shard", "predictions"])]
+    merge: bool,
     /// An LLM that grades open answers and lists, named as --llm is [default: exact match]
     #[arg(long, value_name = "MODEL")]
     judge: Option<String>,
@@ -92,28 +100,37 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
             .collect::<Value>()
     );
     let settings = json!({"questions": digest(&identity.to_string())});
-    let questions = Selection {
+    let ids: Vec<String> = all.iter().map(|question| question.id.clone()).collect();
+    let mut questions = Selection {
         types: args.types.clone(),
         sample: args.sample,
         seed: args.seed,
         limit: args.limit,
     }
     .apply(all)?;
+    if let Some(shard) = args.shard {
+        questions = shard.share_of(questions);
+    }
     let results = match &args.predictions {
         Some(path) => {
             let settings = json!({"questions": settings["questions"], "predictions": Fingerprint::of_file(path).ok().map(|file| file.to_string())});
             let rows = eval::read_predictions(path)?;
-            let results = ResultsFolder::open(&args.out, &settings, false)?;
+            let results = ResultsFolder::open(&args.out, &settings, None, &Events::default())?;
             rows.into_iter()
                 .filter(|row| results.get(&row.id).is_none())
                 .try_for_each(|row| results.add(row))?;
             results
         }
+        None if args.merge => merge(args, &questions, &settings)?,
         None => ask(args, &questions, settings, console)?,
     };
 
     let summary = Summary::new(&questions, &results, [args.llm_prices, args.vlm_prices]);
-    std::fs::write(args.out.join("summary.json"), serde_json::to_string_pretty(&summary)? + "\n")?;
+    if args.shard.is_none() {
+        results.write("summary.json", &(serde_json::to_string_pretty(&summary)? + "\n"))?;
+        eval::write_scores(&questions, &results)?;
+        results.close(&ids)?;
+    }
     match args.json {
         true => console.print_json(&summary)?,
         false => console.print(summary.to_string().trim_end()),
@@ -123,6 +140,23 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
         "every question failed; mend the cause, and add --retry-failed"
     );
     Ok(ExitCode::SUCCESS)
+}
+
+/// A score over some of the shards would pass for the whole, so a gap is an error.
+fn merge(args: &Args, questions: &[Question], identity: &Value) -> Result<ResultsFolder> {
+    let name = args.out.display();
+    ensure!(ResultsFolder::exists(&args.out), "{name} holds no results; name the shards' --out");
+    let results = ResultsFolder::open(&args.out, identity, None, &Events::default())?;
+    let mut open = questions.iter().filter(|question| results.get(&question.id).is_none());
+    if let Some(first) = open.next() {
+        bail!(
+            "{name} has no result for {} of {}, such as {}; run the shards again, or repeat their --type, --limit and --sample here",
+            open.count() + 1,
+            counted(questions.len(), "question"),
+            first.id
+        );
+    }
+    Ok(results)
 }
 
 fn ask(
@@ -173,7 +207,7 @@ fn ask(
     rest.as_object().into_iter().flatten().for_each(|(key, value)| identity[key] = value.clone());
     let judge =
         ModelChoice::language_model("judge", (args.judge.as_deref(), args.judge_url.as_deref()))?;
-    let results = ResultsFolder::open(&args.out, &identity, args.retry_failed)?;
+    let results = ResultsFolder::open(&args.out, &identity, args.shard, &events)?;
 
     let is_remote = models.llm.is_some() || !models.is_vlm_embedded();
     let runner = Runner {
@@ -185,6 +219,7 @@ fn ask(
         index,
         index_folder: args.index_dir.clone(),
         hides_subtitles: args.no_subtitles,
+        retries_failed: args.retry_failed,
         jobs: args.jobs.map_or(if is_remote { REMOTE_JOBS } else { 1 }, usize::from),
         events,
     };

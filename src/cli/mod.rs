@@ -1,7 +1,9 @@
 //! The command line: one file a subcommand, and the only code that prints.
 
+mod config;
 mod console;
 mod eval;
+mod examples;
 mod flags;
 mod frame;
 mod index;
@@ -13,26 +15,32 @@ mod replay;
 mod report;
 mod run;
 
+use std::borrow::Cow;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 
 use self::console::Console;
 
 /// Answers questions about long videos by letting a program do the looking.
 #[derive(Parser)]
-#[command(
-    name = "probe",
-    version,
-    after_help = "\
-Examples:
-  probe index talk.mp4
-  probe ask talk.mp4 'What is on the first slide?'
-  probe run talk.mp4 -e 'print(search_in_shots(\"a whiteboard\")[0].start);'"
-)]
+#[command(name = "probe", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Take defaults from this TOML file [default: ~/.config/probe/config.toml]
+    #[arg(
+        long,
+        global = true,
+        env = "PROBE_CONFIG",
+        value_name = "FILE",
+        help_heading = "Defaults"
+    )]
+    config: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -57,12 +65,23 @@ enum Command {
     Report(report::Args),
     /// Serve a folder of videos to a coding agent, over MCP
     Mcp(mcp::Args),
+    /// Print a script that completes probe's commands and flags in a shell
+    Completions {
+        /// The shell that will read the script
+        shell: Shell,
+    },
 }
 
 /// Exits with 0 for success, 1 for failure and 2 for misuse.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
     let console = Console::new();
+    let command = match parse() {
+        Ok(command) => command,
+        Err(error) => {
+            console.error(format!("{error:#}").trim_end());
+            return ExitCode::from(2);
+        }
+    };
     let result = match command {
         Command::Index(args) => index::run(args, &console),
         Command::Info(args) => info::run(&args, &console),
@@ -74,9 +93,47 @@ pub fn main() -> ExitCode {
         Command::Replay(args) => replay::run(&args, &console),
         Command::Report(args) => report::run(&args, &console),
         Command::Mcp(args) => mcp::run(&args, &console),
+        Command::Completions { shell } => Ok(complete(shell, &console)),
     };
     result.unwrap_or_else(|error| {
         console.error(&format!("{error:#}"));
         ExitCode::FAILURE
     })
+}
+
+/// The arguments are read twice, since they name the file that gives their defaults.
+fn parse() -> Result<Command> {
+    let grammar = config::without_empty_variables(examples::add_to(Cli::command()));
+    let chosen = matches_of(grammar.clone()).get_one::<PathBuf>("config").cloned();
+    let matches = matches_of(config::with_defaults(grammar, chosen)?);
+    Ok(Cli::from_arg_matches(&matches)?.command)
+}
+
+/// A mistake ends the program. Its message may quote a file's name, so that is made safe to show.
+fn matches_of(grammar: clap::Command) -> ArgMatches {
+    grammar.try_get_matches().unwrap_or_else(|mut error| {
+        for kind in
+            [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
+        {
+            if let Some(ContextValue::String(text)) = error.get(kind)
+                && let Cow::Owned(safe) = console::inert(text)
+            {
+                error.insert(kind, ContextValue::String(safe));
+                error.remove(ContextKind::Suggested);
+            }
+        }
+        error.exit()
+    })
+}
+
+fn complete(shell: Shell, console: &Console) -> ExitCode {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "probe", &mut script);
+    console.print(String::from_utf8_lossy(&script).trim_end());
+    ExitCode::SUCCESS
+}
+
+/// Ends the program as a mistake that clap finds does.
+fn misuse(message: &str) -> ! {
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }

@@ -13,6 +13,7 @@ use crate::session::{self, Recording, Summary};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A file written by --record
     recording: PathBuf,
     /// Also recompute each call that reads the index, and compare it with the recorded result
     #[arg(long)]

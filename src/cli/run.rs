@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(short, long)]
     question: Option<String>,
     /// Show the built-in strategies
-    #[arg(long, exclusive = true)]
+    #[arg(long, conflicts_with_all = ["video", "eval", "question"])]
     list: bool,
     #[command(flatten)]
     common: Common,
@@ -48,6 +48,7 @@ pub struct Args {
 pub struct AskArgs {
     /// A video or its index
     video: PathBuf,
+    /// What you want to know, in plain words
     question: String,
     #[command(flatten)]
     common: Common,
@@ -209,9 +210,7 @@ fn describe_usage(usage: &Usage) -> String {
 
 /// Where probe keeps what it writes for a user, such as recordings and the REPL's history.
 pub(super) fn state_folder() -> Option<PathBuf> {
-    let chosen =
-        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("probe"))
+    super::config::user_folder("XDG_STATE_HOME", ".local/state")
 }
 
 fn default_recording(video: &Path) -> Result<PathBuf> {

@@ -1,20 +1,27 @@
 //! The folder that an evaluation writes to, and resumes from.
 
-use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::Write;
+use std::collections::BTreeMap;
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
+use tempfile::NamedTempFile;
 
 use super::metrics::text_of;
 use super::sets::read_records;
+use super::shard::Shard;
 use crate::api::Usage;
-use crate::base::Fingerprint;
 use crate::base::cache::lock;
+use crate::base::{Events, Fingerprint};
+
+const SETTINGS: &str = "settings.json";
+const RESULTS: &str = "results.jsonl";
+const SHARDS: &str = "shards";
 
 /// A line of `results.jsonl`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -44,74 +51,46 @@ pub struct Verdict {
     pub expected: usize,
 }
 
+/// A whole run appends to `results.jsonl`. A shard appends to a file of its own under `shards/`,
+/// which the next whole run takes in.
 pub struct ResultsFolder {
     pub path: PathBuf,
-    /// Locked for as long as the evaluation runs.
+    /// Locked for as long as the evaluation runs: by a whole run alone, or by shards together.
     _settings: File,
-    state: Mutex<(File, HashMap<String, Row>)>,
+    state: Mutex<(File, Rows)>,
 }
 
-impl ResultsFolder {
-    /// Results made with other `settings` are not mixed in. Failed ones are dropped if `retries_failed`.
-    pub fn open(path: &Path, settings: &Value, retries_failed: bool) -> Result<Self> {
-        let name = path.display();
-        fs::create_dir_all(path.join("recordings"))
-            .with_context(|| format!("cannot create {name}"))?;
-        let mut settings_file =
-            File::options().create(true).append(true).open(path.join("settings.json"))?;
-        settings_file.try_lock().map_err(|_| {
-            anyhow!("another evaluation is writing to {name}; wait for it, or choose another --out")
-        })?;
-        let results = path.join("results.jsonl");
-        let (stored, lines) =
-            (fs::read(path.join("settings.json"))?, fs::read(&results).unwrap_or_default());
-        if stored.is_empty() && lines.is_empty() {
-            writeln!(settings_file, "{settings:#}")?;
-        } else {
-            let stored: Value = serde_json::from_slice(&stored)
-                .with_context(|| format!("{name} holds other files; choose another --out"))?;
-            if let Some((key, _)) = settings
-                .as_object()
-                .into_iter()
-                .flatten()
-                .find(|(key, value)| stored[key] != **value)
-            {
-                bail!(
-                    "{name} holds results made with another setting of `{key}`; repeat those in its settings.json, or choose another --out"
-                );
-            }
-        }
+type Rows = BTreeMap<String, Row>;
 
-        // A line that an interruption cut short has no end, and is dropped.
-        let (mut rows, mut kept) = (HashMap::new(), Vec::new());
-        for (number, line) in (1..)
-            .zip(lines.split_inclusive(|&byte| byte == b'\n'))
-            .filter(|(_, line)| line.ends_with(b"\n"))
-        {
-            let row: Row = serde_json::from_slice(line).with_context(|| {
-                format!("{} is damaged on line {number}; delete that line", results.display())
-            })?;
-            if !(retries_failed && row.error.is_some()) {
-                rows.insert(row.id.clone(), row);
-                kept.extend(line);
-            }
-        }
-        if kept != lines {
-            let temporary = results.with_extension("new");
-            fs::write(&temporary, kept).and_then(|()| fs::rename(&temporary, &results))?;
-        }
-        let file = File::options().create(true).append(true).open(&results)?;
-        Ok(Self {
-            path: path.to_owned(),
-            _settings: settings_file,
-            state: Mutex::new((file, rows)),
-        })
+impl ResultsFolder {
+    pub fn exists(path: &Path) -> bool {
+        path.join(SETTINGS).is_file()
+    }
+
+    /// Results made with other `settings` are not mixed in.
+    pub fn open(
+        path: &Path,
+        settings: &Value,
+        shard: Option<Shard>,
+        events: &Events,
+    ) -> Result<Self> {
+        fs::create_dir_all(path.join("recordings"))
+            .with_context(|| format!("cannot create {}", path.display()))?;
+        let settings = lock_settings(path, settings, shard.is_some())?;
+        let mut rows = Rows::new();
+        read_rows(&path.join(RESULTS), &mut rows)?;
+        let file = match shard {
+            Some(shard) => open_shard(path, shard, &mut rows, events)?,
+            None => merge_shards(path, &mut rows)?,
+        };
+        Ok(Self { path: path.to_owned(), _settings: settings, state: Mutex::new((file, rows)) })
     }
 
     pub fn get(&self, id: &str) -> Option<Row> {
         lock(&self.state).1.get(id).cloned()
     }
 
+    /// It takes the place of an earlier failure.
     pub fn add(&self, row: Row) -> Result<()> {
         let (file, rows) = &mut *lock(&self.state);
         file.write_all((serde_json::to_string(&row)? + "\n").as_bytes())
@@ -119,6 +98,123 @@ impl ResultsFolder {
         rows.insert(row.id.clone(), row);
         Ok(())
     }
+
+    /// Replaces a file of the folder in one step.
+    pub fn write(&self, name: &str, content: &str) -> Result<()> {
+        temporary_with(&self.path, content)?.persist(self.path.join(name))?;
+        Ok(())
+    }
+
+    /// Ends a whole run with one line a question, in the order of `ids`, however the work was shared.
+    pub fn close(self, ids: &[String]) -> Result<()> {
+        let rows = &mut lock(&self.state).1;
+        let known: Vec<Row> = ids.iter().filter_map(|id| rows.remove(id)).collect();
+        rewrite_results(&self.path, known.iter().chain(rows.values()))
+    }
+}
+
+fn lock_settings(folder: &Path, settings: &Value, is_shared: bool) -> Result<File> {
+    let (name, path) = (folder.display(), folder.join(SETTINGS));
+    let foreign = || format!("{name} holds other files; choose another --out");
+    // Shards start together: the first one's settings appear whole, and the rest compare theirs.
+    if !folder.join(RESULTS).exists() && !path.exists() {
+        let written = temporary_with(folder, &format!("{settings:#}\n"))?.persist_noclobber(&path);
+        ensure!(written.is_ok() || path.exists(), "cannot write {}", path.display());
+    }
+    ensure!(path.exists(), foreign());
+    // NFS grants a lock only to a file that is open for both.
+    let file = File::options().read(true).append(true).open(&path);
+    let file = file.with_context(|| format!("cannot write to {name}"))?;
+    match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
+        Err(TryLockError::WouldBlock) => {
+            bail!("another evaluation is writing to {name}; wait for it, or choose another --out")
+        }
+        locked => locked.with_context(|| format!("cannot lock {}", path.display()))?,
+    }
+    let stored: Map<String, Value> = serde_json::from_reader(&file).with_context(foreign)?;
+    for (key, value) in settings.as_object().into_iter().flatten() {
+        ensure!(
+            stored.get(key).unwrap_or(&Value::Null) == value,
+            "{name} holds results made with another setting of `{key}`; repeat those in its settings.json, or choose another --out"
+        );
+    }
+    Ok(file)
+}
+
+fn open_shard(folder: &Path, shard: Shard, rows: &mut Rows, events: &Events) -> Result<File> {
+    let Shard { number, count } = shard;
+    let ending = format!("-of-{count}.jsonl");
+    ensure!(
+        shard_files(folder)?.iter().all(|file| file.to_string_lossy().ends_with(&ending)),
+        "{} holds the work of another number of shards; keep that number, or --merge it first",
+        folder.display()
+    );
+    let path = folder.join(SHARDS).join(format!("{number}{ending}"));
+    fs::create_dir_all(folder.join(SHARDS))?;
+    let file = File::options().create(true).append(true).open(&path)?;
+    if file.try_lock().is_err() {
+        events.note(format!("shard {number}/{count} is running elsewhere; waiting for it"));
+        file.lock()?;
+    }
+    file.set_len(read_rows(&path, rows)?)?;
+    Ok(file)
+}
+
+fn merge_shards(folder: &Path, rows: &mut Rows) -> Result<File> {
+    let shards = shard_files(folder)?;
+    for shard in &shards {
+        read_rows(shard, rows)?;
+    }
+    rewrite_results(folder, rows.values())?;
+    shards.iter().try_for_each(fs::remove_file)?;
+    // It stays if it holds anything else.
+    let _ = fs::remove_dir(folder.join(SHARDS));
+    Ok(File::options().append(true).open(folder.join(RESULTS))?)
+}
+
+fn shard_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder.join(SHARDS)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
+    Ok(files)
+}
+
+/// Gives the length of the whole lines. One that an interruption cut short has no end, and is dropped.
+fn read_rows(path: &Path, rows: &mut Rows) -> Result<u64> {
+    let bytes = match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+    for (number, line) in (1..).zip(bytes[..whole].split_inclusive(|&byte| byte == b'\n')) {
+        let row: Row = serde_json::from_slice(line).with_context(|| {
+            format!("{} is damaged on line {number}; delete that line", path.display())
+        })?;
+        if rows.get(&row.id).is_none_or(|earlier| earlier.error.is_some()) {
+            rows.insert(row.id.clone(), row);
+        }
+    }
+    Ok(whole as u64)
+}
+
+fn rewrite_results<'a>(folder: &Path, rows: impl Iterator<Item = &'a Row>) -> Result<()> {
+    let lines = rows.map(|row| Ok(serde_json::to_string(row)? + "\n"));
+    temporary_with(folder, &lines.collect::<Result<String>>()?)?.persist(folder.join(RESULTS))?;
+    Ok(())
+}
+
+fn temporary_with(folder: &Path, content: &str) -> Result<NamedTempFile> {
+    let write = || {
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        file.write_all(content.as_bytes())?;
+        file.as_file().sync_all().map(|()| file)
+    };
+    write().with_context(|| format!("cannot write to {}", folder.display()))
 }
 
 /// A file name for any text: the text if it is plain, and else what is plain of it with a digest.

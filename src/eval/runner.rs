@@ -30,6 +30,7 @@ pub struct Runner<'a> {
     pub index: IndexOptions,
     pub index_folder: Option<PathBuf>,
     pub hides_subtitles: bool,
+    pub retries_failed: bool,
     pub jobs: usize,
     pub events: Events,
 }
@@ -40,8 +41,10 @@ type Failures = Mutex<HashMap<PathBuf, String>>;
 impl Runner<'_> {
     /// Only a failure to save a result ends the run.
     pub fn run(&self, questions: &[Question], results: &ResultsFolder) -> Result<()> {
-        let open: Vec<&Question> =
-            questions.iter().filter(|question| results.get(&question.id).is_none()).collect();
+        let is_open = |question: &&Question| {
+            results.get(&question.id).is_none_or(|row| self.retries_failed && row.error.is_some())
+        };
+        let open: Vec<&Question> = questions.iter().filter(is_open).collect();
         let (next, done, failures) = (
             AtomicUsize::new(0),
             AtomicUsize::new(questions.len() - open.len()),

@@ -11,7 +11,7 @@ use super::results::{ResultsFolder, Row};
 use crate::api::ModelUsage;
 
 /// These are amounts; every other metric is a share from 0 to 1.
-const AMOUNTS: [&str; 5] = ["count_error", "tokens", "frames", "seconds", "cost"];
+pub const AMOUNTS: [&str; 5] = ["count_error", "tokens", "frames", "seconds", "cost"];
 const Z: f64 = 1.96;
 
 /// For a million tokens.

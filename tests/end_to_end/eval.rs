@@ -205,3 +205,62 @@ fn a_video_is_indexed_once_into_the_index_folder() {
     assert_eq!(std::fs::read_dir(scratch.path("indexes")).unwrap().count(), 1);
     assert!(!scratch.files().iter().any(|name| name.ends_with(".probe") || name == INDEX));
 }
+
+/// Everything but the timings.
+fn outcome(scratch: &Scratch) -> Vec<Value> {
+    let mut summary: Value = serde_json::from_str(&scratch.read("out/summary.json")).unwrap();
+    summary["metrics"]["seconds"].take();
+    let rows = rows(scratch).into_iter();
+    let rows = rows.map(|row| {
+        json!([row["id"], row["answer"], row["evidence"], row["error"], row["recording"]])
+    });
+    rows.chain([summary["metrics"].take()]).collect()
+}
+
+#[test]
+fn shards_that_run_at_once_and_twice_merge_into_a_single_runs_result() {
+    let (single, shared) = (scratch(), scratch());
+    eval(&single, &["--script", "echo.rhai"]).succeeded();
+    let shard = |shard| eval(&shared, &["--script", "echo.rhai", "--shard", shard]);
+    std::thread::scope(|scope| {
+        for name in ["1/3", "1/3", "2/3", "2/3"] {
+            scope.spawn(move || shard(name).succeeded().to_owned());
+        }
+    });
+    // As if it was killed while it wrote its last line.
+    let lines = shared.read("out/shards/1-of-3.jsonl");
+    assert_eq!(lines.lines().count(), 3);
+    shared.write("out/shards/1-of-3.jsonl", &lines[..lines.len() - 9]);
+    shard("1/3").said(&["resuming: 2 of 3"]);
+    shard("1/2").failed_with(&["another number of shards"]);
+    eval(&shared, &["--script", "echo.rhai", "--shard", "3/3", "--no-subtitles"])
+        .failed_with(&["another setting"]);
+    eval(&shared, &["--merge"]).failed_with(&["no result for 2 of 7 questions"]);
+    assert!(!shared.path("out/summary.json").exists());
+
+    // Its two questions are the faulty ones.
+    shard("3/3").said(&["[2/2]"]);
+    for _ in 0..2 {
+        eval(&shared, &["--merge"]).succeeded();
+        assert_eq!(outcome(&shared), outcome(&single));
+        shard("2/3").said(&["resuming: 2 of 2"]);
+    }
+    eval(&scratch(), &["--merge"]).failed_with(&["out holds no results"]);
+}
+
+#[test]
+fn a_shards_retry_takes_the_place_of_a_merged_failure() {
+    let scratch = scratch();
+    eval(&scratch, &["--script", "echo.rhai"]).succeeded();
+    scratch.copy("shapes.mp4", "set/gone.mp4");
+    std::fs::copy(scratch.path(INDEX), scratch.path("set/gone.mp4.probe")).unwrap();
+    eval(&scratch, &["--script", "echo.rhai", "--shard", "1/1", "--retry-failed"]).succeeded();
+    assert_eq!(eval(&scratch, &["--merge"]).json()["failed"], 1);
+    assert_eq!((rows(&scratch).len(), &rows(&scratch)[2]["answer"]), (7, &json!("B")));
+    let scored: Value =
+        serde_json::from_str(scratch.read("out/scores.jsonl").lines().nth(2).unwrap()).unwrap();
+    assert_eq!(
+        json!([scored["id"], scored["expected"], scored["scores"]]),
+        json!(["../lost", "B", {"accuracy": 1.0}])
+    );
+}

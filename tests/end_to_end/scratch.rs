@@ -73,9 +73,15 @@ impl Scratch {
         names
     }
 
-    /// The developer's own models and keys are kept out, so no test can reach a provider.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_probe"));
+        let mut command = self.program(env!("CARGO_BIN_EXE_probe"));
+        command.args(arguments);
+        command
+    }
+
+    /// The developer's own models, keys and defaults are kept out, so no test can reach a provider.
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
         let prefixes =
             ["PROBE_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OPENROUTER_", "OLLAMA_"];
         for (name, _) in std::env::vars()
@@ -84,9 +90,9 @@ impl Scratch {
             command.env_remove(name);
         }
         command
-            .args(arguments)
             .current_dir(self.path(""))
             .env("XDG_STATE_HOME", self.path("state"))
+            .env("XDG_CONFIG_HOME", self.path("config"))
             .envs(self.variables.clone());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

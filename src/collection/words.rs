@@ -1,0 +1,158 @@
+//! Finding a query's words in subtitles. No model is needed, so a thousand videos take a moment.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::subtitles::Cue;
+
+/// The score of all the keywords, if they are not the query word for word.
+const SCATTERED: f32 = 0.9;
+/// A match has more than this share of the keywords, and a good one has at least the next.
+const SOME: f32 = 0.5;
+const MOST: f32 = 0.75;
+/// How many other words may lie among those of a match, besides the query's own length.
+const SLACK_WORDS: usize = 8;
+const PAUSE_SECONDS: f64 = 10.0;
+
+const FILLERS: &str = "a about an and are as at be by did do does for from had has have he her his how i in is \
+    it its of on or our she that the their they this to was we were what when where which who why with you your";
+
+pub struct Phrase {
+    words: Vec<String>,
+    /// The words that are not fillers, each once.
+    keywords: Vec<String>,
+}
+
+pub struct Passage {
+    pub cues: Range<usize>,
+    /// 1 for the query word for word.
+    pub score: f32,
+}
+
+impl Passage {
+    pub fn is_good(&self) -> bool {
+        self.score >= SCATTERED * MOST
+    }
+}
+
+impl Phrase {
+    pub fn new(query: &str) -> Self {
+        let owned = |text: &str| words_of(&folded(text)).map(str::to_owned).collect::<Vec<_>>();
+        let (words, fillers) = (owned(query), owned(FILLERS));
+        let keywords: BTreeSet<&String> = words.iter().filter(|word| !fillers.contains(word)).collect();
+        Self { keywords: keywords.into_iter().cloned().collect(), words }
+    }
+
+    /// Whether it is long enough that nobody says it by chance.
+    pub fn is_distinctive(&self) -> bool {
+        self.keywords.len() > 1 || self.words.len() > 2
+    }
+
+    /// Passages that share no cue, best first.
+    pub fn find(&self, cues: &[Cue]) -> Vec<Passage> {
+        let texts: Vec<String> = cues.iter().map(|cue| folded(&cue.text)).collect();
+        let mut passages = Vec::new();
+        let mut first = 0;
+        for run in cues.chunk_by(|before, after| after.start - before.end <= PAUSE_SECONDS) {
+            let spoken: Vec<(&str, usize)> = (first..first + run.len())
+                .flat_map(|cue| words_of(&texts[cue]).map(move |word| (word, cue)))
+                .collect();
+            passages.extend((0..spoken.len()).filter_map(|at| self.opening(&spoken[at..])));
+            first += run.len();
+        }
+        passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.cues.len().cmp(&b.cues.len())));
+        let mut taken = BTreeSet::new();
+        passages.retain(|passage| {
+            let is_free = taken.range(passage.cues.clone()).next().is_none();
+            taken.extend(passage.cues.clone().filter(|_| is_free));
+            is_free
+        });
+        passages
+    }
+
+    /// The match that starts at the first of these words, each of which comes with its cue.
+    fn opening(&self, spoken: &[(&str, usize)]) -> Option<Passage> {
+        let up_to = |last: usize| spoken[0].1..spoken[last].1 + 1;
+        let last = self.words.len().checked_sub(1)?;
+        if spoken.iter().take(last + 1).map(|&(word, _)| word).eq(&self.words) {
+            return Some(Passage { cues: up_to(last), score: 1.0 });
+        }
+        let keyword = |word: &str| self.keywords.binary_search_by(|known| known.as_str().cmp(word)).ok();
+        let (mut found, mut end) = (BTreeSet::from([keyword(spoken[0].0)?]), 0);
+        for (at, (word, _)) in spoken.iter().enumerate().take(self.words.len() + SLACK_WORDS) {
+            if keyword(word).is_some_and(|keyword| found.insert(keyword)) {
+                end = at;
+            }
+        }
+        let share = found.len() as f32 / self.keywords.len() as f32;
+        (share > SOME).then(|| Passage { cues: up_to(end), score: SCATTERED * share })
+    }
+}
+
+/// Without case, accents or apostrophes, and with each character of an unspaced script set apart.
+fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase().replace('\'', "");
+    }
+    let mut folded = String::with_capacity(text.len());
+    for character in text.nfkd().flat_map(char::to_lowercase) {
+        match character {
+            '\'' | '’' | '\u{ad}' | '\u{300}'..='\u{36f}' => {}
+            // Thai, Lao, kana and Han.
+            '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' => {
+                folded.extend([' ', character, ' ']);
+            }
+            'ς' => folded.push('σ'),
+            _ => folded.push(character),
+        }
+    }
+    folded
+}
+
+/// A final `s` is dropped, which makes most plurals and possessives equal to their word.
+fn words_of(folded: &str) -> impl Iterator<Item = &str> {
+    let words = folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(|word| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn find(query: &str) -> Vec<(Range<usize>, f32)> {
+        let lines = [
+            (0.0, "The pilot forgot"),
+            (2.0, "the\nladder."),
+            (4.0, "Don’t go to the CAFÉ!"),
+            (6.0, "東京に行きます"),
+            (8.0, "Ladders, says the pilot"),
+            (60.0, "overslept"),
+        ];
+        let cues = lines.map(|(start, text)| Cue { start, end: start + 2.0, text: text.into() });
+        let found = Phrase::new(query).find(&cues).into_iter();
+        found.map(|passage| (passage.cues, (passage.score * 100.0).round())).collect()
+    }
+
+    #[test]
+    fn a_quotation_runs_across_cues_and_beats_its_scattered_words() {
+        assert_eq!(find("pilot forgot the ladder"), [(0..2, 100.0), (4..5, 60.0)]);
+        assert_eq!(find("a ladder for the pilot"), [(4..5, 90.0), (0..2, 90.0)]);
+    }
+
+    #[test]
+    fn case_accents_and_punctuation_do_not_matter() {
+        for query in ["don't go", "dont go", "cafe", "cafe\u{301}", "(café)", "to the"] {
+            assert_eq!(find(query), [(2..3, 100.0)], "{query}");
+        }
+        assert_eq!(find("東京"), [(3..4, 100.0)]);
+    }
+
+    #[test]
+    fn fillers_parts_of_words_and_words_far_apart_are_no_match() {
+        for query in ["the zebra", "lad", "pilot overslept", "?!", "of the"] {
+            assert_eq!(find(query), [], "{query}");
+        }
+    }
+}

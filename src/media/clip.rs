@@ -1,1 +1,0 @@
-//! Writing part of a video as a clip that plays by itself.
