@@ -13,16 +13,25 @@ use super::values::Frame;
 const MAX_NEW_FRAMES: usize = 2_000;
 
 impl Call<'_> {
-    /// Also says how many tokens did not fit.
-    pub(super) fn embed_text(&mut self, text: &str) -> Result<(Arc<Query>, usize)> {
+    /// Each with the number of its tokens that did not fit. New texts are encoded side by side.
+    pub(super) fn embed_texts(&mut self, texts: &[&str]) -> Result<Vec<(Arc<Query>, usize)>> {
         let (footage, models) = (self.footage, self.models);
-        let key = format!("{} {text}", footage.index().metadata().encoder.weights);
-        if let Some(known) = models.texts.get(&key) {
+        let metadata = footage.index().metadata();
+        let key = |text: &str| format!("{} {} {text}", metadata.encoder.weights, metadata.quality);
+        if let Some(known) = texts.iter().map(|text| models.texts.get(&key(text))).collect() {
             return Ok(known);
         }
-        let embedding = self.wait(|| models.encoder(footage)?.for_text()?.embed(text))?;
-        let query = Query { pooled: embedding.pooled, tokens: embedding.tokens };
-        Ok(models.texts.insert(key, (query.into(), embedding.dropped_tokens)))
+        self.wait(|| {
+            let encoder = models.encoder(footage)?.for_text()?;
+            let embed = |text: &&str| {
+                models.texts.get_or_make(key(text), || {
+                    let embedding = encoder.embed(text)?;
+                    let query = Query { pooled: embedding.pooled, tokens: embedding.tokens };
+                    Ok((query.into(), embedding.dropped_tokens))
+                })
+            };
+            texts.par_iter().map(embed).collect()
+        })
     }
 
     pub(super) fn embed_frames(&mut self, frames: &[Frame]) -> Result<Vec<Arc<Query>>> {
@@ -69,9 +78,11 @@ impl Call<'_> {
     }
 
     fn vector_key(&self, frame: &Frame) -> Result<String> {
+        let metadata = self.footage.index().metadata();
         Ok(format!(
-            "{} {}",
-            self.footage.index().metadata().encoder.weights,
+            "{} {} {}",
+            metadata.encoder.weights,
+            metadata.quality,
             self.footage.picture_key(frame)?
         ))
     }

@@ -9,6 +9,7 @@ use super::footage::Footage;
 use super::scoring::Query;
 use crate::base::Events;
 use crate::base::cache::{Lazy, Recent};
+use crate::indexer::effort_for;
 use crate::models::chat::{ChatClient, Endpoint};
 use crate::models::{
     EMBEDDED_VLM, Encoder, ModelFiles, PictureEncoder, SENTENCE_ENCODER, SentenceEncoder, Sight,
@@ -142,8 +143,9 @@ impl Models {
     pub(super) fn encoder(&self, footage: &Footage) -> Result<Arc<Towers>> {
         let (name, index) = (footage.encoder_name(), footage.index());
         let expected = index.metadata().encoder.weights;
-        self.encoders.get_or_make(expected.to_string(), || {
-            let encoder = Encoder::open(self.files(name)?)?;
+        let effort = effort_for(index.metadata().quality);
+        self.encoders.get_or_make(format!("{expected} {effort:?}"), || {
+            let encoder = Encoder::open(self.files(name)?)?.with_effort(effort);
             ensure!(
                 encoder.fingerprint() == expected,
                 "the weights of {name} are not those that made {}; rebuild it with `probe index --force`",

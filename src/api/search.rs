@@ -8,20 +8,23 @@ use serde_json::{Value, json};
 
 use super::Call;
 use super::args::{Args, one_or_many};
-use super::footage::Layout;
+use super::footage::{Footage, Layout};
 use super::scoring::{Query, Sample, Scoring, best_match};
 use super::structure::{self, MotionScale};
 use super::values::{Frame, Span, rounded};
 use crate::base::text::{abbreviate, counted};
+use crate::index::Vectors;
 
+/// The default of the `window` option, in seconds.
+const WINDOW: f64 = 30.0;
 const MAX_QUERIES: usize = 64;
 const MAX_QUERY_BYTES: usize = 100_000;
 
-struct Hit {
+pub struct Hit {
     segment: usize,
-    span: Span,
-    score: f32,
-    time: f64,
+    pub span: Span,
+    pub score: f32,
+    pub time: f64,
 }
 
 pub fn search_in_shots(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
@@ -51,32 +54,56 @@ fn search(
     let scoring = Scoring { alpha, ..call.scoring };
     let queries = queries(call, args, "query")?;
 
+    let search = Search { layout, vectors, queries: &queries, range, window, scoring };
     let mut hits = Vec::new();
     for (segment, shots) in segments.enumerate() {
         call.check_deadline()?;
-        for (span, samples) in pieces(&layout, shots, range, window) {
-            let sample = |sample: usize| Sample {
-                vector: vectors.get(sample),
-                is_keyframe: layout.shots[layout.shot_of(sample)].key_sample as usize == sample,
-            };
-            let found =
-                best_match(&queries, &samples.clone().map(sample).collect::<Vec<_>>(), scoring);
-            hits.extend(found.map(|found| {
-                let time = layout.sample_time(samples.start + found.best);
-                let searched = range.clamp_to(span);
-                let is_inside = (searched.start..=searched.end).contains(&time);
-                Hit {
-                    segment,
-                    span,
-                    score: found.score,
-                    time: if is_inside { time } else { searched.at(0.5) },
-                }
-            }));
-        }
+        hits.extend(search.hits_in(segment, shots));
     }
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
     hits.truncate(count);
     Ok(hits)
+}
+
+/// Every shot, or piece of a long one, in time order, scored as `search_in_shots` does by default.
+pub fn score_shots(footage: &Footage, query: &Arc<Query>) -> Result<Vec<Hit>> {
+    let (layout, vectors) = (footage.layout()?, footage.index().vectors()?);
+    let (range, shots, queries) = (layout.whole(), 0..layout.shots.len(), &[Arc::clone(query)]);
+    let search =
+        Search { layout, vectors, queries, range, window: WINDOW, scoring: Scoring::default() };
+    Ok(shots.flat_map(|shot| search.hits_in(shot, shot..shot + 1)).collect())
+}
+
+struct Search<'a> {
+    layout: Layout<'a>,
+    vectors: Vectors<'a>,
+    queries: &'a [Arc<Query>],
+    range: Span,
+    window: f64,
+    scoring: Scoring,
+}
+
+impl Search<'_> {
+    fn hits_in(&self, segment: usize, shots: Range<usize>) -> impl Iterator<Item = Hit> {
+        let layout = &self.layout;
+        let pieces = pieces(layout, shots, self.range, self.window);
+        pieces.into_iter().filter_map(move |(span, samples)| {
+            let sample = |sample: usize| Sample {
+                vector: self.vectors.get(sample),
+                is_keyframe: layout.shots[layout.shot_of(sample)].key_sample as usize == sample,
+            };
+            let found = best_match(
+                self.queries,
+                &samples.clone().map(sample).collect::<Vec<_>>(),
+                self.scoring,
+            )?;
+            let time = layout.sample_time(samples.start + found.best);
+            let searched = self.range.clamp_to(span);
+            let is_inside = (searched.start..=searched.end).contains(&time);
+            let time = if is_inside { time } else { searched.at(0.5) };
+            Some(Hit { segment, span, score: found.score, time })
+        })
+    }
 }
 
 /// A segment's equal pieces that reach into `range`, each with its samples there.
@@ -156,12 +183,12 @@ pub(super) fn queries(call: &mut Call<'_>, args: &Args<'_>, name: &str) -> Resul
     );
     let frames: Vec<Frame> = items.iter().filter_map(Frame::from_value).collect();
     let mut queries = call.embed_frames(&frames)?;
-    for text in items.iter().filter_map(Value::as_str) {
-        ensure!(
-            text.len() <= MAX_QUERY_BYTES,
-            "`{name}` is past the limit of {MAX_QUERY_BYTES} bytes"
-        );
-        let (query, dropped) = call.embed_text(text)?;
+    let texts: Vec<&str> = items.iter().filter_map(Value::as_str).collect();
+    ensure!(
+        texts.iter().all(|text| text.len() <= MAX_QUERY_BYTES),
+        "`{name}` is past the limit of {MAX_QUERY_BYTES} bytes"
+    );
+    for (text, (query, dropped)) in texts.iter().zip(call.embed_texts(&texts)?) {
         if dropped > 0 {
             let (text, dropped) = (abbreviate(text, 40), counted(dropped, "token"));
             call.warn(format!(

@@ -1,160 +1,108 @@
-//! Running the indexer on every core: decoders scan chunks while other threads embed their pictures.
+//! Everything that looking at a video's pictures gives: shots, vectors, scenes and clusters.
 
-use std::num::NonZero;
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, SyncSender};
-use std::thread;
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use half::f16;
-use image::RgbImage;
-use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::budget::{Budget, energy_rate};
-use super::chunks::{Chunk, plan_runs};
+use super::budget::energy_rate;
+use super::chunks::plan_runs;
 use super::hierarchy;
-use super::scanner::Scanner;
-use crate::base::{Events, clock};
+use super::saved::SavedWork;
+use super::workers::Workers;
+use crate::base::stopwatch::Stopwatch;
+use crate::base::{Events, Fingerprint, clock};
 use crate::index::{Quality, Scene, Shot, Vectors};
 use crate::media::{Timeline, VideoFile};
-use crate::models::Encoder;
+use crate::models::{Effort, Encoder};
 
-/// Everything that looking at the pictures gives.
 pub struct Analysis {
     pub shots: Vec<Shot>,
     pub scenes: Vec<Scene>,
     pub samples: Vec<u32>,
     pub vectors: Vec<f16>,
+    /// To be held until the index is published, and then discarded.
+    pub saved: SavedWork,
 }
 
-/// A picture on its way to the encoder.
-struct Sample {
-    frame: usize,
-    picture: RgbImage,
-    /// How many of the video's frames it accounts for in the progress report.
-    weight: usize,
+/// What an index's vectors were made with, and so what later ones should be.
+pub fn effort_for(quality: Quality) -> Effort {
+    match quality {
+        Quality::Fast => Effort::Least,
+        Quality::Normal => Effort::Usual,
+        Quality::Dense => Effort::Exact,
+    }
 }
 
-#[derive(Default)]
-struct Findings {
-    cuts: Vec<usize>,
-    damaged: Vec<Range<usize>>,
-}
-
+/// Goes on from whatever an earlier run saved beside `index`.
 pub fn analyse(
     video: &VideoFile,
     timeline: &Timeline<'_>,
     encoder: &Encoder,
     quality: Quality,
+    index: &Path,
     events: &Events,
 ) -> Result<Analysis> {
-    let name = video.path().display();
+    let stopwatch = Stopwatch::default();
+    let network = stopwatch
+        .time("loading the encoder", || encoder.shared_picture_encoder(effort_for(quality)))?;
+    let (version, source) = (env!("CARGO_PKG_VERSION"), Fingerprint::of_file(video.path())?);
+    let job = format!(
+        "{version} {source} {} {} {quality}",
+        timeline.frame_count(),
+        encoder.fingerprint()
+    );
+    let (saved, mut finished) = SavedWork::open(index, &job, events)?;
     let runs = plan_runs(timeline);
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let decoders = cores.min(runs.len());
-    let (budget, next_run) = (Budget::new(timeline, quality), AtomicUsize::new(0));
-    let scan = |samples: SyncSender<Sample>| {
-        let mut scanner = Scanner::new(
-            video,
-            timeline,
-            &budget,
-            encoder.picture_side(),
-            (cores / decoders).min(8),
-        )?;
-        let claimed = std::iter::from_fn(|| runs.get(next_run.fetch_add(1, Ordering::Relaxed)));
-        // After one failure the other decoders need not finish the video.
-        scan_runs(&mut scanner, claimed, &samples)
-            .inspect_err(|_| next_run.store(runs.len(), Ordering::Relaxed))
-    };
-
-    let (task, total) = (format!("indexing {name}"), timeline.frame_count() as u64);
-    events.progress(&task, 0, total);
-    let (sender, receiver) = mpsc::sync_channel(2 * cores);
-    let (embedded, findings) = thread::scope(|scope| {
-        let scanners: Vec<_> =
-            vec![sender; decoders].into_iter().map(|sender| scope.spawn(|| scan(sender))).collect();
-        let embedded = embed(receiver, encoder, events, |done| {
-            events.progress(&task, done.min(total - 1), total)
-        });
-        let joined = scanners
-            .into_iter()
-            .map(|scanner| scanner.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        (embedded, joined.collect::<Result<Vec<Findings>>>())
-    });
-    let (mut embedded, findings) = (embedded?, findings?);
-    ensure!(
-        !embedded.is_empty(),
-        "{name} is damaged: none of its frames decodes; check that it plays"
-    );
-    embedded.sort_by_key(|&(frame, _)| frame);
-
-    let samples: Vec<u32> = embedded.iter().map(|&(frame, _)| frame as u32).collect();
-    let values: Vec<f16> = embedded.into_iter().flat_map(|(_, vector)| vector).collect();
-    let shots = assemble_shots(
+    finished.retain(|_, finished| runs.iter().flatten().any(|chunk| *chunk == finished.chunk));
+    if !finished.is_empty() {
+        let frames: usize = finished.values().map(|finished| finished.chunk.len()).sum();
+        let percent = 100 * frames / timeline.frame_count();
+        events.note(format!("resuming {}: {percent}% was done before", index.display()));
+    }
+    let picture_side = encoder.picture_side();
+    let workers = Workers {
+        video,
         timeline,
-        findings.iter().flat_map(|found| found.cuts.clone()).collect(),
-        &samples,
-    );
-    let scenes = hierarchy::scenes(
-        &shots,
-        samples.len(),
-        Vectors { values: &values, dimensions: encoder.dimensions() },
-    );
-    events.progress(&task, total, total);
+        quality,
+        encoder: &network,
+        picture_side,
+        saved: &saved,
+        stopwatch: &stopwatch,
+        events,
+    };
+    workers.finish(&runs, &mut finished)?;
 
-    let damaged = findings.iter().flat_map(|found| &found.damaged);
-    if let (Some(start), Some(end)) =
-        (damaged.clone().map(|gap| gap.start).min(), damaged.map(|gap| gap.end).max())
-    {
-        let (start, end) =
-            (clock::format(timeline.time_of(start)), clock::format(timeline.time_of(end)));
+    let (mut cuts, mut damaged, mut samples, mut vectors) = (vec![], vec![], vec![], vec![]);
+    for finished in finished.into_values() {
+        cuts.extend(finished.cuts);
+        damaged.extend(finished.damaged);
+        for (frame, vector) in finished.samples {
+            samples.push(frame);
+            vectors.extend(vector.into_iter().map(f16::from_bits));
+        }
+    }
+    let name = video.path().display();
+    if samples.is_empty() {
+        saved.discard();
+        bail!("{name} is damaged: none of its frames decodes; check that it plays");
+    }
+    if let (Some(first), Some(last)) = (damaged.first(), damaged.last()) {
+        let (start, end) = (
+            clock::format(timeline.time_of(first.start)),
+            clock::format(timeline.time_of(last.end)),
+        );
         events.warn(format!(
             "{name} is damaged: some pictures between {start} and {end} do not decode"
         ));
     }
-    Ok(Analysis { shots, scenes, samples, vectors: values })
-}
-
-fn scan_runs<'a>(
-    scanner: &mut Scanner<'_>,
-    runs: impl Iterator<Item = &'a Vec<Chunk>>,
-    samples: &SyncSender<Sample>,
-) -> Result<Findings> {
-    let mut findings = Findings::default();
-    for run in runs {
-        scanner.begin(run)?;
-        for chunk in run {
-            let scanned = scanner.scan(chunk)?;
-            findings.cuts.extend(scanned.cuts);
-            findings.damaged.extend(scanned.damaged);
-            let weight = chunk.len() / scanned.pictures.len().max(1);
-            for (frame, picture) in scanned.pictures {
-                // The receiver hangs up when embedding fails, and reports why.
-                if samples.send(Sample { frame, picture, weight }).is_err() {
-                    return Ok(findings);
-                }
-            }
-        }
-    }
-    Ok(findings)
-}
-
-fn embed(
-    samples: mpsc::Receiver<Sample>,
-    encoder: &Encoder,
-    events: &Events,
-    progress: impl Fn(u64) + Sync,
-) -> Result<Vec<(usize, Vec<f16>)>> {
-    let network = encoder.picture_encoder()?;
-    let done = AtomicUsize::new(0);
-    let embed_one = |sample: Sample| {
-        events.check_cancelled()?;
-        let vector = network.embed(&sample.picture)?;
-        progress((done.fetch_add(sample.weight, Ordering::Relaxed) + sample.weight) as u64);
-        Ok((sample.frame, vector.into_iter().map(f16::from_f32).collect()))
-    };
-    samples.into_iter().par_bridge().map(embed_one).collect()
+    let shots = assemble_shots(timeline, cuts, &samples);
+    let scenes = stopwatch.time("scenes and clusters", || {
+        let vectors = Vectors { values: &vectors, dimensions: encoder.dimensions() };
+        hierarchy::scenes(&shots, samples.len(), vectors)
+    });
+    stopwatch.report(events);
+    Ok(Analysis { shots, scenes, samples, vectors, saved })
 }
 
 fn assemble_shots(timeline: &Timeline<'_>, mut cuts: Vec<usize>, samples: &[u32]) -> Vec<Shot> {

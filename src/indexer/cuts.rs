@@ -19,6 +19,9 @@ const LARGE_CHANGE: f32 = 15.0;
 /// Two unrelated pictures differ by at least this much.
 const NEW_PICTURE: f32 = 25.0;
 
+/// How much a step is overrated in deciding whether to decode the frames that it skipped.
+const BENEFIT_OF_THE_DOUBT: f32 = 1.3;
+
 /// One decoded frame, as cut detection sees it.
 pub struct Glimpse {
     pub frame: usize,
@@ -79,7 +82,7 @@ impl<'a> Changes<'a> {
             return Vec::new();
         };
         let mut missing: Vec<usize> = (1..self.glimpses.len())
-            .filter(|&step| self.stands_out(step, 1.3))
+            .filter(|&step| self.stands_out(step, self.amounts[step] * BENEFIT_OF_THE_DOUBT))
             .flat_map(|step| {
                 self.glimpses[step - 1].frame.saturating_sub(CLOSE_FRAMES)
                     ..=self.glimpses[step].frame + CLOSE_FRAMES
@@ -97,7 +100,7 @@ impl<'a> Changes<'a> {
     /// The first frame of each new shot.
     pub fn cuts(&self) -> Vec<usize> {
         let steps: Vec<usize> = (1..self.glimpses.len())
-            .filter(|&step| self.stands_out(step, 1.0) && self.lasts(step))
+            .filter(|&step| self.stands_out(step, self.level(step)) && self.lasts(step))
             .collect();
         // A frame that blends two shots makes two changes in a row; the larger is the cut.
         let is_outdone = |step: usize, other: usize| {
@@ -112,9 +115,8 @@ impl<'a> Changes<'a> {
         kept.map(|&step| self.glimpses[step].frame).collect()
     }
 
-    /// `benefit` above 1 gives the step the benefit of the doubt.
-    fn stands_out(&self, step: usize, benefit: f32) -> bool {
-        let amount = self.amounts[step] * benefit;
+    /// Whether a change of `amount` would stand out at `step`.
+    fn stands_out(&self, step: usize, amount: f32) -> bool {
         if amount < SMALLEST_CUT {
             return false;
         }
@@ -144,12 +146,14 @@ impl<'a> Changes<'a> {
         !comes_back && !came_back
     }
 
+    /// The change from one frame to the next, which a step over skipped frames overstates.
+    fn level(&self, step: usize) -> f32 {
+        let frames = self.glimpses[step].frame - self.glimpses[step - 1].frame;
+        self.amounts[step] / (frames as f32).sqrt()
+    }
+
     fn surroundings(&self, step: usize, seconds: f64) -> Surroundings {
-        // A step over skipped frames overstates the change from one frame to the next.
-        let level = |at: usize| {
-            self.amounts[at]
-                / ((self.glimpses[at].frame - self.glimpses[at - 1].frame) as f32).sqrt()
-        };
+        let level = |at: usize| self.level(at);
         let window = self.window(step, seconds);
         let before: Vec<f32> = (*window.start()..step).map(level).collect();
         let after: Vec<f32> = (step + 1..=*window.end()).map(level).collect();

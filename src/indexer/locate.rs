@@ -185,7 +185,8 @@ impl Job<'_> {
             self.options.quality.or(stored.map(|stored| stored.quality)).unwrap_or_default();
         let name = self.options.encoder.as_ref().or(stored.map(|stored| &stored.encoder.name));
         let encoder = self.open_encoder(name.map_or(DEFAULT_ENCODER, String::as_str))?;
-        let analysis = build::analyse(&video, &timeline, &encoder, quality, self.events)?;
+        let analysis =
+            build::analyse(&video, &timeline, &encoder, quality, self.path, self.events)?;
         let metadata = Metadata {
             built_by: env!("CARGO_PKG_VERSION").to_owned(),
             video: source,
@@ -208,6 +209,7 @@ impl Job<'_> {
             vectors: analysis.vectors.into(),
             cues,
         })?;
+        analysis.saved.discard();
         Ok(self.opened(Index::open(self.path)?, Some(path.to_owned()), Outcome::Built))
     }
 

@@ -6,11 +6,16 @@ mod change;
 mod chunks;
 mod cuts;
 mod hierarchy;
+mod likeness;
 mod locate;
+mod saved;
 mod scanner;
+mod shelf;
 mod sources;
 mod transcript;
+mod workers;
 
+pub use build::effort_for;
 pub use locate::{IndexedVideo, Outcome, Policy, open_or_build};
 pub use transcript::SubtitleChoice;
 

@@ -1,6 +1,5 @@
 //! One pass of decoding over a run of chunks, which yields both the cuts and the pictures to embed.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -9,12 +8,32 @@ use image::RgbImage;
 use super::budget::{Budget, MIN_SPACING};
 use super::chunks::Chunk;
 use super::cuts::{self, Changes, Glimpse};
-use crate::media::{Converter, DecodedFrame, FrameReader, Timeline, VideoFile};
+use super::likeness::{self, Candidate};
+use super::shelf::Shelf;
+use crate::base::Events;
+use crate::index::Quality;
+use crate::media::{Converter, DecodedFrame, FrameReader, Shortcuts, Timeline, VideoFile};
 
 /// Going back for skipped frames costs up to a group of pictures; past this, nothing is skipped.
 const LONGEST_GROUP_TO_REVISIT: f64 = 20.0;
 /// Frames that stay up this long are too few to save time on, and too telling to skip.
 const LONG_FRAME: f64 = 0.09;
+/// A picture this many times the encoder's side loses the edges of its blocks as it is scaled.
+const SHRINKING_THAT_SMOOTHS: u32 = 3;
+
+/// What every scanner of one video shares.
+pub struct Plan<'a> {
+    pub video: &'a VideoFile,
+    pub timeline: &'a Timeline<'a>,
+    pub budget: Budget,
+    pub quality: Quality,
+    pub picture_side: u32,
+    /// For each scanner's decoder.
+    pub threads: usize,
+    /// How many decoded frames each scanner may hold.
+    pub room: usize,
+    pub events: &'a Events,
+}
 
 pub struct ScannedChunk {
     /// The first frames of the shots that begin in the chunk.
@@ -25,63 +44,62 @@ pub struct ScannedChunk {
 }
 
 pub struct Scanner<'a> {
-    timeline: &'a Timeline<'a>,
-    budget: &'a Budget,
-    picture_side: u32,
+    plan: &'a Plan<'a>,
     reader: FrameReader,
     /// For going back, so that `reader` keeps its place.
     second_reader: FrameReader,
     converter: Converter,
     may_skip: bool,
     glimpses: Vec<Glimpse>,
-    /// Pictures that could become samples, by frame.
-    kept: BTreeMap<usize, RgbImage>,
+    shelf: Shelf,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(
-        video: &VideoFile,
-        timeline: &'a Timeline<'a>,
-        budget: &'a Budget,
-        picture_side: u32,
-        threads: usize,
-    ) -> Result<Self> {
+    pub fn new(plan: &'a Plan<'a>) -> Result<Self> {
+        let facts = &plan.video.facts;
+        let is_large = facts.width.min(facts.height) >= SHRINKING_THAT_SMOOTHS * plan.picture_side;
+        let open = |threads, skips_b_frames| -> Result<FrameReader> {
+            let mut reader = FrameReader::open(plan.video, threads)?;
+            let skips_deblocking = is_large && plan.quality != Quality::Dense;
+            reader.take_shortcuts(Shortcuts { skips_deblocking, skips_b_frames });
+            Ok(reader)
+        };
         Ok(Self {
-            timeline,
-            budget,
-            picture_side,
-            reader: FrameReader::open(video, threads)?,
-            second_reader: FrameReader::open(video, 1)?,
-            converter: Converter::new(video),
+            plan,
+            reader: open(plan.threads, false)?,
+            second_reader: open(1, false)?,
+            converter: Converter::new(plan.video),
             may_skip: true,
             glimpses: Vec::new(),
-            kept: BTreeMap::new(),
+            shelf: Shelf::new(plan.video, plan.picture_side, plan.room),
         })
     }
 
-    /// Moves to the start of a run, whose chunks must then be scanned in order.
-    pub fn begin(&mut self, run: &[Chunk]) -> Result<()> {
-        let timeline = self.timeline;
+    /// Moves to `first`, from which the chunks of `run` must then be scanned in order.
+    pub fn begin(&mut self, run: &[Chunk], first: &Chunk) -> Result<()> {
+        let timeline = self.plan.timeline;
         let frames = run[0].start..run[run.len() - 1].end;
         let groups = timeline.seek_point_of(frames.end - 1) - timeline.seek_point_of(frames.start);
         let seconds = timeline.time_of(frames.end) - timeline.time_of(frames.start);
-        self.may_skip = seconds / groups.max(1) as f64 <= LONGEST_GROUP_TO_REVISIT;
+        self.may_skip =
+            self.is_rough() || seconds / groups.max(1) as f64 <= LONGEST_GROUP_TO_REVISIT;
         self.glimpses.clear();
-        self.kept.clear();
-        self.reader.seek(timeline, cuts::with_context(timeline, &frames).start)
+        self.shelf.keep_only(0..0);
+        self.reader.seek(timeline, cuts::with_context(timeline, first).start)
     }
 
     pub fn scan(&mut self, chunk: &Chunk) -> Result<ScannedChunk> {
-        let context = cuts::with_context(self.timeline, chunk);
+        let timeline = self.plan.timeline;
+        let context = cuts::with_context(timeline, chunk);
         self.glimpses.retain(|glimpse| glimpse.frame >= context.start);
-        self.kept.retain(|&frame, _| frame >= chunk.start);
-        self.advance_to(context.end - 1)?;
+        self.advance_through(context)?;
 
-        let mut changes = Changes::new(self.timeline, &self.glimpses);
-        let missing = if self.may_skip { changes.missing_frames() } else { Vec::new() };
+        let mut changes = Changes::new(timeline, &self.glimpses);
+        let revisits = self.may_skip && !self.is_rough();
+        let missing = if revisits { changes.missing_frames() } else { Vec::new() };
         if !missing.is_empty() {
             self.fill_in(&missing)?;
-            changes = Changes::new(self.timeline, &self.glimpses);
+            changes = Changes::new(timeline, &self.glimpses);
         }
         let mut cuts = changes.cuts();
         cuts.retain(|cut| chunk.contains(cut));
@@ -90,82 +108,92 @@ impl<'a> Scanner<'a> {
         bounds.dedup();
         let mut pictures = Vec::new();
         for piece in bounds.windows(2) {
-            pictures.extend(self.choose_pictures(piece[0]..piece[1])?);
+            for frame in self.choose_frames(piece[0]..piece[1])? {
+                pictures.extend(self.shelf.take(frame)?.map(|picture| (frame, picture)));
+            }
         }
+        self.shelf.keep_only(chunk.end..usize::MAX);
         Ok(ScannedChunk { cuts, pictures, damaged: self.damaged(chunk) })
     }
 
-    fn advance_to(&mut self, last: usize) -> Result<()> {
-        let (timeline, may_skip) = (self.timeline, self.may_skip);
+    /// Whether a cut may be left at the next frame that others refer to.
+    fn is_rough(&self) -> bool {
+        self.plan.quality == Quality::Fast
+    }
+
+    fn advance_through(&mut self, frames: Range<usize>) -> Result<()> {
+        let (timeline, may_skip, is_rough) = (self.plan.timeline, self.may_skip, self.is_rough());
         let needed = |frame: usize| {
-            !may_skip
-                || frame + 1 == timeline.frame_count()
-                || timeline.time_of(frame + 1) - timeline.time_of(frame) >= LONG_FRAME
-                || cuts::is_suspect(timeline, frame)
+            let is_telling = || {
+                frame + 1 == timeline.frame_count()
+                    || timeline.time_of(frame + 1) - timeline.time_of(frame) >= LONG_FRAME
+                    || (!is_rough && cuts::is_suspect(timeline, frame))
+            };
+            frame >= frames.start && (!may_skip || is_telling())
         };
-        while self.glimpses.last().is_none_or(|glimpse| glimpse.frame < last) {
+        let slot = |frame: usize| (timeline.time_of(frame) / MIN_SPACING).floor();
+        while self.glimpses.last().is_none_or(|glimpse| glimpse.frame + 1 < frames.end) {
+            self.plan.events.check_cancelled()?;
             let Some(frame) = self.reader.next(timeline, needed)? else { break };
-            self.glimpses.push(Glimpse {
-                frame: frame.number,
-                thumbnail: self.converter.thumbnail(&frame)?,
-            });
-            let last_kept = self.kept.keys().next_back().map(|&kept| timeline.time_of(kept));
-            if last_kept.is_none_or(|kept| timeline.time_of(frame.number) - kept >= MIN_SPACING) {
-                let picture = self.picture(&frame)?;
-                self.kept.insert(frame.number, picture);
+            if frame.number < frames.start {
+                continue;
+            }
+            let opens_slot =
+                self.glimpses.last().is_none_or(|last| slot(last.frame) < slot(frame.number));
+            self.glimpses.push(glimpse(&mut self.converter, &frame)?);
+            if opens_slot {
+                self.shelf.put(frame)?;
             }
         }
         Ok(())
     }
 
     fn fill_in(&mut self, missing: &[usize]) -> Result<()> {
-        for frame in self.second_reader.read_each(self.timeline, missing) {
-            let frame = frame?;
-            self.glimpses.push(Glimpse {
-                frame: frame.number,
-                thumbnail: self.converter.thumbnail(&frame)?,
-            });
+        for frame in self.second_reader.read_each(self.plan.timeline, missing) {
+            self.glimpses.push(glimpse(&mut self.converter, &frame?)?);
         }
         self.glimpses.sort_by_key(|glimpse| glimpse.frame);
         Ok(())
     }
 
-    /// The kept pictures nearest to where the budget wants a look.
-    fn choose_pictures(&mut self, piece: Range<usize>) -> Result<Vec<(usize, RgbImage)>> {
-        let timeline = self.timeline;
+    /// The frames on the shelf that are nearest to where the budget wants a look, and those that
+    /// show an event in between.
+    fn choose_frames(&mut self, piece: Range<usize>) -> Result<Vec<usize>> {
+        let timeline = self.plan.timeline;
+        let decoded: Vec<&Glimpse> =
+            self.glimpses.iter().filter(|glimpse| piece.contains(&glimpse.frame)).collect();
+        let candidates: Vec<Candidate<'_>> = decoded
+            .iter()
+            .filter(|glimpse| self.shelf.holds(glimpse.frame))
+            .map(|&&Glimpse { frame, ref thumbnail }| Candidate {
+                frame,
+                time: timeline.time_of(frame),
+                thumbnail,
+            })
+            .collect();
+        if candidates.is_empty() {
+            // The shot is so short that it fell between two frames on the shelf.
+            let Some(middle) = decoded.get(decoded.len() / 2) else { return Ok(Vec::new()) };
+            self.shelf.put(self.second_reader.read(timeline, middle.frame)?)?;
+            return Ok(vec![middle.frame]);
+        }
         let nearest = |time: f64| {
             let on_screen = timeline.frame_at(time);
-            let distance = |frame: usize| {
-                if frame == on_screen { 0.0 } else { (timeline.time_of(frame) - time).abs() }
+            let distance = |candidate: &Candidate<'_>| match candidate.frame == on_screen {
+                true => 0.0,
+                false => (candidate.time - time).abs(),
             };
-            self.kept
-                .range(piece.clone())
-                .map(|(&frame, _)| frame)
-                .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
+            candidates
+                .iter()
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+                .map(|nearest| nearest.frame)
         };
         let mut frames: Vec<usize> =
-            self.budget.times(timeline, piece.clone()).into_iter().filter_map(nearest).collect();
+            self.plan.budget.times(timeline, piece).into_iter().filter_map(nearest).collect();
+        frames.extend(likeness::events(&candidates, &frames));
+        frames.sort_unstable();
         frames.dedup();
-        if !frames.is_empty() {
-            return Ok(frames
-                .into_iter()
-                .map(|frame| (frame, self.kept[&frame].clone()))
-                .collect());
-        }
-        // The shot is so short that it fell between two kept pictures.
-        let decoded: Vec<usize> = self
-            .glimpses
-            .iter()
-            .map(|glimpse| glimpse.frame)
-            .filter(|frame| piece.contains(frame))
-            .collect();
-        let Some(&middle) = decoded.get(decoded.len() / 2) else { return Ok(Vec::new()) };
-        let frame = self.second_reader.read(timeline, middle)?;
-        Ok(vec![(middle, self.picture(&frame)?)])
-    }
-
-    fn picture(&mut self, frame: &DecodedFrame) -> Result<RgbImage> {
-        self.converter.picture(frame, self.picture_side, self.picture_side)
+        Ok(frames)
     }
 
     /// Skipping never leaves out this many frames in a row.
@@ -181,4 +209,8 @@ impl<'a> Scanner<'a> {
             .filter(|gap| gap.len() > LONGEST_SKIP)
             .collect()
     }
+}
+
+fn glimpse(converter: &mut Converter, frame: &DecodedFrame) -> Result<Glimpse> {
+    Ok(Glimpse { frame: frame.number, thumbnail: converter.thumbnail(frame)? })
 }

@@ -3,11 +3,12 @@
 //! Activations are `[tokens, width]`: there is no batch axis, because pictures run one to a core.
 
 use anyhow::Result;
+use rayon::prelude::*;
 use tract_linalg::multithread::{Executor, multithread_tract_scope};
 use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::array::{Slice, TypedConcat};
 use tract_onnx::tract_core::ops::einsum::EinSum;
-use tract_onnx::tract_core::ops::nn::{self, Reduce, Reducer, RmsNorm, Softmax, SoftmaxKind};
+use tract_onnx::tract_core::ops::nn::{self, RmsNorm, Softmax, SoftmaxKind};
 use tract_onnx::tract_core::ops::{binary::TypedBinOp, math};
 
 use super::weights::Weights;
@@ -15,14 +16,34 @@ use super::weights::Weights;
 /// The output of a layer.
 pub type Wire = OutletId;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    /// Floats throughout, on tract's own kernels.
+    Exact,
+    /// Named linear layers multiply in eight bits. The rest stays in floats.
+    Int8,
+}
+
 pub struct Graph<'a> {
     model: TypedModel,
+    precision: Precision,
+    preparations: Vec<Box<dyn FnOnce() + Send>>,
     pub weights: &'a Weights,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(weights: &'a Weights) -> Self {
-        Self { model: TypedModel::default(), weights }
+        Self {
+            model: TypedModel::default(),
+            precision: Precision::Exact,
+            preparations: Vec::new(),
+            weights,
+        }
+    }
+
+    /// For the layers that are added from now on.
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
     }
 
     /// A length that is known only when the network runs.
@@ -76,33 +97,23 @@ impl<'a> Graph<'a> {
 
     pub fn linear(&mut self, x: Wire, name: &str) -> Result<Wire> {
         let tensor = |part| self.weights.tensor(&format!("{name}.{part}"));
-        self.affine(x, tensor("weight")?, tensor("bias")?)
+        match self.precision {
+            Precision::Exact => self.affine(x, tensor("weight")?, tensor("bias")?),
+            Precision::Int8 => self.int8_linear(x, name, Some(tensor("bias")?)),
+        }
     }
 
     pub fn linear_without_bias(&mut self, x: Wire, name: &str) -> Result<Wire> {
-        self.project(x, self.weights.tensor(&format!("{name}.weight"))?)
+        match self.precision {
+            Precision::Exact => self.project(x, self.weights.tensor(&format!("{name}.weight"))?),
+            Precision::Int8 => self.int8_linear(x, name, None),
+        }
     }
 
     pub fn rms_norm(&mut self, x: Wire, name: &str, epsilon: f32) -> Result<Wire> {
         let normal = self.wire(RmsNorm { axis: 1, eps: rctensor0(epsilon) }, &[x])?;
         let gain = self.weight(&format!("{name}.weight"))?;
         self.multiply(normal, gain)
-    }
-
-    /// Centring and then [`Self::rms_norm`], for which tract has a vector kernel.
-    pub fn layer_norm(&mut self, x: Wire, name: &str, epsilon: f32) -> Result<Wire> {
-        let width = self.shape(x)?[1].to_usize()?;
-        let sum = self.wire(Reduce { axes: tvec![1], reducer: Reducer::Sum }, &[x])?;
-        let negated_mean = self.scale(sum, -1.0 / width as f32)?;
-        let centred = self.add(x, negated_mean)?;
-        let scaled = self.rms_norm(centred, name, epsilon)?;
-        let bias = self.weight(&format!("{name}.bias"))?;
-        self.add(scaled, bias)
-    }
-
-    /// The tanh approximation.
-    pub fn gelu(&mut self, x: Wire) -> Result<Wire> {
-        self.wire(nn::gelu_approximate::gelu_approximate(false), &[x])
     }
 
     pub fn silu(&mut self, x: Wire) -> Result<Wire> {
@@ -136,6 +147,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn finish(mut self, outputs: &[Wire]) -> Result<Network> {
+        self.preparations.into_par_iter().for_each(|prepare| prepare());
         self.model.select_output_outlets(outputs)?;
         Ok(Network(self.model.into_optimized()?.into_runnable()?))
     }
@@ -147,7 +159,16 @@ impl<'a> Graph<'a> {
         self.wire(op, &[a, b])
     }
 
-    fn wire(&mut self, op: impl Into<Box<dyn TypedOp>>, inputs: &[Wire]) -> Result<Wire> {
+    /// Puts work off until the graph is finished, when all cores can share it.
+    pub(super) fn prepare_later(&mut self, work: impl FnOnce() + Send + 'static) {
+        self.preparations.push(Box::new(work));
+    }
+
+    pub(super) fn wire(
+        &mut self,
+        op: impl Into<Box<dyn TypedOp>>,
+        inputs: &[Wire],
+    ) -> Result<Wire> {
         Ok(self.model.wire_node(self.next_name(), op, inputs)?[0])
     }
 
@@ -160,8 +181,8 @@ impl<'a> Graph<'a> {
 pub struct Network(Arc<TypedRunnableModel>);
 
 impl Network {
-    pub fn run(&self, inputs: impl IntoIterator<Item = Tensor>) -> Result<Vec<Tensor>> {
-        let outputs = self.0.run(inputs.into_iter().map(TValue::from).collect())?;
+    pub fn run(&self, inputs: impl IntoIterator<Item = impl Into<TValue>>) -> Result<Vec<Tensor>> {
+        let outputs = self.0.run(inputs.into_iter().map(Into::into).collect())?;
         Ok(outputs.into_iter().map(IntoTensor::into_tensor).collect())
     }
 }

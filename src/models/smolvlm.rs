@@ -7,10 +7,10 @@ use tokenizers::Tokenizer;
 use tract_onnx::prelude::Tensor;
 
 use super::chat::{Reply, Tokens};
-use super::graph::{Graph, Network, on_all_cores, values};
+use super::graph::{Graph, Network, Precision, on_all_cores, values};
 use super::hub::ModelFiles;
 use super::llama::{Llama, LlamaConfig};
-use super::tower::Tower;
+use super::tower::{Merging, Tower};
 use super::weights::{WEIGHTS_FILE, Weights};
 use crate::media;
 
@@ -41,13 +41,19 @@ pub struct Sight(Vec<f32>);
 
 impl SmolVlm {
     pub fn load(files: &ModelFiles) -> Result<Self> {
+        Self::load_with(files, Precision::Int8)
+    }
+
+    /// `precision` is that of the eyes, which are most of the work.
+    pub(super) fn load_with(files: &ModelFiles, precision: Precision) -> Result<Self> {
         let Config { scale_factor, vision_config: tower, text_config } =
             files.json("config.json")?;
         let tokenizer = files.tokenizer()?;
         let weights = Weights::open(&files.get(WEIGHTS_FILE)?)?;
         let build_vision = || -> Result<_> {
-            let mut eyes = Graph::new(&weights);
-            let states = tower.see(&mut eyes, "model.vision_model")?;
+            let mut eyes = Graph::new(&weights).with_precision(precision);
+            // The connector needs every patch in its place.
+            let states = tower.see(&mut eyes, "model.vision_model", Merging::NONE)?.states;
             let mut connector = Graph::new(&weights);
             let count = (tower.patches_per_side() / scale_factor).pow(2);
             let squares = connector

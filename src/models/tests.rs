@@ -31,27 +31,35 @@ fn assert_close(vector: &[f32], expected: &Value, least: f32) {
     assert!(cosine >= least, "the cosine is {cosine}");
 }
 
+fn encoder(effort: Effort) -> Encoder {
+    Encoder::open(files(DEFAULT_ENCODER)).unwrap().with_effort(effort)
+}
+
 #[test]
 fn picture_embeddings_match_transformers() {
-    let encoder = Encoder::open(files(DEFAULT_ENCODER)).unwrap().picture_encoder().unwrap();
-    assert_close(&encoder.embed(&picture(224)).unwrap(), &reference()["picture"], 0.9999);
+    for (effort, least) in [(Effort::Exact, 0.9999), (Effort::Usual, 0.95), (Effort::Least, 0.85)] {
+        let vector = encoder(effort).picture_encoder().unwrap().embed(&picture(224)).unwrap();
+        assert_close(&vector, &reference()["picture"], least);
+    }
 }
 
 #[test]
 fn text_embeddings_match_transformers() {
-    let encoder = Encoder::open(files(DEFAULT_ENCODER)).unwrap().text_encoder().unwrap();
-    for expected in reference()["texts"].as_array().unwrap() {
-        let embedding = encoder.embed(expected["text"].as_str().unwrap()).unwrap();
-        assert_close(&embedding.pooled, &expected["pooled"], 0.9999);
-        assert_close(&embedding.tokens[0], &expected["first_token"], 0.9999);
-        assert_eq!(embedding.dropped_tokens, 0);
+    for (effort, least) in [(Effort::Exact, 0.9999), (Effort::Usual, 0.98)] {
+        let encoder = encoder(effort).text_encoder().unwrap();
+        for expected in reference()["texts"].as_array().unwrap() {
+            let embedding = encoder.embed(expected["text"].as_str().unwrap()).unwrap();
+            assert_close(&embedding.pooled, &expected["pooled"], least);
+            assert_close(&embedding.tokens[0], &expected["first_token"], least);
+            assert_eq!(embedding.dropped_tokens, 0);
+        }
+        assert_eq!(encoder.embed(&"dog ".repeat(70)).unwrap().dropped_tokens, 7);
     }
-    assert_eq!(encoder.embed(&"dog ".repeat(70)).unwrap().dropped_tokens, 7);
 }
 
 #[test]
 fn the_vlm_gives_the_tokens_that_transformers_gives() {
-    let vlm = SmolVlm::load(&files(EMBEDDED_VLM)).unwrap();
+    let vlm = SmolVlm::load_with(&files(EMBEDDED_VLM), graph::Precision::Exact).unwrap();
     let sight = vlm.look(&picture(512)).unwrap();
     for expected in reference()["replies"].as_array().unwrap() {
         let reply = vlm.answer(&sight, expected["prompt"].as_str().unwrap(), 12).unwrap();

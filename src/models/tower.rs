@@ -4,8 +4,29 @@ use anyhow::{Result, ensure};
 use image::RgbImage;
 use serde::Deserialize;
 use tract_onnx::prelude::Tensor;
+use tract_onnx::tract_core::internal::DimLike;
 
 use super::graph::{Graph, Wire};
+use super::quick::Tokens;
+
+/// How a picture's tokens are thinned out on their way through the layers.
+#[derive(Clone, Copy)]
+pub struct Merging {
+    /// The share of them that comes out of the last layer.
+    pub left: f32,
+    /// At 1 every layer merges as many; above, the early layers merge more.
+    pub haste: f32,
+}
+
+impl Merging {
+    pub const NONE: Self = Self { left: 1.0, haste: 1.0 };
+
+    /// `depth` is the share of the layers that lies behind.
+    fn tokens_left(self, count: usize, depth: f32) -> usize {
+        let share = self.left + (1.0 - self.left) * (1.0 - depth).powf(self.haste);
+        (count as f32 * share).round() as usize
+    }
+}
 
 /// A tower's part of `config.json`, which leaves out whatever equals the base model's value.
 #[derive(Debug, Clone, Deserialize)]
@@ -58,8 +79,8 @@ impl Tower {
         Tensor::from_shape(&[side * side, size * size * 3], &values)
     }
 
-    /// Adds an input for [`Self::patches`] and returns one state for each patch.
-    pub fn see(&self, graph: &mut Graph<'_>, name: &str) -> Result<Wire> {
+    /// Adds an input for [`Self::patches`] and returns the patches' states.
+    pub fn see(&self, graph: &mut Graph<'_>, name: &str, merging: Merging) -> Result<Tokens> {
         let (count, width) = (self.patches_per_side().pow(2), self.patch_size.pow(2) * 3);
         let patches = graph.input(&[count.into(), width.into()])?;
         let tensor =
@@ -68,48 +89,43 @@ impl Tower {
             .permute_axes(&[0, 2, 3, 1])?
             .into_shape(&[self.hidden_size, width])?;
         let embedded = graph.affine(patches, kernel, tensor("bias")?)?;
-        let states = self.encode(graph, embedded, name)?;
-        graph.layer_norm(states, &format!("{name}.post_layernorm"), self.layer_norm_eps)
+        let Tokens { states, sizes } = self.encode(graph, embedded, name, merging)?;
+        let states =
+            graph.layer_norm(states, &format!("{name}.post_layernorm"), self.layer_norm_eps)?;
+        Ok(Tokens { states, sizes })
     }
 
     /// Adds positions to embedded tokens and runs the layers.
-    pub fn encode(&self, graph: &mut Graph<'_>, tokens: Wire, name: &str) -> Result<Wire> {
-        let positions = graph.weight(&format!("{name}.embeddings.position_embedding.weight"))?;
-        let mut x = graph.add(tokens, positions)?;
-        for layer in 0..self.num_hidden_layers {
-            let name = format!("{name}.encoder.layers.{layer}");
-            let normal =
-                graph.layer_norm(x, &format!("{name}.layer_norm1"), self.layer_norm_eps)?;
-            let mut project = |part| graph.linear(normal, &format!("{name}.self_attn.{part}_proj"));
-            let (query, key, value) = (project("q")?, project("k")?, project("v")?);
-            let attended = self.attend(graph, query, key, value)?;
-            let attended = graph.linear(attended, &format!("{name}.self_attn.out_proj"))?;
-            x = graph.add(x, attended)?;
-            x = self.feed_forward(
-                graph,
-                x,
-                &format!("{name}.layer_norm2"),
-                &format!("{name}.mlp"),
-            )?;
-        }
-        Ok(x)
-    }
-
-    pub fn attend(
+    pub fn encode(
         &self,
         graph: &mut Graph<'_>,
-        query: Wire,
-        key: Wire,
-        value: Wire,
-    ) -> Result<Wire> {
-        let heads = [self.num_attention_heads, self.hidden_size / self.num_attention_heads.max(1)];
-        let query = graph.scale(query, (heads[1] as f32).sqrt().recip())?;
-        let mut split = |x| graph.reshape_tokens(x, &heads);
-        let (query, key, value) = (split(query)?, split(key)?, split(value)?);
-        let scores = graph.einsum("qhd,khd->hqk", query, key)?;
-        let attention = graph.softmax(scores)?;
-        let mixed = graph.einsum("hqk,khd->qhd", attention, value)?;
-        graph.reshape_tokens(mixed, &[self.hidden_size])
+        embedded: Wire,
+        name: &str,
+        merging: Merging,
+    ) -> Result<Tokens> {
+        let positions = graph.weight(&format!("{name}.embeddings.position_embedding.weight"))?;
+        let (count, heads) = (graph.shape(embedded)?[0].to_usize()?, self.num_attention_heads);
+        ensure!(
+            heads > 0 && self.hidden_size.is_multiple_of(heads),
+            "the model's config.json has {heads} heads for a width of {}",
+            self.hidden_size
+        );
+        let mut tokens = Tokens { states: graph.add(embedded, positions)?, sizes: None };
+        for layer in 0..self.num_hidden_layers {
+            let part = |part: &str| format!("{name}.encoder.layers.{layer}.{part}");
+            let normal =
+                graph.layer_norm(tokens.states, &part("layer_norm1"), self.layer_norm_eps)?;
+            let mut project = |kind| graph.linear(normal, &part(&format!("self_attn.{kind}_proj")));
+            let (query, key, value) = (project("q")?, project("k")?, project("v")?);
+            let attended = graph.full_attention(heads, [query, key, value], tokens.sizes)?;
+            let attended = graph.linear(attended, &part("self_attn.out_proj"))?;
+            tokens.states = graph.add(tokens.states, attended)?;
+            let depth = (layer + 1) as f32 / self.num_hidden_layers as f32;
+            tokens = graph.merge(tokens, key, heads, merging.tokens_left(count, depth))?;
+            tokens.states =
+                self.feed_forward(graph, tokens.states, &part("layer_norm2"), &part("mlp"))?;
+        }
+        Ok(tokens)
     }
 
     /// The perceptron with its norm and its residual connection.

@@ -1,12 +1,14 @@
 //! A publisher's safetensors file, mapped and read tensor by tensor.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensors};
 use tract_onnx::prelude::Tensor;
@@ -39,43 +41,80 @@ impl Weights {
     }
 
     pub fn tensor(&self, name: &str) -> Result<Tensor> {
-        let (info, bytes) = self.find(name)?;
-        Tensor::from_shape(&info.shape, &widen(info.dtype, bytes)?)
+        let stored = self.find(name)?;
+        Tensor::from_shape(&stored.shape, &stored.widen(stored.bytes.clone()))
+    }
+
+    /// A tensor with two axes, to be read row by row.
+    pub fn matrix(&self, name: &str) -> Result<Stored> {
+        let stored = self.find(name)?;
+        ensure!(stored.shape.len() == 2, "{name} in {} is not a matrix", self.path.display());
+        Ok(stored)
     }
 
     /// Some rows of a table, one after another, without reading the rest of it.
     pub fn rows(&self, name: &str, ids: &[u32]) -> Result<Vec<f32>> {
-        let (info, bytes) = self.find(name)?;
-        let row_count = info.shape.first().copied().unwrap_or(0);
-        let mut values = Vec::new();
-        for &id in ids {
-            ensure!(
-                (id as usize) < row_count,
-                "the tokenizer does not belong to {}",
-                self.path.display()
-            );
-            let row_bytes = bytes.len() / row_count;
-            values.extend(widen(info.dtype, &bytes[id as usize * row_bytes..][..row_bytes])?);
-        }
-        Ok(values)
+        let table = self.matrix(name)?;
+        ensure!(
+            ids.iter().all(|&id| (id as usize) < table.shape[0]),
+            "the tokenizer does not belong to {}",
+            self.path.display()
+        );
+        Ok(ids.iter().flat_map(|&id| table.row(id as usize)).collect())
     }
 
-    fn find(&self, name: &str) -> Result<(&TensorInfo, &[u8])> {
-        let info = self.metadata.info(name).with_context(|| {
-            format!("{} is not the kind of model expected: it has no {name}", self.path.display())
-        })?;
-        let (start, end) = info.data_offsets;
-        Ok((info, &self.map[self.data_start..][start..end]))
+    fn find(&self, name: &str) -> Result<Stored> {
+        let TensorInfo { dtype, shape, data_offsets: (start, end) } =
+            self.metadata.info(name).cloned().with_context(|| {
+                format!(
+                    "{} is not the kind of model expected: it has no {name}",
+                    self.path.display()
+                )
+            })?;
+        ensure!(
+            matches!(dtype, Dtype::F32 | Dtype::F16 | Dtype::BF16),
+            "weights of type {dtype} are not supported; use the model's float version"
+        );
+        let bytes = self.data_start + start..self.data_start + end;
+        Ok(Stored { map: Arc::clone(&self.map), dtype, shape, bytes })
     }
 }
 
-fn widen(dtype: Dtype, bytes: &[u8]) -> Result<Vec<f32>> {
-    Ok(match dtype {
-        Dtype::F32 => bytemuck::pod_collect_to_vec(bytes),
-        Dtype::F16 => bytes.as_chunks().0.iter().map(|&b| f16::from_le_bytes(b).to_f32()).collect(),
-        Dtype::BF16 => {
-            bytes.as_chunks().0.iter().map(|&b| bf16::from_le_bytes(b).to_f32()).collect()
+/// One tensor, still in the file.
+pub struct Stored {
+    map: Arc<Mmap>,
+    dtype: Dtype,
+    shape: Vec<usize>,
+    bytes: Range<usize>,
+}
+
+impl Stored {
+    pub fn shape(&self) -> [usize; 2] {
+        [self.shape[0], self.shape[1]]
+    }
+
+    pub fn row(&self, row: usize) -> Vec<f32> {
+        let length = self.bytes.len() / self.shape[0];
+        self.widen(self.bytes.start + row * length..self.bytes.start + (row + 1) * length)
+    }
+
+    fn widen(&self, bytes: Range<usize>) -> Vec<f32> {
+        let bytes = &self.map[bytes];
+        match self.dtype {
+            Dtype::F16 => bytemuck::pod_collect_to_vec::<_, f16>(bytes).to_f32_vec(),
+            Dtype::BF16 => bytemuck::pod_collect_to_vec::<_, bf16>(bytes).to_f32_vec(),
+            _ => bytemuck::pod_collect_to_vec(bytes),
         }
-        other => bail!("weights of type {other} are not supported; use the model's float version"),
-    })
+    }
+}
+
+/// A network keeps its own copy, so the file's pages would only swell the process.
+impl Drop for Stored {
+    fn drop(&mut self) {
+        let Range { start, end } = self.bytes;
+        // SAFETY: the mapping is of a file and is never written, so a dropped page reads back the same.
+        let _ = unsafe {
+            self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, start, end - start)
+        };
+    }
 }

@@ -1,0 +1,94 @@
+//! A linear layer whose products are taken in eight bits.
+//!
+//! Each row of weights has its own scale, and each token its own scale and zero, found as it comes.
+
+use std::mem::MaybeUninit;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
+use rten_simd::SimdOp;
+use rten_tensor::NdTensorView;
+use rten_vecmath::{MinMax, Quantize};
+
+use super::rows::{ROWS_PER_TASK, vectorised};
+
+/// Seven bits. With eight, the 16-bit sums of x86 CPUs without VNNI would overflow; other CPUs
+/// keep to it too, so that all machines compute the same sums.
+const LARGEST_WEIGHT: f32 = 63.0;
+
+thread_local! {
+    /// It is not `Send`.
+    static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+}
+
+pub struct Int8Layer {
+    inputs: usize,
+    weights: PackedBMatrix<i8>,
+    scales: Vec<f32>,
+    bias: Vec<f32>,
+}
+
+impl Int8Layer {
+    /// `row(n)` gives the weights of output `n`. `bias` has a value for each output.
+    pub fn new(inputs: usize, bias: Vec<f32>, row: impl Fn(usize) -> Vec<f32>) -> Self {
+        let mut levels: Vec<i8> = Vec::with_capacity(bias.len() * inputs);
+        let mut scratch = vec![MaybeUninit::uninit(); inputs];
+        let quantise = |output| {
+            let row = row(output);
+            let (low, high) = MinMax::new(&row).dispatch();
+            let scale = (high.max(-low) / LARGEST_WEIGHT).max(f32::MIN_POSITIVE);
+            let unsigned = Quantize::new(&row, &mut scratch, scale.recip(), 128).dispatch();
+            levels.extend(unsigned.iter().map(|level| (level ^ 128).cast_signed()));
+            scale
+        };
+        let scales = (0..bias.len()).map(quantise).collect();
+        let matrix = NdTensorView::from_data([bias.len(), inputs], &levels[..]);
+        let weights = GEMM.with(|gemm| gemm.prepack_b(matrix.transposed()));
+        Self { inputs, weights, scales, bias }
+    }
+
+    pub fn apply(&self, tokens: &[f32], results: &mut [f32]) -> Result<()> {
+        let mut levels = vec![0; tokens.len()];
+        let (scales, zeros): (Vec<f32>, Vec<u8>) = tokens
+            .par_chunks(self.inputs)
+            .zip(levels.par_chunks_mut(self.inputs))
+            .with_min_len(ROWS_PER_TASK)
+            .map_init(
+                || vec![MaybeUninit::uninit(); self.inputs],
+                |scratch, (token, levels)| quantise_token(token, scratch, levels),
+            )
+            .unzip();
+
+        // The integer sums take the place of the results, and are converted where they lie.
+        GEMM.with(|gemm| {
+            let matrix = NdTensorView::from_data([zeros.len(), self.inputs], &levels[..]);
+            let packed = gemm.prepack_a_quantized(matrix, QuantParams { zero_point: &zeros })?;
+            let (tokens, weights) =
+                (GemmInputA::Packed(&packed), GemmInputB::Packed(&self.weights));
+            gemm.gemm(bytemuck::cast_slice_mut(results), tokens, weights, GemmOptions::default())
+        })?;
+        let rows = results.par_chunks_mut(self.bias.len()).zip(scales);
+        rows.with_min_len(ROWS_PER_TASK).for_each(|(row, token_scale)| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for ((sum, scale), bias) in row.iter_mut().zip(&self.scales).zip(&self.bias) {
+                        *sum = sum.to_bits().cast_signed() as f32 * (token_scale * scale) + bias;
+                    }
+                },
+            );
+        });
+        Ok(())
+    }
+}
+
+/// Returns the scale, and the level that stands for zero.
+fn quantise_token(token: &[f32], scratch: &mut [MaybeUninit<u8>], levels: &mut [u8]) -> (f32, u8) {
+    let (low, high) = MinMax::new(token).dispatch();
+    let (low, high) = (low.min(0.0), high.max(0.0));
+    let scale = ((high - low) / 255.0).max(f32::MIN_POSITIVE);
+    let zero = (-low / scale).round() as u8;
+    levels.copy_from_slice(Quantize::new(token, scratch, scale.recip(), zero).dispatch());
+    (scale, zero)
+}

@@ -1,0 +1,46 @@
+//! Token merging (Bolya et al., 2023): patches that attention treats alike become one token.
+
+use crate::base::vector::{self, dot};
+
+/// For each token, the row that it goes into when `merged` of them are folded into others.
+///
+/// Each even token is matched with the odd token whose key, summed over the heads, is nearest, and
+/// the closest pairs merge. So at most half of the tokens can go.
+pub fn destinations(keys: &[f32], width: usize, heads: usize, merged: usize) -> Vec<usize> {
+    let looks: Vec<Vec<f32>> =
+        keys.chunks(width).map(|key| vector::centre(key.chunks(width / heads))).collect();
+    let nearest = |even: usize| {
+        let odd =
+            (1..looks.len()).step_by(2).map(|odd| (dot(&looks[even], &looks[odd]), even, odd));
+        odd.max_by(|a, b| a.0.total_cmp(&b.0))
+    };
+    let mut pairs: Vec<_> = (0..looks.len()).step_by(2).filter_map(nearest).collect();
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    pairs.truncate(merged);
+
+    let mut rows = vec![0; looks.len()];
+    let staying = (0..looks.len()).filter(|token| pairs.iter().all(|pair| pair.1 != *token));
+    for (row, token) in staying.enumerate() {
+        rows[token] = row;
+    }
+    for (_, even, odd) in pairs {
+        rows[even] = rows[odd];
+    }
+    rows
+}
+
+/// Fills the zeroed `merged` and `merged_sizes` with the means of `tokens`, weighted by `sizes`.
+pub fn merge(
+    destinations: &[usize],
+    (tokens, sizes): (&[f32], &[f32]),
+    (merged, merged_sizes): (&mut [f32], &mut [f32]),
+) {
+    let width = tokens.len() / sizes.len();
+    for (&row, size) in destinations.iter().zip(sizes) {
+        merged_sizes[row] += size;
+    }
+    for ((&row, size), token) in destinations.iter().zip(sizes).zip(tokens.chunks(width)) {
+        let share = size / merged_sizes[row];
+        merged[row * width..].iter_mut().zip(token).for_each(|(mean, x)| *mean += share * x);
+    }
+}

@@ -1,0 +1,46 @@
+//! Operations on one token at a time.
+
+use rayon::prelude::*;
+use rten_simd::{Isa, SimdOp, SimdUnaryOp};
+use rten_vecmath::{ApproxGelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
+
+/// Fewer rows than this are not worth handing to another thread.
+pub(super) const ROWS_PER_TASK: usize = 32;
+
+pub fn layer_norm(rows: &mut [f32], gain: &[f32], bias: &[f32], epsilon: f32) {
+    let width = gain.len();
+    rows.par_chunks_mut(width).with_min_len(ROWS_PER_TASK).for_each(|row| {
+        let mean = Sum::new(row).dispatch() / width as f32;
+        let variance = SumSquareSub::new(row, mean).dispatch() / width as f32;
+        let options = NormalizeOptions {
+            pre_scale_bias: mean,
+            scale: (variance + epsilon).sqrt().recip(),
+            element_scale: Some(gain),
+            bias: 0.0,
+            element_bias: Some(bias),
+        };
+        Normalize::new_mut(row, options).dispatch();
+    });
+}
+
+/// The tanh approximation.
+pub fn gelu(values: &mut [f32]) {
+    values.par_chunks_mut(1 << 16).for_each(|values| ApproxGelu {}.map_mut(values));
+}
+
+/// Runs a plain loop compiled for the widest vectors that this CPU has. It must be inlined for that.
+#[inline(always)]
+pub(super) fn vectorised(work: impl FnOnce()) {
+    struct Loop<F>(F);
+
+    impl<F: FnOnce()> SimdOp for Loop<F> {
+        type Output = ();
+
+        #[inline(always)]
+        fn eval<I: Isa>(self, _: I) {
+            self.0();
+        }
+    }
+
+    Loop(work).dispatch();
+}

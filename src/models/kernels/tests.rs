@@ -1,0 +1,87 @@
+//! Each kernel against its formula.
+
+use super::attention::Attention;
+use super::int8::Int8Layer;
+use super::merging::{destinations, merge};
+use crate::base::vector::dot;
+
+fn noise(count: usize, seed: u64) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..count).map(|_| random.f32() * 2.0 - 1.0).collect()
+}
+
+#[track_caller]
+fn assert_near(found: &[f32], expected: &[f32], tolerance: f32) {
+    assert_eq!(found.len(), expected.len());
+    for (at, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!((found - expected).abs() <= tolerance, "value {at} is {found}, not {expected}");
+    }
+}
+
+#[test]
+fn int8_products_are_near_the_exact_ones_at_any_shape() {
+    for (count, inputs, outputs) in [(1, 7, 3), (9, 130, 67), (70, 1100, 40)] {
+        let (tokens, weights) = (noise(count * inputs, 1), noise(outputs * inputs, 2));
+        let (bias, row) = (noise(outputs, 3), |n: usize| weights[n * inputs..][..inputs].to_vec());
+        let exact = |at: usize| {
+            dot(&tokens[at / outputs * inputs..][..inputs], &row(at % outputs)) + bias[at % outputs]
+        };
+        let mut found = vec![0.0; count * outputs];
+        Int8Layer::new(inputs, bias.clone(), row).apply(&tokens, &mut found).unwrap();
+        let expected: Vec<f32> = (0..found.len()).map(exact).collect();
+        assert_near(&found, &expected, 0.012 * (inputs as f32).sqrt());
+    }
+}
+
+#[test]
+fn int8_sums_do_not_saturate_and_zeros_stay_zero() {
+    let layer = Int8Layer::new(64, vec![0.0; 2], |output| vec![output as f32; 64]);
+    let mut found = [9.0; 4];
+    layer.apply(&[[2.0; 64], [0.0; 64]].concat(), &mut found).unwrap();
+    assert_near(&found, &[0.0, 128.0, 0.0, 0.0], 1e-3);
+}
+
+#[test]
+fn attention_follows_its_formula_and_hears_a_merged_token_as_many() {
+    let (heads, part, width, count) = (3, 4, 12, 70);
+    let [queries, keys, values] = [1, 2, 3].map(|seed| noise(count * width, seed));
+    let sizes: Vec<f32> = (0..count).map(|key| (1 + key % 3) as f32).collect();
+    let exact = |at: usize| {
+        let (query, start) = (at / width, at % width / part * part);
+        let weight = |key: usize| {
+            let score = dot(
+                &queries[query * width + start..][..part],
+                &keys[key * width + start..][..part],
+            );
+            sizes[key] * (score / 2.0).exp()
+        };
+        (0..count).map(|key| weight(key) * values[key * width + at % width]).sum::<f32>()
+            / (0..count).map(weight).sum::<f32>()
+    };
+    let mut found = vec![0.0; count * width];
+    Attention {
+        heads,
+        width,
+        queries: &queries,
+        keys: &keys,
+        values: &values,
+        sizes: Some(&sizes),
+    }
+    .apply(&mut found)
+    .unwrap();
+    assert_near(&found, &(0..found.len()).map(exact).collect::<Vec<_>>(), 1e-5);
+}
+
+#[test]
+fn the_most_alike_tokens_merge_into_their_weighted_mean() {
+    let keys = [[1.0, 0.0], [0.0, 1.0], [0.1, 1.0], [-1.0, 0.0], [0.0, -1.0]];
+    let rows = destinations(keys.as_flattened(), 2, 1, 1);
+    assert_eq!(rows, [0, 1, 1, 2, 3]);
+    let (mut merged, mut sizes) = ([0.0; 4], [0.0; 4]);
+    merge(
+        &rows,
+        (&[1.0, 2.0, 6.0, 7.0, 8.0], &[1.0, 3.0, 1.0, 1.0, 2.0]),
+        (&mut merged, &mut sizes),
+    );
+    assert_eq!((merged, sizes), ([1.0, 3.0, 7.0, 8.0], [1.0, 4.0, 1.0, 2.0]));
+}

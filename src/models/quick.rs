@@ -1,0 +1,133 @@
+//! The layers of a [`Graph`] that run on our own kernels.
+
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Result, ensure};
+use tract_onnx::prelude::{TValue, Tensor, tvec};
+use tract_onnx::tract_core::internal::{DimLike, IntoTensor};
+
+use super::graph::{Graph, Wire, values};
+use super::kernels::attention::Attention;
+use super::kernels::int8::Int8Layer;
+use super::kernels::{merging, rows};
+use super::operator::Operator;
+
+/// Tokens, and how many patches each one stands for once some have been merged.
+#[derive(Clone, Copy)]
+pub struct Tokens {
+    pub states: Wire,
+    pub sizes: Option<Wire>,
+}
+
+impl Graph<'_> {
+    pub(super) fn int8_linear(
+        &mut self,
+        x: Wire,
+        name: &str,
+        bias: Option<Tensor>,
+    ) -> Result<Wire> {
+        let matrix = self.weights.matrix(&format!("{name}.weight"))?;
+        let (shape, [outputs, inputs]) = (self.shape(x)?, matrix.shape());
+        let bias = bias.as_ref().map(values).transpose()?.map_or(vec![0.0; outputs], Vec::from);
+        ensure!(
+            shape[1].to_usize()? == inputs && bias.len() == outputs,
+            "the weights {name} do not have the size that config.json gives them"
+        );
+        let layer =
+            Arc::new(LazyLock::new(move || Int8Layer::new(inputs, bias, |row| matrix.row(row))));
+        let unprepared = Arc::clone(&layer);
+        self.prepare_later(move || _ = LazyLock::force(&unprepared));
+        let shapes = vec![tvec![shape[0].clone(), outputs.into()]];
+        let operator = Operator::new("Int8Linear", shapes, move |inputs| {
+            let mut results = Tensor::zero::<f32>(&[inputs[0].shape()[0], outputs])?;
+            edit(&mut results, |results| layer.apply(values(&inputs[0])?, results))??;
+            Ok(tvec![results])
+        });
+        self.wire(operator, &[x])
+    }
+
+    pub fn layer_norm(&mut self, x: Wire, name: &str, epsilon: f32) -> Result<Wire> {
+        let vector = |part| -> Result<Vec<f32>> {
+            Ok(values(&self.weights.tensor(&format!("{name}.{part}"))?)?.into())
+        };
+        let (gain, bias) = (vector("weight")?, vector("bias")?);
+        self.in_place("LayerNorm", x, move |x| rows::layer_norm(x, &gain, &bias, epsilon))
+    }
+
+    /// The tanh approximation.
+    pub fn gelu(&mut self, x: Wire) -> Result<Wire> {
+        self.in_place("Gelu", x, rows::gelu)
+    }
+
+    /// Attention in which every query sees every key. The inputs are not yet split into heads.
+    pub fn full_attention(
+        &mut self,
+        heads: usize,
+        [queries, keys, values_wire]: [Wire; 3],
+        sizes: Option<Wire>,
+    ) -> Result<Wire> {
+        let operator = Operator::new("Attention", vec![self.shape(queries)?], move |inputs| {
+            let attention = Attention {
+                heads,
+                width: inputs[0].shape()[1],
+                queries: values(&inputs[0])?,
+                keys: values(&inputs[1])?,
+                values: values(&inputs[2])?,
+                sizes: inputs.get(3).map(|sizes| values(sizes)).transpose()?,
+            };
+            let mut results = Tensor::zero::<f32>(inputs[0].shape())?;
+            edit(&mut results, |results| attention.apply(results))??;
+            Ok(tvec![results])
+        });
+        self.wire(operator, &[&[queries, keys, values_wire], sizes.as_slice()].concat())
+    }
+
+    /// Merges the tokens whose `keys` are most alike, so that `left` are left, or half of them.
+    pub fn merge(
+        &mut self,
+        tokens: Tokens,
+        keys: Wire,
+        heads: usize,
+        left: usize,
+    ) -> Result<Tokens> {
+        let shape = self.shape(tokens.states)?;
+        let (count, width) = (shape[0].to_usize()?, shape[1].to_usize()?);
+        let left = left.max(count.div_ceil(2));
+        if left >= count {
+            return Ok(tokens);
+        }
+        let sizes = match tokens.sizes {
+            Some(sizes) => sizes,
+            None => self.constant(Tensor::from_shape(&[count], &vec![1_f32; count])?)?,
+        };
+        let shapes = vec![tvec![left.into(), width.into()], tvec![left.into()]];
+        let operator = Operator::new("MergeTokens", shapes, move |inputs| {
+            let rows = merging::destinations(values(&inputs[2])?, width, heads, count - left);
+            let (mut states, mut sizes) = (vec![0.0; left * width], vec![0.0; left]);
+            let before = (values(&inputs[0])?, values(&inputs[1])?);
+            merging::merge(&rows, before, (&mut states, &mut sizes));
+            let states = Tensor::from_shape(&[left, width], &states)?;
+            Ok(tvec![states, Tensor::from_shape(&[left], &sizes)?])
+        });
+        let states = self.wire(operator, &[tokens.states, sizes, keys])?;
+        Ok(Tokens { states, sizes: Some(Wire::new(states.node, 1)) })
+    }
+
+    fn in_place(
+        &mut self,
+        name: &'static str,
+        x: Wire,
+        change: impl Fn(&mut [f32]) + Send + Sync + 'static,
+    ) -> Result<Wire> {
+        let operator = Operator::new(name, vec![self.shape(x)?], move |mut inputs| {
+            let mut x = TValue::into_tensor(inputs.remove(0));
+            edit(&mut x, &change)?;
+            Ok(tvec![x])
+        });
+        self.wire(operator, &[x])
+    }
+}
+
+fn edit<T>(tensor: &mut Tensor, change: impl FnOnce(&mut [f32]) -> T) -> Result<T> {
+    Ok(change(tensor.try_as_plain_ram_mut()?.as_slice_mut()?))
+}
