@@ -21,10 +21,10 @@ pub fn get_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 }
 
 pub fn search_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (cues, regex) = (cues(call, args)?, phrase::compile(args.text("pattern")?)?);
+    let (cues, pattern) = (cues(call, args)?, phrase::compile(args.text("pattern")?)?);
     let transcript = Transcript::new(&cues);
     let mut touched: Vec<usize> = transcript
-        .find(&regex, || call.check_deadline())?
+        .find(&pattern, || call.check_deadline())?
         .into_iter()
         .flat_map(|found| found.cues)
         .collect();
@@ -33,9 +33,9 @@ pub fn search_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 }
 
 pub fn find_times(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (cues, regex) = (cues(call, args)?, phrase::compile(args.text("pattern")?)?);
+    let (cues, pattern) = (cues(call, args)?, phrase::compile(args.text("pattern")?)?);
     let transcript = Transcript::new(&cues);
-    let found = transcript.find(&regex, || call.check_deadline())?;
+    let found = transcript.find(&pattern, || call.check_deadline())?;
     ensure!(
         found.len() <= MAX_MATCHES,
         "there are more matches than the limit of {MAX_MATCHES}; narrow the pattern"

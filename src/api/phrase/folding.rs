@@ -1,0 +1,100 @@
+//! Reducing text to what a person means by it, so that two spellings of a phrase compare equal.
+
+use std::ops::Range;
+
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+/// What is overlooked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leniency {
+    /// Case, the width and form of letters, and which punctuation parts two words.
+    Form,
+    /// Also accents, and punctuation inside a word: `cafe`, `dont`, `email`, `1000`.
+    Spelling,
+}
+
+/// Lower-case words with one space between them, and none in scripts that are written without.
+pub struct Folded {
+    pub text: String,
+    /// For each byte of `text`, where the character that it came from starts.
+    origins: Vec<u32>,
+}
+
+impl Folded {
+    pub fn new(source: &str, leniency: Leniency) -> Self {
+        let mut folded = Self { text: String::new(), origins: Vec::new() };
+        let mut is_parted = false;
+        for (origin, character) in source.char_indices() {
+            let mut take = |part: char| match part {
+                _ if is_invisible(part) => {}
+                _ if leniency == Leniency::Spelling && is_accent(part) => {}
+                _ if is_meaningful(part) => {
+                    folded.push(part, std::mem::take(&mut is_parted), origin)
+                }
+                _ => is_parted |= leniency == Leniency::Form || part.is_whitespace(),
+            };
+            match character {
+                // These would decompose into a space and an accent, or keep a dot in lower case.
+                '´' => take('\''),
+                'İ' => take('i'),
+                // Going by way of upper case unites ß with ss, ς with σ and ı with i.
+                _ => decompose_compatible(character, |part| {
+                    part.to_uppercase().flat_map(char::to_lowercase).for_each(&mut take)
+                }),
+            }
+        }
+        folded
+    }
+
+    /// Where `needle`, itself folded, lies in `source`, which this was made from.
+    pub fn find<'a>(
+        &'a self,
+        needle: &'a str,
+        source: &'a str,
+    ) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.text.match_indices(needle).filter_map(move |(start, found)| {
+            let end = start + found.len();
+            let (first, last) = (self.origins[start], self.origins[end - 1]);
+            // Half of a character is no match: `e` is not `é`, nor `하` `한`.
+            let is_whole = self.origins[..start].last() != Some(&first)
+                && self.origins.get(end) != Some(&last)
+                && !self.text[end..].starts_with(is_combining_mark);
+            is_whole.then(|| first as usize..source.ceil_char_boundary(last as usize + 1))
+        })
+    }
+
+    fn push(&mut self, character: char, is_parted: bool, origin: usize) {
+        let is_spaced = |character| !is_unspaced(character);
+        if is_parted && is_spaced(character) && self.text.ends_with(is_spaced) {
+            self.text.push(' ');
+            self.origins.push(u32::MAX);
+        }
+        self.text.push(character);
+        self.origins.resize(self.text.len(), origin as u32);
+    }
+}
+
+fn is_meaningful(character: char) -> bool {
+    let is_apostrophe = matches!(character, 'ʹ'..='ʽ');
+    (character.is_alphanumeric() && !is_apostrophe)
+        || is_combining_mark(character)
+        || matches!(character, '$' | '¢'..='¥' | '₠'..='⃀' | '+' | '#' | '%' | '&' | '@' | '=')
+}
+
+/// Soft hyphens, the Arabic stretching stroke, joiners, marks of direction and variation selectors.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{ad}' | '\u{61c}' | '\u{640}' | '\u{200d}'..='\u{200f}'
+        | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+}
+
+/// The marks that people leave out: European accents, and Hebrew and Arabic vowels. Those of the
+/// scripts of India and East Asia are parts of their letters.
+fn is_accent(character: char) -> bool {
+    is_combining_mark(character) && character < '\u{700}'
+}
+
+/// Thai, Lao, Tibetan, Burmese, Korean (whose spacing varies), Khmer, Japanese and Chinese.
+fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{e00}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17ff}'
+        | '\u{2e80}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}')
+}
