@@ -19,7 +19,10 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 /// ureq times a whole body, not a silence, so a stall is found by taking the file in stretches.
 const STRETCH_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_FRUITLESS_ATTEMPTS: u32 = 3;
+const PAUSE: Duration = Duration::from_millis(500);
 const MAX_REDIRECTS: usize = 5;
+/// The extension of a blob that is on its way.
+const PARTIAL: &str = "incomplete";
 
 pub struct Request<'a> {
     pub url: &'a str,
@@ -33,6 +36,16 @@ struct Description {
     /// For a large file, its SHA-256.
     etag: String,
     size: Option<u64>,
+}
+
+impl Description {
+    fn fits(&self, path: &Path) -> Result<bool> {
+        let mut hasher = Sha256::new();
+        let size = io::copy(&mut File::open(path)?, &mut hasher)?;
+        let digest = format!("{:x}", hasher.finalize());
+        Ok(self.size.is_none_or(|expected| expected == size)
+            && (self.etag.len() != digest.len() || self.etag == digest))
+    }
 }
 
 impl Request<'_> {
@@ -56,10 +69,14 @@ impl Request<'_> {
         // Another process may be after the same file; whoever waits finds it done.
         let lock = File::open(folder)?;
         lock.lock()?;
+        if blob.is_file() && !super::is_whole(&blob, file) {
+            fs::rename(&blob, blob.with_extension(PARTIAL))?;
+        }
         if !blob.is_file() {
             self.fetch(&agent, &description, &blob)?;
         }
-        if !link.is_symlink() {
+        if !super::is_whole(&link, file) {
+            let _ = fs::remove_file(&link);
             let up = "../".repeat(2 + file.matches('/').count());
             std::os::unix::fs::symlink(format!("{up}blobs/{}", description.etag), &link)?;
         }
@@ -108,28 +125,36 @@ impl Request<'_> {
 
     /// Continues whatever an earlier attempt left, and names the file only when it is right.
     fn fetch(&self, agent: &Agent, description: &Description, blob: &Path) -> Result<()> {
-        let partial = blob.with_extension("incomplete");
+        let partial = blob.with_extension(PARTIAL);
         let mut file = File::options().create(true).append(true).open(&partial)?;
+        let is_resumed = file.metadata()?.len() > 0;
+        self.complete(agent, description.size, &mut file)?;
+        if !description.fits(&partial)? {
+            fs::remove_file(&partial)?;
+            ensure!(
+                is_resumed,
+                "the file arrived damaged and was discarded; run again to fetch it anew"
+            );
+            self.events.note("what an earlier download left was damaged; starting again");
+            return self.fetch(agent, description, blob);
+        }
+        file.sync_all()?;
+        Ok(fs::rename(&partial, blob)?)
+    }
+
+    fn complete(&self, agent: &Agent, size: Option<u64>, file: &mut File) -> Result<()> {
         let (mut fruitless, mut most) = (0, 0);
-        while let Err(error) = self.append_rest(agent, description.size, &mut file) {
+        while let Err(error) = self.append_rest(agent, size, file) {
+            self.events.check_cancelled()?;
             let size = file.metadata()?.len();
-            fruitless += u32::from(size <= most);
+            fruitless = if size <= most { fruitless + 1 } else { 0 };
             most = most.max(size);
             if fruitless == MAX_FRUITLESS_ATTEMPTS {
                 return Err(error.context("the transfer keeps failing (run again to resume it)"));
             }
+            std::thread::sleep(PAUSE * fruitless);
         }
-        let mut hasher = Sha256::new();
-        let size = io::copy(&mut File::open(&partial)?, &mut hasher)?;
-        let digest = format!("{:x}", hasher.finalize());
-        let is_right = description.size.is_none_or(|expected| expected == size)
-            && (description.etag.len() != digest.len() || description.etag == digest);
-        if !is_right {
-            fs::remove_file(&partial)?;
-            bail!("the file arrived damaged and was discarded; run again to fetch it anew");
-        }
-        file.sync_all()?;
-        Ok(fs::rename(&partial, blob)?)
+        Ok(())
     }
 
     fn append_rest(&self, agent: &Agent, size: Option<u64>, file: &mut File) -> Result<()> {
@@ -149,6 +174,7 @@ impl Request<'_> {
         let mut body = response.into_body().into_reader();
         let mut buffer = vec![0; 1 << 18];
         loop {
+            self.events.check_cancelled()?;
             let read = body.read(&mut buffer)?;
             if read == 0 {
                 ensure!(size.is_none_or(|size| done >= size), "the connection closed early");

@@ -5,7 +5,9 @@
 
 mod download;
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -71,12 +73,12 @@ impl ModelFiles {
             .ok()
             .map(|commit| commit.trim().to_owned());
         let cached = commit.as_ref().map(|commit| folder.join("snapshots").join(commit).join(file));
-        if let Some(path) = cached.filter(|path| path.is_file()) {
+        if let Some(path) = cached.filter(|path| is_whole(path, file)) {
             return Ok(path);
         }
         if hub.is_offline {
             bail!(
-                "cannot download the model {name}: HF_HUB_OFFLINE is set, and {file} is not in {}; \
+                "cannot download the model {name}: HF_HUB_OFFLINE is set, and {file} is not in {}, or is cut short; \
                  unset it, or give a folder that holds the model",
                 hub.cache.display()
             );
@@ -119,6 +121,31 @@ impl ModelFiles {
         tokenizer.with_padding(None).with_truncation(None).map_err(anyhow::Error::from_boxed)?;
         Ok(tokenizer)
     }
+}
+
+/// Whether the file `name` is at `path` with its end, which a cache that was copied may have lost.
+fn is_whole(path: &Path, name: &str) -> bool {
+    let check = || {
+        let mut file = File::open(path).ok()?;
+        let size = file.metadata().ok()?.len();
+        let mut word = [0; 8];
+        Some(match name.rsplit('.').next()? {
+            "safetensors" => {
+                file.read_exact(&mut word).ok()?;
+                let header_size = u64::from_le_bytes(word);
+                let header = BufReader::new(file.take(header_size));
+                let tensors: safetensors::tensor::Metadata =
+                    serde_json::from_reader(header).ok()?;
+                size.checked_sub(header_size)?.checked_sub(8)? == tensors.data_len() as u64
+            }
+            "json" => {
+                let length = file.read_at(&mut word, size.saturating_sub(8)).ok()?;
+                matches!(word[..length].trim_ascii_end().last(), Some(b'}' | b']'))
+            }
+            _ => size > 0,
+        })
+    };
+    check().unwrap_or(false)
 }
 
 impl Hub {

@@ -6,7 +6,12 @@ use sha2::{Digest, Sha256};
 
 use super::*;
 
-const CONTENT: &str = "the weights of a very small model";
+/// The length of a header, the header, and one tensor of 16 bytes.
+const CONTENT: &str = concat!(
+    "\x37\0\0\0\0\0\0\0",
+    r#"{"w":{"dtype":"U8","shape":[16],"data_offsets":[0,16]}}"#,
+    "a very tiny mind"
+);
 
 /// A hub that describes `CONTENT` and serves `served`, hanging up halfway through the first download.
 /// It is written on a bare socket because an HTTP library will not send less than it promised.
@@ -64,9 +69,33 @@ fn a_broken_download_resumes_into_the_standard_cache_and_is_then_free() {
 #[test]
 fn a_download_with_the_wrong_digest_is_not_kept() {
     let cache = tempfile::tempdir().unwrap();
-    let (files, _) = hub("the weights of a very WRONG model", cache.path());
+    let (files, _) = hub(CONTENT.replace("tiny", "TINY").leak(), cache.path());
     assert!(
         format!("{:#}", files.get("model.safetensors").unwrap_err()).contains("arrived damaged")
     );
     assert_eq!(fs::read_dir(cache.path().join("models--owner--tiny/blobs")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_cached_file_that_lost_its_end_is_completed() {
+    let cache = tempfile::tempdir().unwrap();
+    let (mut files, requests) = hub(CONTENT, cache.path());
+    let path = files.get("model.safetensors").unwrap();
+    fs::write(&path, &CONTENT[..70]).unwrap();
+    assert_eq!(fs::read_to_string(files.get("model.safetensors").unwrap()).unwrap(), CONTENT);
+    assert!(requests.lock().unwrap().last().unwrap().contains("range: bytes=70-"));
+
+    fs::write(&path, &CONTENT[..70]).unwrap();
+    files.hub.as_mut().unwrap().is_offline = true;
+    assert!(files.get("model.safetensors").unwrap_err().to_string().contains("cut short"));
+}
+
+#[test]
+fn a_damaged_start_from_an_earlier_run_is_fetched_again() {
+    let cache = tempfile::tempdir().unwrap();
+    let blobs = cache.path().join("models--owner--tiny/blobs");
+    fs::create_dir_all(&blobs).unwrap();
+    fs::write(blobs.join(format!("{:x}.incomplete", Sha256::digest(CONTENT))), [0; 20]).unwrap();
+    let (files, _) = hub(CONTENT, cache.path());
+    assert_eq!(fs::read_to_string(files.get("model.safetensors").unwrap()).unwrap(), CONTENT);
 }
