@@ -1,16 +1,19 @@
 //! The outer layout: a header, a table of sections, and the checksummed sections themselves.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 
 pub const FORMAT_VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"\x89PROBE\r\n";
 const ALIGNMENT: usize = 64;
+/// Up to this size, which is hours of video, a copy costs little more than checking the sections.
+const MOST_COPIED_BYTES: u64 = 16 << 20;
 
 pub type Tag = [u8; 4];
 
@@ -75,28 +78,55 @@ fn table_end(section_count: usize) -> usize {
 
 pub fn has_magic(path: &Path) -> bool {
     let mut start = [0; MAGIC.len()];
-    let read = File::open(path).and_then(|mut file| io::Read::read_exact(&mut file, &mut start));
-    read.is_ok() && start == MAGIC
+    open_file(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == MAGIC
+}
+
+/// Opening a pipe would wait for a writer.
+fn open_file(path: &Path) -> io::Result<File> {
+    match path.metadata()?.is_file() {
+        true => File::open(path),
+        false => Err(io::Error::other("it is not a file")),
+    }
+}
+
+/// Changes when a file is written to, and not when another is renamed over it.
+fn revision(file: &File) -> io::Result<(u64, SystemTime)> {
+    let metadata = file.metadata()?;
+    Ok((metadata.len(), metadata.modified()?))
 }
 
 /// A mapped file whose table is sound. Each section is verified when it is first asked for.
 pub struct Container {
     path: PathBuf,
     map: Mmap,
+    /// The file and its revision, if the map is of the file itself and not of a copy.
+    mapped: Option<(File, (u64, SystemTime))>,
     sections: Vec<(Entry, OnceLock<bool>)>,
 }
 
 impl Container {
     pub fn open(path: &Path) -> Result<Self, IndexError> {
         let unreadable = |cause| IndexError::Unreadable { path: path.to_owned(), cause };
-        let file = File::open(path).map_err(unreadable)?;
-        // SAFETY: a mapped file must not change. An index is replaced by renaming another file over
-        // it, which leaves this one as it is.
-        let map = unsafe { Mmap::map(&file) }.map_err(unreadable)?;
-        let mut container = Self { path: path.to_owned(), map, sections: Vec::new() };
+        let mut container = Self::map(path).map_err(unreadable)?;
         container.sections =
             container.read_table()?.into_iter().map(|entry| (entry, OnceLock::new())).collect();
         Ok(container)
+    }
+
+    /// probe replaces an index by renaming, which leaves the old one as it is, but `cp` writes into
+    /// it. A copy is proof against that.
+    fn map(path: &Path) -> io::Result<Self> {
+        let mut file = open_file(path)?;
+        let opened @ (size, _) = revision(&file)?;
+        let (map, mapped) = if size <= MOST_COPIED_BYTES {
+            let mut copy = MmapMut::map_anon(size as usize)?;
+            file.read_exact(&mut copy)?;
+            (copy.make_read_only()?, None)
+        } else {
+            // SAFETY: a mapped file must not change. If this one does, `section` hands out no more.
+            (unsafe { Mmap::map(&file) }?, Some((file, opened)))
+        };
+        Ok(Self { path: path.to_owned(), map, mapped, sections: Vec::new() })
     }
 
     pub fn path(&self) -> &Path {
@@ -113,6 +143,12 @@ impl Container {
         tag: Tag,
         is_sound: impl FnOnce(&[T]) -> bool,
     ) -> Result<&[T], IndexError> {
+        if let Some((file, opened)) = &self.mapped
+            && revision(file).is_ok_and(|now| now != *opened)
+        {
+            let cause = io::Error::other("it was overwritten while in use; run the command again");
+            return Err(IndexError::Unreadable { path: self.path.clone(), cause });
+        }
         let damaged = |what| self.damaged(format!("its {} section {what}", tag.escape_ascii()));
         let found = self.sections.iter().find(|(entry, _)| entry.tag == tag);
         let (entry, verdict) = found.ok_or_else(|| damaged("is missing"))?;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::entry::Entry;
+use super::recording::Seal;
 
 const OPENING: &[u8] = br#"{"type":"start""#;
 
@@ -15,6 +16,7 @@ pub struct Journal {
     lines: Vec<String>,
     bytes: usize,
     file: Option<(File, PathBuf)>,
+    seal: Seal,
 }
 
 impl Journal {
@@ -34,7 +36,7 @@ impl Journal {
         let file = path.map(|path| {
             create(path).with_context(|| format!("cannot record to {}", path.display()))
         });
-        Ok(Self { lines: Vec::new(), bytes: 0, file: file.transpose()? })
+        Ok(Self { lines: Vec::new(), bytes: 0, file: file.transpose()?, seal: Seal::default() })
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -49,7 +51,7 @@ impl Journal {
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
         let line = serde_json::to_string(entry)? + "\n";
         if let Some((file, path)) = &mut self.file {
-            file.write_all(line.as_bytes())
+            file.write_all(self.seal.close(&line).as_bytes())
                 .with_context(|| format!("cannot record to {}", path.display()))?;
         }
         self.bytes += line.len();

@@ -16,6 +16,7 @@ pub(super) struct PastCell<'a> {
     pub calls: Vec<&'a Call>,
     pub end: &'a CellEnd,
     pub output: &'a str,
+    pub seconds: f64,
 }
 
 /// The cells that ran to an end, in order.
@@ -26,8 +27,9 @@ pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
             (Entry::Turn { number, .. }, None) => turn = Some(*number),
             (Entry::Cell(cell), None) => open = Some((cell, Vec::new())),
             (Entry::Call(call), Some((_, calls))) => calls.push(call),
-            (Entry::CellEnd { end, output, .. }, Some((cell, calls))) => {
-                cells.push(PastCell { turn, cell, calls: std::mem::take(calls), end, output });
+            (Entry::CellEnd { end, output, seconds, .. }, Some((cell, calls))) => {
+                let (calls, seconds) = (std::mem::take(calls), *seconds);
+                cells.push(PastCell { turn, cell, calls, end, output, seconds });
                 open = None;
             }
             (Entry::Thumbnail { .. }, _)

@@ -1,4 +1,4 @@
-//! Reading a recording back.
+//! Reading a recording back, and the check on each line that tells whether it has changed.
 
 use std::path::{Path, PathBuf};
 
@@ -7,15 +7,46 @@ use serde::Deserialize;
 
 use super::entry::{Entry, RECORDING_VERSION, Start};
 use crate::api::ModelCall;
-use crate::base::text;
+use crate::base::{Events, text};
+use crate::sandbox::Limits;
 
 const MAX_BYTES: u64 = 1 << 30;
+/// A file cannot grant itself more than this; whoever replays it can.
+const MOST_GRANTED: Limits = Limits { seconds: 120.0, memory_mib: 4096 };
+const CHECK_FIELD: &str = r#","check":""#;
 
 pub struct Recording {
     pub path: PathBuf,
     pub start: Start,
     /// Everything after the first line.
     pub entries: Vec<Entry>,
+    /// What a replay runs under.
+    pub limits: Limits,
+    /// The first line that is not as it was written.
+    changed_line: Option<usize>,
+}
+
+/// A checksum of all the lines so far, less their own checks, so that a lost line shows too.
+#[derive(Default)]
+pub(super) struct Seal(crc32fast::Hasher);
+
+impl Seal {
+    /// Adds the field `check` to a JSON object, and ends the line.
+    pub fn close(&mut self, object: &str) -> String {
+        let fields = object.trim_end().strip_suffix('}').unwrap_or(object);
+        format!("{fields}{CHECK_FIELD}{}\n", self.ending_of(fields))
+    }
+
+    /// Whether a line's check holds, if it has one.
+    fn holds_for(&mut self, line: &str) -> Option<bool> {
+        let (fields, ending) = line.trim_end().rsplit_once(CHECK_FIELD)?;
+        (ending.len() == r#"01234567"}"#.len()).then(|| ending == self.ending_of(fields))
+    }
+
+    fn ending_of(&mut self, fields: &str) -> String {
+        self.0.update(fields.as_bytes());
+        format!(r#"{:08x}"}}"#, self.0.clone().finalize())
+    }
 }
 
 impl Recording {
@@ -27,8 +58,14 @@ impl Recording {
         let name = path.display();
         let foreign =
             || format!("{name} is not a probe recording; make one with `probe run --record FILE`");
-        let text = text::decode(&text::read_bounded(path, MAX_BYTES)?, encoding_rs::UTF_8)
-            .with_context(foreign)?;
+        let mut bytes = text::read_bounded(path, MAX_BYTES)?;
+        // A kill can fall in the middle of a character.
+        if let Err(error) = str::from_utf8(&bytes)
+            && error.error_len().is_none()
+        {
+            bytes.truncate(error.valid_up_to());
+        }
+        let text = text::decode(&bytes, encoding_rs::UTF_8).with_context(foreign)?;
         let Opening { version } = serde_json::from_str(text.lines().next().unwrap_or_default())
             .ok()
             .with_context(foreign)?;
@@ -37,12 +74,15 @@ impl Recording {
             "{name} is in recording format {version}, newer than this probe's {RECORDING_VERSION}; upgrade probe"
         );
 
-        let mut entries = Vec::new();
+        let (mut entries, mut seal, mut verdicts) = (Vec::new(), Seal::default(), Vec::new());
         for (number, line) in
             (1..).zip(text.split_inclusive('\n')).filter(|(_, line)| !line.trim().is_empty())
         {
             match serde_json::from_str(line) {
-                Ok(entry) => entries.push(entry),
+                Ok(entry) => {
+                    entries.push(entry);
+                    verdicts.push((number, seal.holds_for(line)));
+                }
                 // The run was killed in the middle of its last line.
                 Err(error) if error.is_eof() && !line.ends_with('\n') => {}
                 Err(error) => {
@@ -52,7 +92,29 @@ impl Recording {
         }
         let mut entries = entries.into_iter();
         let Some(Entry::Start(start)) = entries.next() else { bail!(foreign()) };
-        Ok(Self { path: path.to_owned(), start: *start, entries: entries.collect() })
+        let is_sealed = verdicts.iter().any(|(_, verdict)| verdict.is_some());
+        let changed = verdicts.iter().find(|(_, verdict)| is_sealed && *verdict != Some(true));
+        let wanted = start.limits.for_playback();
+        Ok(Self {
+            path: path.to_owned(),
+            limits: Limits {
+                seconds: wanted.seconds.min(MOST_GRANTED.seconds),
+                memory_mib: wanted.memory_mib.min(MOST_GRANTED.memory_mib),
+            },
+            changed_line: changed.map(|&(number, _)| number),
+            start: *start,
+            entries: entries.collect(),
+        })
+    }
+
+    /// Only a warning, because a recording may be edited on purpose.
+    pub fn warn_if_changed(&self, events: &Events) {
+        if let Some(number) = self.changed_line {
+            events.warn(format!(
+                "{} was edited or damaged at line {number}, so it may not be what was recorded",
+                self.path.display()
+            ));
+        }
     }
 
     /// The replies that scripts got from models.

@@ -26,8 +26,9 @@ pub fn replay(
     events: &Events,
 ) -> Result<Summary> {
     let (name, start) = (recording.path.display(), &recording.start);
+    recording.warn_if_changed(events);
     let cells = past_cells(&recording.entries).with_context(|| format!("{name} is damaged"))?;
-    let mut worker = Worker::start(worker, &start.setup, start.limits.for_playback())?;
+    let mut worker = Worker::start(worker, &start.setup, recording.limits)?;
     let mut summary = Summary::default();
     for past in &cells {
         let diverges = || format!("{name} diverges in {}", past.label());
@@ -40,6 +41,8 @@ pub fn replay(
         if past.was_killed() {
             events.note(format!("{} was stopped at a limit, and is not run again", past.label()));
         } else {
+            // A cell that takes far longer than it did has been changed.
+            worker.set_time_limit(recording.limits.seconds.min(10.0 + 20.0 * past.seconds));
             past.play(&mut worker).with_context(diverges)?;
         }
         summary.output.push_str(past.output);

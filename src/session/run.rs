@@ -132,6 +132,7 @@ impl Session {
                 "{path} was recorded on another video, {}; its replies do not apply",
                 video.path
             );
+            recording.warn_if_changed(&events);
             recording.model_calls().for_each(|call| ledger.offer_for_reuse(call));
         }
         let mut journal = Journal::create(record.as_deref())?;
