@@ -1,20 +1,21 @@
 //! Opening a file and finding the picture in it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Once;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use ffmpeg_next::codec::Id;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::{Dictionary, Error, Packet, Stream, codec, decoder, format, media, threading};
+use ffmpeg_next::{Stream, codec, decoder, media, threading};
 use serde::{Deserialize, Serialize};
 
+pub(super) use super::demuxer::{may_jump, next_packet, open_input};
 use super::ffi;
 
 const MAX_SIDE: u32 = 16_384;
 
-/// Demuxers that accept a text file, or one that only names other files.
-const NOT_VIDEO_FORMATS: [&str; 8] = ["tty", "bin", "xbin", "adf", "idf", "concat", "hls", "dash"];
+/// Codecs that cover art comes in.
+const STILL_CODECS: [Id; 5] = [Id::MJPEG, Id::PNG, Id::BMP, Id::WEBP, Id::GIF];
 
 /// What a video is, apart from its timing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -71,7 +72,7 @@ impl VideoFile {
             false => stored_width,
         };
         ensure!(
-            width.max(height) <= MAX_SIDE,
+            width.max(stored_width).max(height) <= MAX_SIDE,
             "{} is {width}x{height}, past the limit of {MAX_SIDE} pixels a side; scale it down",
             path.display()
         );
@@ -104,56 +105,15 @@ impl VideoFile {
     }
 }
 
-pub(super) fn open_input(path: &Path) -> Result<Input> {
-    static PREPARE: Once = Once::new();
-    PREPARE.call_once(|| {
-        // Without this, FFmpeg's errors have no text.
-        ffmpeg_next::error::register_all();
-        ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
-    });
-
-    let name = path.display();
-    let metadata = std::fs::metadata(path).with_context(|| format!("cannot read {name}"))?;
-    ensure!(metadata.is_file(), "{name} is not a file; name a video file");
-    ensure!(metadata.len() > 0, "{name} is not a video: the file is empty");
-    let text = path.to_str().with_context(|| format!("{name}: rename it to valid Unicode"))?;
-    // The prefix keeps a colon in a name from meaning a protocol; the list keeps playlists offline.
-    let url = format!("file:{text}");
-    let options = Dictionary::from_iter([("protocol_whitelist", "file"), ("fflags", "+genpts")]);
-    let input = format::input_with_dictionary(&url, options).map_err(|error| match error {
-        Error::Other { errno: ffmpeg_next::error::EACCES } => {
-            anyhow!("cannot read {name}: {error}")
-        }
-        _ => anyhow!(
-            "{name} is not a video, or is too damaged to open ({error}); check that it plays"
-        ),
-    })?;
-    if NOT_VIDEO_FORMATS.contains(&input.format().name()) {
-        bail!("{name} is not a video but text or a playlist; name the video file itself");
-    }
-    Ok(input)
-}
-
-/// The next packet of one stream, or `None` at the end of the file.
-pub(super) fn next_packet(input: &mut Input, stream: usize) -> Result<Option<Packet>, Error> {
-    loop {
-        let mut packet = Packet::empty();
-        match packet.read(input) {
-            Ok(()) if packet.stream() == stream && packet.size() > 0 => return Ok(Some(packet)),
-            Ok(()) => {}
-            Err(Error::Eof) => return Ok(None),
-            Err(error) => return Err(error),
-        }
-    }
-}
-
 pub(super) fn open_decoder(stream: &Stream<'_>, threads: usize) -> Result<decoder::Video> {
     let id = stream.parameters().id();
-    ensure!(
-        decoder::find(id).is_some(),
-        "this FFmpeg has no decoder for {}; install a fuller build or convert the video",
-        id.name()
-    );
+    if decoder::find(id).is_none() {
+        let name = match id {
+            Id::None => format!("the codec \"{}\"", ffi::codec_tag(stream).escape_ascii()),
+            known => known.name().to_owned(),
+        };
+        bail!("this FFmpeg has no decoder for {name}; install a fuller build or convert the video");
+    }
     let mut context = codec::Context::from_parameters(stream.parameters())?;
     let mut threading = threading::Config::kind(threading::Type::Frame);
     threading.count = threads;
@@ -163,13 +123,21 @@ pub(super) fn open_decoder(stream: &Stream<'_>, threads: usize) -> Result<decode
     Ok(decoder.video()?)
 }
 
+pub(super) fn is_moving_picture(stream: &Stream<'_>) -> bool {
+    stream.parameters().medium() == media::Type::Video
+        && !stream.disposition().contains(Disposition::ATTACHED_PIC)
+}
+
+/// FFmpeg's choice, unless that is cover art which was stored as an ordinary track.
 fn picture_stream(input: &Input) -> Option<Stream<'_>> {
-    let is_moving_picture = |stream: &Stream<'_>| {
-        stream.parameters().medium() == media::Type::Video
-            && !stream.disposition().contains(Disposition::ATTACHED_PIC)
-    };
-    let best = input.streams().best(media::Type::Video).filter(is_moving_picture);
-    best.or_else(|| input.streams().find(is_moving_picture))
+    let best = input.streams().best(media::Type::Video).map(|stream| stream.index());
+    input.streams().filter(is_moving_picture).min_by_key(|stream| {
+        let is_still = match stream.frames() {
+            0 => STILL_CODECS.contains(&stream.parameters().id()),
+            frames => frames == 1,
+        };
+        (is_still, Some(stream.index()) != best)
+    })
 }
 
 /// The matrix maps a stored `(x, y)` to a displayed `(ax + cy, bx + dy)`.

@@ -3,13 +3,21 @@
 pub mod audio;
 pub mod clip;
 mod container;
+mod damage;
+mod demuxer;
 pub mod drawing;
 mod ffi;
+mod fields;
+mod order;
+mod packets;
 mod picture;
 mod reader;
+mod scan;
+mod splice;
 mod subtitle_stream;
 mod thumbnail;
 mod timeline;
+mod tone;
 
 pub use container::{SoundOnly, VideoFacts, VideoFile};
 pub use picture::{Converter, Region, encode_jpeg, resize};

@@ -9,8 +9,9 @@ use image::{RgbImage, imageops};
 use serde::{Deserialize, Serialize};
 
 use super::container::{Orientation, VideoFile};
-use super::ffi;
 use super::reader::DecodedFrame;
+use super::tone::ToneMap;
+use super::{ffi, fields};
 
 /// Converts one video's frames, keeping a scaler for each size that was asked for.
 pub struct Converter {
@@ -34,9 +35,19 @@ impl Converter {
         let Orientation { transposed, mirrored_x, mirrored_y } = self.orientation;
         let (width, height) = if transposed { (height, width) } else { (width, height) };
         let flags = Flags::BICUBIC | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT;
-        let rgb = self.scale(&frame.pixels, (Pixel::RGB24, width, height), flags)?;
+        let progressive = frame.pixels.is_interlaced().then(|| fields::deinterlace(&frame.pixels));
+        let source = progressive.as_ref().unwrap_or(&frame.pixels);
+        let tone_map = ToneMap::of(source);
+        let format = if tone_map.is_some() { Pixel::RGB48LE } else { Pixel::RGB24 };
+        let rgb = self.scale(source, (format, width, height), flags)?;
         let mut picture = RgbImage::new(width, height);
-        copy_plane(&rgb, 0, width as usize * 3, &mut picture);
+        let rows = rgb.data(0).chunks(rgb.stride(0));
+        for (to, from) in picture.chunks_mut(width as usize * 3).zip(rows) {
+            match &tone_map {
+                Some(tone_map) => tone_map.map_row(from, to),
+                None => to.copy_from_slice(&from[..to.len()]),
+            }
+        }
         if transposed {
             picture = RgbImage::from_fn(height, width, |x, y| picture[(y, x)]);
         }
@@ -47,6 +58,11 @@ impl Converter {
             imageops::flip_vertical_in_place(&mut picture);
         }
         Ok(picture)
+    }
+
+    /// Whether showing the frame takes more than scaling and turning it.
+    pub(super) fn retouches(frame: &frame::Video) -> bool {
+        frame.is_interlaced() || ToneMap::of(frame).is_some()
     }
 
     pub(super) fn scale(
@@ -65,9 +81,8 @@ impl Converter {
             None => {
                 let mut scaler =
                     scaling::Context::get(format, width, height, to.0, to.1, to.2, flags)?;
-                if to.0 == Pixel::RGB24 {
-                    let is_full_range = source.color_range() == color::Range::JPEG;
-                    ffi::set_source_colours(&mut scaler, source.color_space(), is_full_range);
+                if matches!(to.0, Pixel::RGB24 | Pixel::RGB48LE) {
+                    ffi::set_source_colours(&mut scaler, matrix_of(source), is_full_range(source));
                 }
                 self.scalers.push((conversion, scaler));
                 self.scalers.len() - 1
@@ -79,9 +94,18 @@ impl Converter {
     }
 }
 
-fn copy_plane(frame: &frame::Video, plane: usize, row_bytes: usize, to: &mut [u8]) {
-    for (to, from) in to.chunks_mut(row_bytes).zip(frame.data(plane).chunks(frame.stride(plane))) {
-        to.copy_from_slice(&from[..row_bytes]);
+fn matrix_of(frame: &frame::Video) -> color::Space {
+    match (frame.color_space(), frame.color_primaries()) {
+        (color::Space::Unspecified, color::Primaries::BT2020) => color::Space::BT2020NCL,
+        (space, _) => space,
+    }
+}
+
+fn is_full_range(frame: &frame::Video) -> bool {
+    let is_grey = || frame.format().descriptor().is_some_and(|format| format.nb_components() <= 2);
+    match frame.color_range() {
+        color::Range::Unspecified => is_grey(),
+        range => range == color::Range::JPEG,
     }
 }
 

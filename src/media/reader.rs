@@ -1,12 +1,15 @@
 //! Decoding exactly the frames that the packet table names.
 
-use anyhow::{Context, Result, bail};
-use ffmpeg_next::format::context::Input;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use anyhow::{Result, bail};
 use ffmpeg_next::{Discard, Error, Packet, decoder, frame};
 
-use super::container::{VideoFile, next_packet, open_decoder};
+use super::container::{VideoFile, open_decoder};
 use super::ffi;
-use super::timeline::{SeekPoint, Timeline};
+use super::packets::Packets;
+use super::timeline::Timeline;
 use crate::base::clock;
 
 /// A picture as the decoder gave it, with its number in the [`Timeline`].
@@ -26,31 +29,33 @@ pub struct Shortcuts {
 /// A demuxer and a decoder that stay open between requests.
 pub struct FrameReader {
     video: VideoFile,
-    input: Input,
+    packets: Packets,
     decoder: decoder::Video,
-    /// The keyframe that a seek found, not yet sent to the decoder.
-    first_packet: Option<Packet>,
     /// The number of the frame that came out last.
     position: Option<usize>,
     /// The latest timestamp among the packets sent or skipped since the last seek.
     furthest_pts: Option<i64>,
     /// Which frames may be left out when they are not needed.
     skippable: Discard,
+    /// The timestamp of the keyframe that was sought last.
+    start_pts: i64,
+    /// The frames that the decoder refused or had to patch up.
+    damaged: BTreeSet<usize>,
 }
 
 impl FrameReader {
     pub fn open(video: &VideoFile, threads: usize) -> Result<Self> {
         let input = video.open_packets()?;
         let decoder = open_decoder(&video.stream_in(&input)?, threads)?;
-        let video = video.clone();
         Ok(Self {
-            video,
-            input,
+            video: video.clone(),
+            packets: Packets::new(video, input)?,
             decoder,
-            first_packet: None,
             position: None,
             furthest_pts: None,
             skippable: Discard::NonReference,
+            start_pts: i64::MIN,
+            damaged: BTreeSet::new(),
         })
     }
 
@@ -71,12 +76,26 @@ impl FrameReader {
         {
             return Ok(frame);
         }
-        // Its packet gave no picture, so the one before stays up, and that may have been skipped.
-        self.seek(timeline, number)?;
-        self.decode_up_to(timeline, number, |_| true)?.with_context(|| {
-            let time = clock::format(timeline.time_of(number));
-            format!("{} is damaged at {time}: no picture decodes there", self.video.path.display())
-        })
+        // Its packet gave no picture, so an earlier one stays up, and that may have been skipped.
+        let mut start = number;
+        loop {
+            self.seek(timeline, start)?;
+            if let Some(frame) = self.decode_up_to(timeline, number, |_| true)? {
+                return Ok(frame);
+            }
+            if timeline.seek_point_of(start) == timeline.seek_point_of(0) {
+                let (name, time) = (self.video.path.display(), timeline.time_of(number));
+                bail!("{name} is damaged at {}: no picture decodes there", clock::format(time));
+            }
+            let key = timeline.frame_with_pts(self.start_pts).unwrap_or(start);
+            start = key.saturating_sub(number - key + 1);
+        }
+    }
+
+    /// The stretches that were found damaged since the last call.
+    pub fn take_damage(&mut self, timeline: &Timeline<'_>) -> Vec<Range<usize>> {
+        let damaged = std::mem::take(&mut self.damaged);
+        damaged.into_iter().map(|frame| timeline.spoiled_by(frame)).collect()
     }
 
     /// Those of the ascending `numbers` that decode.
@@ -99,23 +118,11 @@ impl FrameReader {
     /// Moves to the keyframe from which frame `number` decodes.
     pub fn seek(&mut self, timeline: &Timeline<'_>, number: usize) -> Result<()> {
         let wanted = timeline.seek_point_of(number);
-        let key = timeline.seek_points[wanted];
         self.decoder.flush();
         self.position = None;
         self.furthest_pts = None;
-        // Demuxers without an index land late, so aim ever earlier until the keyframe comes by.
-        let mut lead = 0;
-        while lead < wanted {
-            let aim = timeline.seek_points[wanted - lead];
-            let sought =
-                ffi::seek_back_to(&mut self.input, self.video.stream, aim.dts.min(aim.pts));
-            if sought.is_ok() && self.skip_to(key) {
-                return Ok(());
-            }
-            lead = (lead * 4).max(1);
-        }
-        self.input = self.video.open_packets()?;
-        if !self.skip_to(key) {
+        self.start_pts = timeline.seek_points[wanted].pts;
+        if !self.packets.seek(timeline, wanted)? {
             let time = clock::format(timeline.time_of(number));
             bail!(
                 "cannot seek to {time} in {}; it is damaged or has changed",
@@ -139,6 +146,9 @@ impl FrameReader {
                 Ok(()) => match self.identify(timeline, &pixels) {
                     Some(number) => {
                         self.position = Some(number);
+                        if pixels.has_decode_errors() {
+                            self.damaged.insert(number);
+                        }
                         return Ok(Some(DecodedFrame { number, pixels }));
                     }
                     None => continue,
@@ -147,22 +157,28 @@ impl FrameReader {
                 Err(_) if is_draining => return Ok(None),
                 Err(_) => {}
             }
-            // A decoder refuses damaged packets and recovers at a later one, so errors are not fatal.
-            match self.first_packet.take().or_else(|| self.read_packet()) {
-                Some(packet) => {
-                    let pts = packet.pts();
-                    self.furthest_pts = self.furthest_pts.max(pts);
-                    let is_needed = timeline.timing.frames_are_counted
-                        || pts.and_then(|pts| timeline.frame_with_pts(pts)).is_none_or(&needed);
-                    let skipped = if is_needed { Discard::Default } else { self.skippable };
-                    ffi::skip_frames(&mut self.decoder, skipped);
-                    let _ = self.decoder.send_packet(&packet);
-                }
+            match self.packets.next(timeline) {
+                Some(packet) => self.send(timeline, &packet, &needed),
                 None => {
                     is_draining = true;
                     let _ = self.decoder.send_eof();
                 }
             }
+        }
+    }
+
+    fn send(&mut self, timeline: &Timeline<'_>, packet: &Packet, needed: impl Fn(usize) -> bool) {
+        let pts = packet.pts();
+        self.furthest_pts = self.furthest_pts.max(pts);
+        let number = pts.and_then(|pts| timeline.frame_with_pts(pts));
+        let is_needed = timeline.timing.frames_are_counted() || number.is_none_or(needed);
+        let skipped = if is_needed { Discard::Default } else { self.skippable };
+        ffi::skip_frames(&mut self.decoder, skipped);
+        // A decoder refuses damaged packets and recovers at a later one, so errors are not fatal.
+        // Those of frames before the keyframe only lack what they refer to.
+        if self.decoder.send_packet(packet).is_err() && pts.is_none_or(|pts| pts >= self.start_pts)
+        {
+            self.damaged.extend(number.or(self.position));
         }
     }
 
@@ -192,28 +208,13 @@ impl FrameReader {
     }
 
     fn identify(&self, timeline: &Timeline<'_>, pixels: &frame::Video) -> Option<usize> {
-        let labelled = || timeline.frame_with_pts(pixels.pts().or(pixels.timestamp())?);
+        let labelled = pixels.pts().and_then(|pts| timeline.frame_with_pts(pts));
+        let is_landmark =
+            pixels.is_key() && labelled.is_some_and(|number| timeline.frames[number].is_key());
         let number = match self.position {
-            Some(position) if timeline.timing.frames_are_counted && !pixels.is_key() => {
-                position + 1
-            }
-            _ => labelled()?,
+            Some(position) if timeline.timing.frames_are_counted() && !is_landmark => position + 1,
+            _ => labelled?,
         };
         (number < timeline.frame_count() && Some(number) > self.position).then_some(number)
-    }
-
-    /// Reads past packets until `key` is found, or it is clear that the demuxer is beyond it.
-    fn skip_to(&mut self, key: SeekPoint) -> bool {
-        self.first_packet = std::iter::from_fn(|| self.read_packet())
-            .find(|packet| packet.is_key() && packet.pts() >= Some(key.pts))
-            .filter(|packet| packet.pts() == Some(key.pts));
-        self.first_packet.is_some()
-    }
-
-    /// The packet table ends at the first read error too, so nothing that it names is lost here.
-    fn read_packet(&mut self) -> Option<Packet> {
-        let mut packet = next_packet(&mut self.input, self.video.stream).ok()??;
-        packet.set_pts(packet.pts().or(packet.dts()));
-        Some(packet)
     }
 }

@@ -3,16 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::container::{VideoFile, next_packet, open_decoder};
-use super::ffi;
-use crate::base::{Events, clock};
+use crate::base::clock;
 
-const MAX_FRAMES: usize = 50_000_000;
-const MAX_HOURS: f64 = 200.0;
+pub(super) const MAX_HOURS: f64 = 200.0;
 
 /// One displayed frame. Its place in the table is its frame number.
 #[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -25,6 +22,8 @@ pub struct FramePacket {
 
 impl FramePacket {
     pub const KEY: u32 = 1;
+    /// The frames that should follow this one are missing from the file.
+    pub(super) const BEFORE_LOSS: u32 = 2;
 
     pub fn is_key(&self) -> bool {
         self.flags & Self::KEY != 0
@@ -36,7 +35,8 @@ impl FramePacket {
 #[repr(C)]
 pub struct SeekPoint {
     pub pts: i64,
-    pub dts: i64,
+    /// Where the demuxer finds it: its decoding timestamp if the stamps are exact, else its byte.
+    pub address: i64,
 }
 
 /// How a stream's timestamps become seconds.
@@ -46,9 +46,27 @@ pub struct Timing {
     pub tick: (u32, u32),
     /// When the last frame leaves the screen.
     pub end_pts: i64,
-    /// The codec may reorder frames, yet the container's timestamps never do (H.264 in AVI).
-    /// They then label places in the output, not pictures, so frames are identified by counting.
-    pub frames_are_counted: bool,
+    pub stamps: Stamps,
+}
+
+/// How far the container's timestamps tell which picture is which.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stamps {
+    Exact,
+    /// The codec reorders frames, yet the stamps never do (H.264 in AVI). They label places in
+    /// the output, not pictures.
+    InDecodingOrder,
+    /// They jump where recordings were joined, and the table holds them with the jumps closed.
+    Spliced,
+    /// There are none (raw H.264), and the table's come from the frame rate.
+    Absent,
+}
+
+impl Timing {
+    /// Whether a picture is known only by how many came out since the last keyframe.
+    pub fn frames_are_counted(&self) -> bool {
+        matches!(self.stamps, Stamps::InDecodingOrder | Stamps::Absent)
+    }
 }
 
 /// A video's frames in display order. There is always at least one frame and one seek point.
@@ -60,94 +78,13 @@ pub struct Timeline<'a> {
 }
 
 impl Timeline<'_> {
-    pub fn scan(video: &VideoFile, events: &Events) -> Result<Timeline<'static>> {
-        let name = video.path.display();
-        let mut input = video.open_packets()?;
-        let stream = video.stream_in(&input)?;
-        let (time_base, rate) = (stream.time_base(), f64::from(stream.avg_frame_rate()));
-        let may_reorder = open_decoder(&stream, 1)?.has_b_frames();
-        let promised_frames = stream.frames();
-
-        let mut frames: Vec<FramePacket> = Vec::new();
-        let mut seek_points: Vec<SeekPoint> = Vec::new();
-        let mut last = (i64::MIN, 0);
-        let mut hidden = 0;
-        let interruption = loop {
-            let packet = match next_packet(&mut input, video.stream) {
-                Ok(Some(packet)) => packet,
-                Ok(None) => break None,
-                Err(error) => break Some(error),
-            };
-            let pts = packet.pts().or(packet.dts()).with_context(|| {
-                format!(
-                    "{name} has no timestamps; add them with `ffmpeg -r RATE -i IN -c copy OUT.mp4`"
-                )
-            })?;
-            if packet.is_key() {
-                let previous = seek_points.last().map(|point| point.pts);
-                ensure!(
-                    previous <= Some(pts),
-                    "the timestamps of {name} jump backwards, as in joined recordings; \
-                     repair them with `ffmpeg -i IN -c copy OUT.mkv`"
-                );
-                if previous != Some(pts) {
-                    seek_points.push(SeekPoint { pts, dts: packet.dts().unwrap_or(pts) });
-                }
-            }
-            // What precedes the first keyframe refers to pictures that the file does not have.
-            if ffi::is_hidden(&packet) || seek_points.first().is_none_or(|first| pts < first.pts) {
-                hidden += 1;
-                continue;
-            }
-            ensure!(
-                frames.len() < MAX_FRAMES,
-                "{name} has more than the limit of {MAX_FRAMES} frames; split it"
-            );
-            last = last.max((pts, packet.duration()));
-            let flags = if packet.is_key() { FramePacket::KEY } else { 0 };
-            frames.push(FramePacket { pts, bytes: packet.size() as u32, flags });
-        };
-        ensure!(!frames.is_empty(), "{name} holds no frame that can be shown; check that it plays");
-
-        let is_cut_short = input.format().name().contains("mp4")
-            && ((frames.len() + hidden) as i64) < promised_frames
-            && hidden == 0;
-        let frames_are_counted = may_reorder && frames.is_sorted_by_key(|frame| frame.pts);
-        frames.sort_by_key(|frame| frame.pts);
-        frames.dedup_by_key(|frame| frame.pts);
-
-        let last_duration = match frames[..] {
-            _ if last.1 > 0 => last.1,
-            [.., before, last] => last.pts.saturating_sub(before.pts),
-            _ => (1.0 / (rate * f64::from(time_base))).clamp(1.0, 1e9) as i64,
-        };
-        let timing = Timing {
-            tick: (time_base.numerator() as u32, time_base.denominator() as u32),
-            end_pts: last.0.saturating_add(last_duration.max(1)),
-            frames_are_counted,
-        };
-        let timeline = Timeline { timing, frames: frames.into(), seek_points: seek_points.into() };
-        ensure!(
-            timeline.is_sound(),
-            "{name} is longer than the limit of {MAX_HOURS} hours, or its timestamps are damaged"
-        );
-        if interruption.is_some() || is_cut_short {
-            let cause =
-                interruption.map_or("the file ends early".into(), |error| error.to_string());
-            let end = clock::format(timeline.duration());
-            events
-                .warn(format!("{name} cannot be read past {end} ({cause}); the rest is left out"));
-        }
-        Ok(timeline)
-    }
-
     /// One frame that stays up for `seconds`: the timeline of a file that has only sound.
     pub fn still(seconds: f64) -> Result<Timeline<'static>> {
         let end_pts = ((seconds * 1000.0).round() as i64).max(1);
         let timeline = Timeline {
-            timing: Timing { tick: (1, 1000), end_pts, frames_are_counted: false },
+            timing: Timing { tick: (1, 1000), end_pts, stamps: Stamps::Exact },
             frames: vec![FramePacket { pts: 0, bytes: 0, flags: FramePacket::KEY }].into(),
-            seek_points: vec![SeekPoint { pts: 0, dts: 0 }].into(),
+            seek_points: vec![SeekPoint { pts: 0, address: 0 }].into(),
         };
         ensure!(timeline.is_sound(), "it is longer than the limit of {MAX_HOURS} hours; split it");
         Ok(timeline)
@@ -220,7 +157,13 @@ impl Timeline<'_> {
         self.frames.binary_search_by_key(&pts, |frame| frame.pts).ok()
     }
 
-    fn since_start(&self, pts: i64) -> f64 {
+    /// The seek point at a byte of the file, for stamps that are not exact.
+    pub(super) fn seek_point_at(&self, byte: i64) -> Option<SeekPoint> {
+        let found = self.seek_points.binary_search_by_key(&byte, |point| point.address);
+        found.ok().map(|at| self.seek_points[at])
+    }
+
+    pub(super) fn since_start(&self, pts: i64) -> f64 {
         clock::tidy(self.seconds(pts.saturating_sub(self.frames[0].pts)))
     }
 
@@ -242,12 +185,8 @@ impl Timeline<'static> {
         let frames: Vec<_> = sizes.iter().enumerate().map(frame).collect();
         let keys = frames.iter().filter(|frame| frame.is_key());
         Timeline {
-            timing: Timing {
-                tick: (1, 25),
-                end_pts: sizes.len() as i64,
-                frames_are_counted: false,
-            },
-            seek_points: keys.map(|key| SeekPoint { pts: key.pts, dts: key.pts }).collect(),
+            timing: Timing { tick: (1, 25), end_pts: sizes.len() as i64, stamps: Stamps::Exact },
+            seek_points: keys.map(|key| SeekPoint { pts: key.pts, address: key.pts }).collect(),
             frames: frames.into(),
         }
     }
