@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use image::RgbImage;
 
 use super::values::{Frame, Span};
+use crate::base::Fingerprint;
 use crate::base::cache::lock;
 use crate::index::{Index, Scene, Shot};
 use crate::indexer::IndexedVideo;
@@ -56,6 +57,7 @@ impl Footage {
     }
 
     pub(super) fn layout(&self) -> Result<Layout<'_>> {
+        self.check_pictures()?;
         let index = self.index();
         Ok(Layout {
             timeline: index.timeline()?,
@@ -124,7 +126,17 @@ impl Footage {
         )
     }
 
+    fn check_pictures(&self) -> Result<()> {
+        ensure!(
+            self.index().metadata().has_pictures(),
+            "{} has only sound, so it has no frames, shots or scenes; use the subtitle functions",
+            self.video_path().unwrap_or(self.index().path()).display()
+        );
+        Ok(())
+    }
+
     pub(super) fn check_video(&self) -> Result<&Path> {
+        self.check_pictures()?;
         self.video_path().with_context(|| {
             let (video, index) =
                 (&self.index().metadata().video.relative_path, self.index().path().display());
@@ -133,7 +145,13 @@ impl Footage {
     }
 
     fn open_decoder(&self) -> Result<(VideoFile, FrameReader)> {
-        let video = VideoFile::open(self.check_video()?)?;
+        let path = self.check_video()?;
+        let video = VideoFile::open(path)?;
+        ensure!(
+            Fingerprint::of_file(path)? == self.index().metadata().video.fingerprint,
+            "{} has changed since it was indexed; run the command again to rebuild the index",
+            path.display()
+        );
         let reader = FrameReader::open(&video, rayon::current_num_threads().min(4))?;
         Ok((video, reader))
     }
@@ -153,7 +171,7 @@ impl Layout<'_> {
     }
 
     pub fn cluster_count(&self) -> usize {
-        self.scenes.iter().map(|scene| scene.cluster as usize + 1).max().unwrap_or(0)
+        cluster_count(self.scenes)
     }
 
     pub fn span_of(&self, shots: Range<usize>) -> Span {
@@ -214,4 +232,8 @@ impl Layout<'_> {
         }
         clusters
     }
+}
+
+pub(super) fn cluster_count(scenes: &[Scene]) -> usize {
+    scenes.iter().map(|scene| scene.cluster as usize + 1).max().unwrap_or(0)
 }

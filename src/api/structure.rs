@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Call;
 use super::args::{Args, whole};
-use super::footage::{Footage, Layout};
+use super::footage::{Footage, Layout, cluster_count};
 use super::values::{Frame, Span, rounded};
 use crate::base::clock;
 
@@ -14,16 +14,18 @@ const MAX_MOTION_STEPS: f64 = 200_000.0;
 impl Footage {
     /// What `get_video_info` returns.
     pub fn info(&self) -> Result<Value> {
-        let (layout, metadata) = (self.layout()?, self.index().metadata());
-        let duration = layout.timeline.duration();
+        let (index, metadata) = (self.index(), self.index().metadata());
+        let (timeline, scenes) = (index.timeline()?, index.scenes()?);
+        let duration = timeline.duration();
+        let frames = if metadata.has_pictures() { timeline.frame_count() } else { 0 };
         Ok(json!({
             "duration": duration,
-            "fps": (layout.timeline.frame_count() as f64 / duration * 1e3).round() / 1e3,
+            "fps": (frames as f64 / duration * 1e3).round() / 1e3,
             "width": metadata.facts.width,
             "height": metadata.facts.height,
-            "n_shots": layout.shots.len(),
-            "n_scenes": layout.scenes.len(),
-            "n_clusters": layout.cluster_count(),
+            "n_shots": index.shots()?.len(),
+            "n_scenes": scenes.len(),
+            "n_clusters": cluster_count(scenes),
             "has_audio": metadata.facts.has_audio,
             "subtitle_source": self.subtitle_source(),
         }))
@@ -31,6 +33,9 @@ impl Footage {
 
     /// `[start, end, scene_id, cluster_id]` for each shot: the whole hierarchy in little room.
     pub fn outline(&self) -> Result<Vec<(f64, f64, usize, u32)>> {
+        if !self.index().metadata().has_pictures() {
+            return Ok(Vec::new());
+        }
         let layout = self.layout()?;
         let row = |shot| {
             let (span, scene) = (layout.shot_span(shot), layout.scene_of(shot));

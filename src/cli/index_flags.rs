@@ -11,6 +11,8 @@ use crate::api::Footage;
 use crate::base::Events;
 use crate::index::Quality;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
+use crate::models::speech::SpeechModel;
+use crate::subtitles::LanguageTag;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Index")]
@@ -21,6 +23,18 @@ pub struct IndexFlags {
     /// The encoding of a subtitle file that is not Unicode, such as windows-1252
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     subtitle_encoding: Option<&'static Encoding>,
+    /// Choose the subtitle file or stream in this language, such as de or pt-BR; with --transcribe, the language spoken [default: detected]
+    #[arg(long, value_name = "CODE", value_parser = language, conflicts_with = "subtitles")]
+    language: Option<LanguageTag>,
+    /// Make the subtitles from the speech
+    #[arg(long, conflicts_with = "subtitles")]
+    transcribe: bool,
+    /// For --transcribe: a size of Whisper (tiny, base, small, ...), its repository or folder, openai/whisper-1, or a name at --transcriber-url [default: base]
+    #[arg(long, env = "PROBE_TRANSCRIBER", value_name = "MODEL")]
+    transcriber: Option<String>,
+    /// An OpenAI-compatible server for --transcribe; its key, if any, goes in PROBE_TRANSCRIBER_KEY
+    #[arg(long, env = "PROBE_TRANSCRIBER_URL", value_name = "URL")]
+    transcriber_url: Option<String>,
     /// How many frames to embed [default: normal]
     #[arg(long)]
     quality: Option<Quality>,
@@ -31,15 +45,21 @@ pub struct IndexFlags {
 
 impl IndexFlags {
     pub fn options(&self) -> IndexOptions {
+        let subtitles = match &self.subtitles {
+            Some(path) => SubtitleChoice::File(path.clone()),
+            None if self.transcribe => SubtitleChoice::Speech(SpeechModel::named(
+                set(&self.transcriber),
+                set(&self.transcriber_url),
+            )),
+            None => SubtitleChoice::Automatic,
+        };
         IndexOptions {
-            output: None,
-            subtitles: self
-                .subtitles
-                .clone()
-                .map_or(SubtitleChoice::Automatic, SubtitleChoice::File),
+            subtitles,
+            language: self.language.clone(),
             subtitle_encoding: self.subtitle_encoding,
             quality: self.quality,
             encoder: set(&self.encoder).map(str::to_owned),
+            ..IndexOptions::default()
         }
     }
 
@@ -52,4 +72,9 @@ impl IndexFlags {
 fn encoding(label: &str) -> Result<&'static Encoding, String> {
     Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or_else(|| "expected a name such as windows-1252, shift_jis or gb18030".into())
+}
+
+fn language(text: &str) -> Result<LanguageTag, String> {
+    LanguageTag::parse(text)
+        .ok_or_else(|| "expected a language's code or English name, such as de or German".into())
 }

@@ -16,6 +16,9 @@ use crate::subtitles::Cue;
 type Result<T> = std::result::Result<T, IndexError>;
 
 const MAX_METADATA_BYTES: usize = 1 << 20;
+const MAX_SIDE: u32 = 16_384;
+/// 1.01 as an f16, whose bits order as its magnitudes do, with infinity and NaN above all.
+const MAX_COMPONENT_BITS: u16 = 0x3c0a;
 
 pub struct Index {
     container: Container,
@@ -32,8 +35,12 @@ impl Index {
         let container = Container::open(path)?;
         let config = bincode::config::standard().with_limit::<MAX_METADATA_BYTES>();
         let bytes = container.section(records::METADATA, |_| true)?;
-        let (metadata, _) = bincode::serde::decode_from_slice(bytes, config)
+        let (metadata, _): (Metadata, _) = bincode::serde::decode_from_slice(bytes, config)
             .map_err(|_| container.damaged("its metadata cannot be read"))?;
+        let (width, height) = (metadata.facts.width, metadata.facts.height);
+        if width.max(height) > MAX_SIDE || (width == 0) != (height == 0) {
+            return Err(container.damaged(format!("it gives a picture of {width}x{height}")));
+        }
         Ok(Self { container, metadata })
     }
 
@@ -64,7 +71,8 @@ impl Index {
         let frame_count = self.timeline()?.frame_count();
         self.container.section(records::SAMPLES, |samples: &[u32]| {
             samples.is_sorted_by(|a, b| a < b)
-                && samples.last().is_some_and(|&last| (last as usize) < frame_count)
+                && samples.is_empty() != self.metadata.has_pictures()
+                && samples.last().is_none_or(|&last| (last as usize) < frame_count)
         })
     }
 
@@ -81,7 +89,7 @@ impl Index {
                     && shot.energy_rate.is_finite()
                     && shot.energy_rate >= 0.0
             };
-            shots.first().is_some_and(|first| first.first_frame == 0)
+            shots.first().map_or(samples.is_empty(), |first| first.first_frame == 0)
                 && shots.iter().enumerate().all(is_sound)
         })
     }
@@ -97,7 +105,7 @@ impl Index {
                 (scene.first_shot as usize..end).contains(&(scene.key_shot as usize))
                     && scene.cluster < cluster_count
             };
-            scenes.first().is_some_and(|first| first.first_shot == 0)
+            scenes.first().map_or(shot_count == 0, |first| first.first_shot == 0)
                 && scenes.iter().enumerate().all(is_sound)
         })
     }
@@ -106,7 +114,10 @@ impl Index {
         let (count, dimensions) =
             (self.samples()?.len(), self.metadata.encoder.dimensions as usize);
         let values = self.container.section(records::VECTORS, |values: &[f16]| {
-            dimensions > 0 && values.len() == count * dimensions
+            (dimensions > 0 || count == 0)
+                && values.len() == count * dimensions
+                && values.iter().map(|value| value.to_bits() & 0x7fff).max()
+                    <= Some(MAX_COMPONENT_BITS)
         })?;
         Ok(Vectors { values, dimensions })
     }

@@ -29,6 +29,15 @@ pub struct Metadata {
     pub encoder: EncoderId,
     pub quality: Quality,
     pub subtitles: SubtitleSource,
+    /// The CRC-32 of the whole video, for an edit that its fingerprint misses.
+    pub video_checksum: u32,
+}
+
+impl Metadata {
+    /// A file with only sound has no shots, samples or encoder, and one blank frame for its length.
+    pub fn has_pictures(&self) -> bool {
+        self.facts.width > 0
+    }
 }
 
 /// A file that the index was made from.
@@ -48,6 +57,13 @@ pub struct EncoderId {
     pub name: String,
     pub weights: Fingerprint,
     pub dimensions: u32,
+}
+
+impl EncoderId {
+    /// For an index without pictures.
+    pub fn none() -> Self {
+        Self { name: String::new(), weights: Fingerprint::of_bytes(&[]), dimensions: 0 }
+    }
 }
 
 /// How closely indexing looks at a video.
@@ -77,6 +93,8 @@ pub enum SubtitleSource {
     Declined,
     Stream {
         index: u32,
+        /// Chosen by its language, so that a sidecar does not take its place.
+        is_chosen: bool,
     },
     File {
         file: SourceFile,
@@ -84,14 +102,26 @@ pub enum SubtitleSource {
         /// Named by the user, so that a sidecar does not take its place.
         is_chosen: bool,
     },
+    /// Transcribed from the sound.
+    Speech {
+        model: String,
+        /// By a server, which is never asked again unless the user names it again.
+        is_remote: bool,
+        /// The one that was asked for, or else the one that was heard most.
+        language: Option<String>,
+    },
 }
 
 impl SubtitleSource {
-    /// The file's name or the stream's number, for people.
+    /// The file's name, the stream's number or the speech model, for people.
     pub fn label(&self) -> Option<String> {
         match self {
             Self::Absent | Self::Declined => None,
-            Self::Stream { index } => Some(format!("stream {index}")),
+            Self::Speech { model, language: None, .. } => Some(format!("speech ({model})")),
+            Self::Speech { model, language: Some(language), .. } => {
+                Some(format!("speech ({model}, {language})"))
+            }
+            Self::Stream { index, .. } => Some(format!("stream {index}")),
             Self::File { file, .. } => file.relative_path.rsplit('/').next().map(str::to_owned),
         }
     }

@@ -43,6 +43,10 @@ impl PendingIndex {
         Ok(pending)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn publish(self, contents: &Contents<'_>) -> Result<()> {
         let metadata =
             bincode::serde::encode_to_vec(&contents.metadata, bincode::config::standard())?;

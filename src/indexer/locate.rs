@@ -1,17 +1,15 @@
 //! From a name on the command line to a current index: opened, refreshed or built.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::transcript::Wanted;
-use super::{IndexOptions, build, sources};
+use super::job::Job;
+use super::{IndexOptions, places, sources};
 use crate::base::{Events, Fingerprint};
-use crate::index::{Contents, EncoderId, Index, IndexError, Metadata, PendingIndex};
-use crate::media::{Timeline, VideoFile};
-use crate::models::{DEFAULT_ENCODER, Encoder, ModelFiles};
-
-const EXTENSION: &str = "probe";
+use crate::index::{Index, IndexError, SubtitleSource};
 
 pub struct IndexedVideo {
     pub index: Index,
@@ -46,54 +44,100 @@ pub fn open_or_build(
     policy: Policy,
     events: &Events,
 ) -> Result<IndexedVideo> {
-    ensure!(!target.is_dir(), "{} is a folder; name a video or its index", target.display());
-    let names_index = target.extension().is_some_and(|extension| extension == EXTENSION)
-        || Index::is_index(target);
-    let path = match &options.output {
-        Some(_) if names_index => {
-            bail!("{} is an index already; -o goes with a video", target.display())
-        }
-        Some(output) => output.clone(),
-        None if names_index => target.to_owned(),
-        None => target.with_added_extension(EXTENSION),
-    };
-    ensure!(
-        names_index || !sources::is_same_file(target, &path),
-        "the index would overwrite {}; choose another -o",
-        target.display()
-    );
-
-    let existing = open_existing(&path, policy)?;
-    let video = match (names_index, &existing) {
-        (false, _) => Some(target.to_owned()).filter(|video| video.exists()),
-        (true, Some(index)) => find_video(index),
-        (true, None) => named_video(&path),
-    };
-    let job = Job { path: &path, options, events };
-    let announce = |reason: &str| {
-        if policy == Policy::Use {
-            events.note(format!("{reason}; building {}", path.display()));
-        }
-    };
+    let Found { path, is_named, index, video } = Found::look_up(target, options, policy)?;
+    let job = Job { path: &path, is_named, options, policy, events };
     let gone = || format!("cannot index {}: no such video file; check the name", target.display());
-    let Some(index) = existing else {
-        return job.build(&video.with_context(gone)?, None, || announce("there is no index yet"));
+    let indexed = match index {
+        None => job.build(&video.with_context(gone)?.path, None, "there is no index yet")?,
+        Some(index) => match reason_to_rebuild(&job, &index, video.as_ref())? {
+            Some(reason) => {
+                let video = video.with_context(|| {
+                    format!("{reason}, but the video of {} is gone", path.display())
+                })?;
+                // Forcing starts afresh; any other rebuild keeps the choices that were made before.
+                job.build(&video.path, Some(&index).filter(|_| policy != Policy::Force), &reason)?
+            }
+            None => job.refresh_subtitles(index, video.map(|video| video.path))?,
+        },
     };
-    let reason = match policy {
-        Policy::Force => Some("a new index was asked for".to_owned()),
-        _ => job.reason_to_rebuild(index.metadata(), video.as_deref())?,
-    };
-    match reason {
-        Some(reason) => {
-            let video = video.with_context(|| {
-                format!("{reason}, but the video of {} is gone", path.display())
-            })?;
-            // Forcing starts afresh; any other rebuild keeps the choices that were made before.
-            job.build(&video, Some(index.metadata()).filter(|_| policy != Policy::Force), || {
-                announce(&reason)
-            })
-        }
-        None => job.refresh_subtitles(index, video),
+    let stored = indexed.index.metadata();
+    if let Some(video) = &indexed.video
+        && (indexed.outcome == Outcome::Built || policy != Policy::Use)
+        && stored.facts.has_audio
+        && stored.subtitles == SubtitleSource::Absent
+    {
+        let name = video.display();
+        events.note(format!("{name} has sound but no subtitles; --transcribe makes them"));
+    }
+    Ok(indexed)
+}
+
+/// What [`open_or_build`] would return, or `None` where it would have to write something first.
+pub fn open_if_current(target: &Path, options: &IndexOptions) -> Result<Option<IndexedVideo>> {
+    let (policy, events) = (Policy::Use, &Events::default());
+    let Found { path, is_named, index, video } = Found::look_up(target, options, policy)?;
+    let job = Job { path: &path, is_named, options, policy, events };
+    let Some(index) = index else { return Ok(None) };
+    if reason_to_rebuild(&job, &index, video.as_ref())?.is_some() {
+        return Ok(None);
+    }
+    let video = video.map(|video| video.path);
+    let is_current = job.new_subtitles(&index, video.as_deref())?.is_none();
+    Ok(is_current.then(|| job.opened(index, video, Outcome::WasCurrent)))
+}
+
+/// What there is of a target.
+struct Found {
+    /// Where the index is, or would be.
+    path: PathBuf,
+    /// The user gave that path.
+    is_named: bool,
+    index: Option<Index>,
+    video: Option<Video>,
+}
+
+struct Video {
+    path: PathBuf,
+    fingerprint: Fingerprint,
+}
+
+impl Video {
+    /// `None` if there is nothing there.
+    fn at(path: PathBuf) -> Result<Option<Self>> {
+        // Reading a pipe would wait for ever.
+        ensure!(
+            path.is_file() || !path.exists(),
+            "{} is not a file; name a video file",
+            path.display()
+        );
+        let fingerprint = path.exists().then(|| sources::fingerprint(&path)).transpose()?;
+        Ok(fingerprint.map(|fingerprint| Self { path, fingerprint }))
+    }
+}
+
+impl Found {
+    fn look_up(target: &Path, options: &IndexOptions, policy: Policy) -> Result<Self> {
+        let name = target.display();
+        ensure!(!target.is_dir(), "{name} is a folder; name a video or its index");
+        let names_index = target.extension().is_some_and(|end| end == places::EXTENSION)
+            || (target.is_file() && Index::is_index(target));
+        let path = match &options.output {
+            Some(_) if names_index => bail!("{name} is an index already; -o goes with a video"),
+            Some(output) => output.clone(),
+            None if names_index => target.to_owned(),
+            None => places::existing_index(target).unwrap_or_else(|| places::beside(target)),
+        };
+        ensure!(
+            names_index || !sources::is_same_file(target, &path),
+            "the index would overwrite {name}; choose another -o"
+        );
+        let index = open_existing(&path, policy)?;
+        let video = match (names_index, &index) {
+            (false, _) => Video::at(target.to_owned())?,
+            (true, Some(index)) => find_video(index)?,
+            (true, None) => named_video(&path).map_or(Ok(None), Video::at)?,
+        };
+        Ok(Self { path, is_named: names_index || options.output.is_some(), index, video })
     }
 }
 
@@ -112,118 +156,56 @@ fn named_video(index: &Path) -> Option<PathBuf> {
 }
 
 /// The unchanged video wherever it is, or else the changed one in its place.
-fn find_video(index: &Index) -> Option<PathBuf> {
+fn find_video(index: &Index) -> Result<Option<Video>> {
     let source = &index.metadata().video;
-    let mut places =
-        named_video(index.path()).into_iter().chain(sources::places(source, index.path()));
-    let unchanged = places.find(|path| {
-        path.is_file() && Fingerprint::of_file(path).is_ok_and(|found| found == source.fingerprint)
-    });
-    unchanged.or_else(|| Some(sources::beside(source, index.path())).filter(|path| path.is_file()))
-}
-
-struct Job<'a> {
-    path: &'a Path,
-    options: &'a IndexOptions,
-    events: &'a Events,
-}
-
-impl Job<'_> {
-    fn reason_to_rebuild(&self, stored: &Metadata, video: Option<&Path>) -> Result<Option<String>> {
-        if let Some(video) = video
-            && fingerprint(video)? != stored.video.fingerprint
-        {
-            return Ok(Some(format!("{} has changed since it was indexed", video.display())));
-        }
-        if self.options.quality.is_some_and(|quality| quality != stored.quality) {
-            return Ok(Some(format!("the index is of {} quality", stored.quality)));
-        }
-        if let Some(name) =
-            self.options.encoder.as_ref().filter(|name| **name != stored.encoder.name)
-            && self.open_encoder(name)?.fingerprint() != stored.encoder.weights
-        {
-            return Ok(Some(format!(
-                "the index was made with the encoder {}",
-                stored.encoder.name
-            )));
-        }
-        Ok(None)
-    }
-
-    fn refresh_subtitles(&self, index: Index, video: Option<PathBuf>) -> Result<IndexedVideo> {
-        let stored = index.metadata();
-        let place = video.clone().unwrap_or_else(|| sources::beside(&stored.video, self.path));
-        let wanted = Wanted::decide(&place, self.path, self.options, Some(&stored.subtitles))?;
-        if wanted.is_met_by(&stored.subtitles) {
-            return Ok(self.opened(index, video, Outcome::WasCurrent));
-        }
-        let mut contents = index.contents()?;
-        (contents.metadata.subtitles, contents.cues) = wanted.read(None, self.path, self.events)?;
-        self.events.note(format!("the subtitles have changed; updating {}", self.path.display()));
-        PendingIndex::reserve(self.path)?.publish(&contents)?;
-        Ok(self.opened(Index::open(self.path)?, video, Outcome::SubtitlesUpdated))
-    }
-
-    /// Whatever can fail quickly comes before the model's download and the long pass.
-    fn build(
-        &self,
-        path: &Path,
-        stored: Option<&Metadata>,
-        announce: impl FnOnce(),
-    ) -> Result<IndexedVideo> {
-        let video = VideoFile::open(path)?;
-        let pending = PendingIndex::reserve(self.path)?;
-        let source = sources::remember(path, fingerprint(path)?, self.path)?;
-        let wanted =
-            Wanted::decide(path, self.path, self.options, stored.map(|stored| &stored.subtitles))?;
-        announce();
-        let timeline = Timeline::scan(&video, self.events)?;
-        let (subtitles, cues) =
-            wanted.read(Some((&video, timeline.origin())), self.path, self.events)?;
-
-        let quality =
-            self.options.quality.or(stored.map(|stored| stored.quality)).unwrap_or_default();
-        let name = self.options.encoder.as_ref().or(stored.map(|stored| &stored.encoder.name));
-        let encoder = self.open_encoder(name.map_or(DEFAULT_ENCODER, String::as_str))?;
-        let analysis =
-            build::analyse(&video, &timeline, &encoder, quality, self.path, self.events)?;
-        let metadata = Metadata {
-            built_by: env!("CARGO_PKG_VERSION").to_owned(),
-            video: source,
-            facts: video.facts,
-            timing: timeline.timing,
-            encoder: EncoderId {
-                name: encoder.name().to_owned(),
-                weights: encoder.fingerprint(),
-                dimensions: encoder.dimensions() as u32,
-            },
-            quality,
-            subtitles,
-        };
-        pending.publish(&Contents {
-            metadata,
-            timeline,
-            shots: analysis.shots.into(),
-            scenes: analysis.scenes.into(),
-            samples: analysis.samples.into(),
-            vectors: analysis.vectors.into(),
-            cues,
-        })?;
-        analysis.saved.discard();
-        Ok(self.opened(Index::open(self.path)?, Some(path.to_owned()), Outcome::Built))
-    }
-
-    fn opened(&self, index: Index, video: Option<PathBuf>, outcome: Outcome) -> IndexedVideo {
-        let encoder =
-            self.options.encoder.clone().unwrap_or_else(|| index.metadata().encoder.name.clone());
-        IndexedVideo { index, video, encoder, outcome }
-    }
-
-    fn open_encoder(&self, name: &str) -> Result<Encoder> {
-        Encoder::open(ModelFiles::locate(name, self.events)?)
+    let places = named_video(index.path()).into_iter().chain(sources::places(source, index.path()));
+    let mut videos = places.filter_map(|path| Video::at(path).ok().flatten());
+    match videos.find(|video| video.fingerprint == source.fingerprint) {
+        Some(unchanged) => Ok(Some(unchanged)),
+        None => Video::at(sources::beside(source, index.path())),
     }
 }
 
-fn fingerprint(video: &Path) -> Result<Fingerprint> {
-    Fingerprint::of_file(video).with_context(|| format!("cannot read {}", video.display()))
+fn reason_to_rebuild(
+    job: &Job<'_>,
+    index: &Index,
+    video: Option<&Video>,
+) -> Result<Option<String>> {
+    let (stored, options) = (index.metadata(), job.options);
+    if job.policy == Policy::Force {
+        return Ok(Some("a new index was asked for".to_owned()));
+    }
+    if let Some(video) = video
+        && has_changed(video, index)?
+    {
+        return Ok(Some(format!("{} has changed since it was indexed", video.path.display())));
+    }
+    if !stored.has_pictures() {
+        return Ok(None);
+    }
+    if options.quality.is_some_and(|quality| quality != stored.quality) {
+        return Ok(Some(format!("the index is of {} quality", stored.quality)));
+    }
+    if let Some(name) = options.encoder.as_ref().filter(|name| **name != stored.encoder.name)
+        && job.open_encoder(name)?.fingerprint() != stored.encoder.weights
+    {
+        return Ok(Some(format!("the index was made with the encoder {}", stored.encoder.name)));
+    }
+    Ok(None)
+}
+
+/// The whole video is read only if it was written later than its index, and then only once.
+fn has_changed(video: &Video, index: &Index) -> Result<bool> {
+    let stored = index.metadata();
+    if video.fingerprint != stored.video.fingerprint {
+        return Ok(true);
+    }
+    if sources::modified(&video.path) > sources::modified(index.path()) {
+        if sources::checksum(&video.path)? != stored.video_checksum {
+            return Ok(true);
+        }
+        // Where this is not allowed, the next run only has to read the video again.
+        let _ = File::open(index.path()).and_then(|file| file.set_modified(SystemTime::now()));
+    }
+    Ok(false)
 }

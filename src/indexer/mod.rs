@@ -6,8 +6,11 @@ mod change;
 mod chunks;
 mod cuts;
 mod hierarchy;
+mod job;
 mod likeness;
 mod locate;
+mod offers;
+mod places;
 mod saved;
 mod scanner;
 mod shelf;
@@ -16,10 +19,12 @@ mod transcript;
 mod workers;
 
 pub use build::effort_for;
-pub use locate::{IndexedVideo, Outcome, Policy, open_or_build};
+pub use locate::{IndexedVideo, Outcome, Policy, open_if_current, open_or_build};
+pub use places::existing_index;
 pub use transcript::SubtitleChoice;
 
 use crate::index::Quality;
+use crate::subtitles::{LanguageTag, Sidecars};
 
 /// What to build an index with. A setting left open keeps an existing index's, or takes the default.
 #[derive(Debug, Clone, Default)]
@@ -28,6 +33,11 @@ pub struct IndexOptions {
     pub output: Option<std::path::PathBuf>,
     pub subtitles: SubtitleChoice,
     pub subtitle_encoding: Option<&'static encoding_rs::Encoding>,
+    /// Of the subtitles, or of the speech to transcribe.
+    pub language: Option<LanguageTag>,
+    /// Subtitle files must really lie under this canonical folder.
+    pub within: Option<std::path::PathBuf>,
+    pub sidecars: Sidecars,
     pub quality: Option<Quality>,
     pub encoder: Option<String>,
 }

@@ -1,6 +1,9 @@
 //! Remembering where an index's source files are, and finding them again after a move.
 
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
@@ -31,12 +34,34 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|file| file.modified()).ok()
+}
+
+pub fn fingerprint(path: &Path) -> Result<Fingerprint> {
+    Fingerprint::of_file(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The CRC-32 of a whole file.
+pub fn checksum(path: &Path) -> Result<u32> {
+    let read = || -> io::Result<u32> {
+        let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
+        let mut hasher = crc32fast::Hasher::new();
+        while !file.fill_buf()?.is_empty() {
+            hasher.update(file.buffer());
+            file.consume(file.buffer().len());
+        }
+        Ok(hasher.finalize())
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
 /// Resolves the folder's links but not the file's own: a link to a video is indexed under its name.
-fn anchored(path: &Path) -> Result<PathBuf> {
+pub fn anchored(path: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(path)?;
     let folder = folder_of(&absolute)
         .canonicalize()

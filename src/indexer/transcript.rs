@@ -1,15 +1,17 @@
 //! Which subtitles an index should hold, and whether it already holds them.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 
+use super::offers::{self, Offer, Place};
 use super::{IndexOptions, sources};
 use crate::base::{Events, Fingerprint, text};
-use crate::index::SubtitleSource;
-use crate::media::VideoFile;
-use crate::subtitles::{self, Cue, MAX_FILE_BYTES};
+use crate::index::{Index, SubtitleSource};
+use crate::models::speech::{self, SpeechModel};
+use crate::subtitles::{self, Cue, LanguageTag, MAX_FILE_BYTES};
 
 #[derive(Debug, Clone, Default)]
 pub enum SubtitleChoice {
@@ -17,49 +19,164 @@ pub enum SubtitleChoice {
     #[default]
     Automatic,
     File(PathBuf),
+    /// A transcript by this model; or by the one that the index has used, or the default.
+    Speech(Option<SpeechModel>),
     None,
 }
 
+/// All that the choice depends on.
+pub struct Situation<'a> {
+    /// Where the video is, or was.
+    pub video: &'a Path,
+    pub has_audio: bool,
+    pub index: &'a Path,
+    /// What an earlier index holds.
+    pub stored: Option<&'a SubtitleSource>,
+    /// The video is the one that the earlier index was made from.
+    pub is_unchanged: bool,
+    pub options: &'a IndexOptions,
+    pub events: &'a Events,
+}
+
+/// A `remark` is said when the subtitles are read, and not each time that they are found current.
 pub enum Wanted {
-    Nothing,
-    /// No file is at hand: the container's stream, or what an earlier index took from a file.
-    NoFile,
-    File(SubtitleFile),
+    /// What the earlier index holds.
+    Kept,
+    Declined,
+    Absent {
+        remark: Option<String>,
+    },
+    Stream {
+        video: PathBuf,
+        index: usize,
+        is_chosen: bool,
+        remark: Option<String>,
+    },
+    File {
+        file: SubtitleFile,
+        is_chosen: bool,
+        remark: Option<String>,
+    },
+    Speech {
+        video: PathBuf,
+        model: SpeechModel,
+        language: Option<LanguageTag>,
+    },
 }
 
 pub struct SubtitleFile {
     path: PathBuf,
     bytes: Vec<u8>,
     encoding: &'static Encoding,
-    is_chosen: bool,
-    /// How many other sidecars there are.
-    alternatives: usize,
 }
 
-impl Wanted {
-    pub fn decide(
-        video: &Path,
-        index: &Path,
-        options: &IndexOptions,
-        stored: Option<&SubtitleSource>,
-    ) -> Result<Self> {
-        let (path, is_chosen, alternatives) = match (&options.subtitles, stored) {
-            (SubtitleChoice::File(path), _) => (Some(path.clone()), true, 0),
-            (SubtitleChoice::None, _) | (_, Some(SubtitleSource::Declined)) => {
-                return Ok(Self::Nothing);
+impl Situation<'_> {
+    pub fn decide(&self) -> Result<Wanted> {
+        match &self.options.subtitles {
+            SubtitleChoice::None => return Ok(Wanted::Declined),
+            SubtitleChoice::File(path) => return self.take(Place::File(path.clone()), true, None),
+            SubtitleChoice::Speech(model) if self.has_audio => return self.speech(model.as_ref()),
+            SubtitleChoice::Speech(_) => {
+                self.events.warn(format!("{} has no sound to transcribe", self.video.display()));
             }
-            (_, Some(SubtitleSource::File { file, is_chosen: true, .. })) => {
-                (sources::places(file, index).into_iter().find(|path| path.is_file()), true, 0)
+            SubtitleChoice::Automatic => {}
+        }
+        if let Some(language) = self.options.language.as_ref().filter(|_| !self.holds_speech(None))
+        {
+            let mut all = offers::files(self.video, &self.options.sidecars);
+            all.extend(offers::streams(self.video)?);
+            if let Some(offer) = offers::in_language(self.video, all, language, self.events)? {
+                return self.take(offer.place, true, None);
             }
-            _ => {
-                let mut sidecars = subtitles::find_sidecars(video).into_iter();
-                (sidecars.next(), false, sidecars.len())
+        }
+        self.as_chosen_before()
+    }
+
+    fn as_chosen_before(&self) -> Result<Wanted> {
+        match self.stored {
+            Some(SubtitleSource::Declined) => Ok(Wanted::Declined),
+            Some(SubtitleSource::File { file, is_chosen: true, .. }) => {
+                match sources::places(file, self.index).into_iter().find(|path| path.is_file()) {
+                    Some(path) => self.take(Place::File(path), true, None),
+                    None if self.is_unchanged => Ok(Wanted::Kept),
+                    None => self.best_at_hand(),
+                }
+            }
+            Some(
+                SubtitleSource::Stream { is_chosen: true, .. } | SubtitleSource::Speech { .. },
+            ) if self.is_unchanged => Ok(Wanted::Kept),
+            Some(SubtitleSource::Speech { is_remote: false, .. }) if self.has_audio => {
+                self.speech(None)
+            }
+            Some(SubtitleSource::Speech { .. }) => {
+                let name = self.video.display();
+                self.events
+                    .warn(format!("the transcript was of an earlier {name}, and is dropped"));
+                self.best_at_hand()
+            }
+            _ => self.best_at_hand(),
+        }
+    }
+
+    fn best_at_hand(&self) -> Result<Wanted> {
+        let mut all = offers::files(self.video, &self.options.sidecars);
+        if all.is_empty() {
+            // An index that was moved without its sidecar keeps the subtitles that it has.
+            if self.is_unchanged {
+                return Ok(Wanted::Kept);
+            }
+            all = offers::streams(self.video)?;
+        }
+        match offers::best(self.video, all) {
+            (Some(Offer { place, .. }), remark) => self.take(place, false, remark),
+            (None, remark) => Ok(Wanted::Absent { remark }),
+        }
+    }
+
+    /// Whether the index has this video's transcript, by `wanted` and in the language asked for.
+    fn holds_speech(&self, wanted: Option<&SpeechModel>) -> bool {
+        let Some(SubtitleSource::Speech { model, is_remote, language }) = self.stored else {
+            return false;
+        };
+        let asked = self.options.language.as_ref();
+        self.is_unchanged
+            && wanted.is_none_or(|new| new.name() == model && new.is_remote() == *is_remote)
+            && asked.is_none_or(|asked| language.as_deref() == Some(asked.code))
+    }
+
+    fn speech(&self, model: Option<&SpeechModel>) -> Result<Wanted> {
+        if self.holds_speech(model) {
+            return Ok(Wanted::Kept);
+        }
+        ensure!(self.video.exists(), "cannot transcribe {}: it is gone", self.video.display());
+        let model = match (model, self.stored) {
+            (Some(model), _) => model.clone(),
+            (None, Some(SubtitleSource::Speech { model, is_remote: false, .. })) => {
+                SpeechModel::Local(model.clone())
+            }
+            (None, _) => SpeechModel::default(),
+        };
+        let (video, language) = (self.video.to_owned(), self.options.language.clone());
+        Ok(Wanted::Speech { video, model, language })
+    }
+
+    fn take(&self, place: Place, is_chosen: bool, remark: Option<String>) -> Result<Wanted> {
+        let path = match place {
+            Place::File(path) => path,
+            Place::Stream(index) => {
+                return Ok(Wanted::Stream { video: self.video.into(), index, is_chosen, remark });
             }
         };
-        let Some(path) = path else { return Ok(Self::NoFile) };
+        let is_in =
+            |folder: &PathBuf| path.canonicalize().is_ok_and(|real| real.starts_with(folder));
+        ensure!(
+            self.options.within.as_ref().is_none_or(is_in),
+            "the subtitles of {} lie outside the served folder; copy them beside it",
+            self.video.display()
+        );
         let bytes = text::read_bounded(&path, MAX_FILE_BYTES)?;
         // An encoding that was named for other bytes could garble these.
-        let remembered = match stored {
+        let remembered = match self.stored {
             Some(SubtitleSource::File { file, encoding, .. })
                 if file.fingerprint == Fingerprint::of_bytes(&bytes) =>
             {
@@ -67,58 +184,69 @@ impl Wanted {
             }
             _ => None,
         };
-        let encoding = options.subtitle_encoding.or(remembered).unwrap_or(UTF_8);
-        Ok(Self::File(SubtitleFile { path, bytes, encoding, is_chosen, alternatives }))
+        // So could one that was named for a whole folder, in which this file is Unicode.
+        let is_unicode = !bytes.is_ascii() && str::from_utf8(&bytes).is_ok();
+        let named = self.options.subtitle_encoding.filter(|_| !is_unicode);
+        let file = SubtitleFile { path, bytes, encoding: named.or(remembered).unwrap_or(UTF_8) };
+        Ok(Wanted::File { file, is_chosen, remark })
     }
+}
 
+impl Wanted {
     pub fn is_met_by(&self, stored: &SubtitleSource) -> bool {
         match (self, stored) {
-            (Self::Nothing, stored) => *stored == SubtitleSource::Declined,
-            // An index that was moved without its sidecar keeps the subtitles that it has.
-            (Self::NoFile, _) => true,
-            (Self::File(wanted), SubtitleSource::File { file, encoding, .. }) => {
+            (Self::Kept, _)
+            | (Self::Declined, SubtitleSource::Declined)
+            | (Self::Absent { .. }, SubtitleSource::Absent) => true,
+            (Self::Stream { index, .. }, SubtitleSource::Stream { index: held, .. }) => {
+                *index == *held as usize
+            }
+            (Self::File { file: wanted, .. }, SubtitleSource::File { file, encoding, .. }) => {
                 file.fingerprint == Fingerprint::of_bytes(&wanted.bytes)
                     && encoding == wanted.encoding.name()
             }
-            (Self::File(_), _) => false,
+            _ => false,
         }
     }
 
-    /// `container` is the video with its clock's reading at the first frame, if it is at hand.
+    /// `span` is the video's start and end on its container's clock; `index` is the new index's path.
     pub fn read(
-        &self,
-        container: Option<(&VideoFile, f64)>,
+        self,
+        span: Range<f64>,
+        old: Option<&Index>,
         index: &Path,
         events: &Events,
     ) -> Result<(SubtitleSource, Vec<Cue>)> {
-        match (self, container) {
-            (Self::Nothing, _) => Ok((SubtitleSource::Declined, Vec::new())),
-            (Self::NoFile, None) => Ok((SubtitleSource::Absent, Vec::new())),
-            (Self::NoFile, Some((video, origin))) => {
-                Ok(match subtitles::read_embedded(video, origin, events)? {
-                    Some((stream, cues)) => (SubtitleSource::Stream { index: stream as u32 }, cues),
-                    None => (SubtitleSource::Absent, Vec::new()),
-                })
+        Ok(match self {
+            Self::Kept => {
+                let old = old.context("there is no earlier index to take subtitles from")?;
+                (old.metadata().subtitles.clone(), old.cues()?)
             }
-            (Self::File(SubtitleFile { path, bytes, encoding, is_chosen, alternatives }), _) => {
-                if *alternatives > 0 {
-                    let others = text::counted(*alternatives, "other subtitle file");
-                    events.note(format!(
-                        "using {}, not the {others}; choose with --subtitles",
-                        path.display()
-                    ));
-                }
-                let cues = subtitles::parse(bytes, encoding, path, events)?;
-                let file = sources::remember(path, Fingerprint::of_bytes(bytes), index)?;
-                Ok((
-                    SubtitleSource::File {
-                        file,
-                        encoding: encoding.name().to_owned(),
-                        is_chosen: *is_chosen,
-                    },
-                    cues,
-                ))
+            Self::Declined => (SubtitleSource::Declined, Vec::new()),
+            Self::Absent { remark } => {
+                remark.inspect(|remark| events.warn(remark));
+                (SubtitleSource::Absent, Vec::new())
             }
-        }
+            Self::Stream { video, index, is_chosen, remark } => {
+                remark.inspect(|remark| events.note(remark));
+                let cues = subtitles::read_embedded(&video, index, span.start, events)?;
+                (SubtitleSource::Stream { index: index as u32, is_chosen }, cues)
+            }
+            Self::File { file: SubtitleFile { path, bytes, encoding }, is_chosen, remark } => {
+                remark.inspect(|remark| events.note(remark));
+                let cues = subtitles::parse(&bytes, encoding, &path, events)?;
+                let file = sources::remember(&path, Fingerprint::of_bytes(&bytes), index)?;
+                (SubtitleSource::File { file, encoding: encoding.name().into(), is_chosen }, cues)
+            }
+            Self::Speech { video, model, language } => {
+                let heard = speech::transcribe(&video, span, &model, language.as_ref(), events)?;
+                let source = SubtitleSource::Speech {
+                    model: model.name().to_owned(),
+                    is_remote: model.is_remote(),
+                    language: heard.language.map(|language| language.code.to_owned()),
+                };
+                (source, heard.cues)
+            }
+        })
     }
 }

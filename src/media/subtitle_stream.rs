@@ -1,26 +1,27 @@
 //! Subtitles that are stored inside the container.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use ffmpeg_next::codec::Id;
 use ffmpeg_next::format::stream::Disposition;
 use ffmpeg_next::subtitle::Rect;
-use ffmpeg_next::{Stream, Subtitle, codec, media};
+use ffmpeg_next::{Subtitle, codec, media};
 
-use super::container::{VideoFile, next_packet, open_input};
+use super::container::{next_packet, open_input};
 use super::ffi;
 
 const PICTURE_CODECS: [Id; 5] =
     [Id::DVD_SUBTITLE, Id::DVB_SUBTITLE, Id::HDMV_PGS_SUBTITLE, Id::XSUB, Id::DVB_TELETEXT];
 
-pub enum SubtitleStream {
-    Absent,
-    /// The only subtitles are pictures of text, in the named codec.
-    Pictures(&'static str),
-    Text {
-        index: usize,
-        events: Vec<SubtitleEvent>,
-        undecodable: usize,
-    },
+pub struct SubtitleStream {
+    pub index: usize,
+    /// As the container spells it.
+    pub language: Option<String>,
+    /// It holds only the foreign lines.
+    pub is_forced: bool,
+    /// The codec, if the stream holds pictures of text and not the text.
+    pub picture_codec: Option<&'static str>,
 }
 
 pub struct SubtitleEvent {
@@ -31,29 +32,41 @@ pub struct SubtitleEvent {
     pub text: String,
 }
 
-/// Reads the text stream that a player would pick for a full transcript.
-pub fn read_subtitle_stream(video: &VideoFile) -> Result<SubtitleStream> {
-    let mut input = open_input(&video.path)?;
-    let (pictures, texts): (Vec<Stream<'_>>, Vec<Stream<'_>>) = input
-        .streams()
-        .filter(|stream| stream.parameters().medium() == media::Type::Subtitle)
-        .partition(|stream| PICTURE_CODECS.contains(&stream.parameters().id()));
-    // A forced stream holds only the foreign lines.
-    let preference = |stream: &&Stream<'_>| {
-        let marked = |flag| stream.disposition().contains(flag);
-        (marked(Disposition::FORCED), !marked(Disposition::DEFAULT))
-    };
-    let Some(stream) = texts.iter().min_by_key(preference) else {
-        let codec = pictures.first().map(|stream| stream.parameters().id().name());
-        return Ok(codec.map_or(SubtitleStream::Absent, SubtitleStream::Pictures));
-    };
+impl SubtitleStream {
+    /// A file's streams in the order that suits a full transcript: the default first, forced last.
+    pub fn list(path: &Path) -> Result<Vec<Self>> {
+        let input = open_input(path)?;
+        let mut streams: Vec<_> = input
+            .streams()
+            .filter(|stream| stream.parameters().medium() == media::Type::Subtitle)
+            .collect();
+        streams.sort_by_key(|stream| !stream.disposition().contains(Disposition::DEFAULT));
+        let described = streams.iter().map(|stream| {
+            let (codec, tags) = (stream.parameters().id(), stream.metadata());
+            let title = tags.get("title").unwrap_or_default().to_lowercase();
+            Self {
+                index: stream.index(),
+                language: tags.get("language").map(str::to_owned),
+                is_forced: stream.disposition().contains(Disposition::FORCED)
+                    || title.contains("forced"),
+                picture_codec: PICTURE_CODECS.contains(&codec).then(|| codec.name()),
+            }
+        });
+        let mut described: Vec<Self> = described.collect();
+        described.sort_by_key(|stream| stream.is_forced);
+        Ok(described)
+    }
+}
 
-    let (index, tick) = (stream.index(), f64::from(stream.time_base()));
+/// The events of a text stream, and how many more did not decode.
+pub fn read_subtitle_stream(path: &Path, index: usize) -> Result<(Vec<SubtitleEvent>, usize)> {
+    let mut input = open_input(path)?;
+    let undecodable = || format!("cannot decode subtitle stream {index} of {}", path.display());
+    let stream = input.stream(index).with_context(undecodable)?;
+    let tick = f64::from(stream.time_base());
     let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
     decoder.set_packet_time_base(stream.time_base());
-    let mut decoder = decoder.subtitle().with_context(|| {
-        format!("cannot decode subtitle stream {index} of {}", video.path.display())
-    })?;
+    let mut decoder = decoder.subtitle().with_context(undecodable)?;
     ffi::read_only_stream(&mut input, index);
 
     let (mut events, mut undecodable) = (Vec::new(), 0);
@@ -71,7 +84,7 @@ pub fn read_subtitle_stream(video: &VideoFile) -> Result<SubtitleStream> {
         }
         ffi::free_subtitle(subtitle);
     }
-    Ok(SubtitleStream::Text { index, events, undecodable })
+    Ok((events, undecodable))
 }
 
 fn text_of(rect: &Rect<'_>) -> Option<String> {

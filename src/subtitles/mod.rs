@@ -3,22 +3,25 @@
 //! FFmpeg's own readers drop cues from ordinary files without failing, so files are parsed here.
 
 mod ass;
+mod language;
 mod markup;
 mod rolling;
 mod sidecar;
 mod timed_lines;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
 use serde::Serialize;
 
-pub use sidecar::find_sidecars;
+pub use language::LanguageTag;
+pub use sidecar::Sidecars;
 
 use crate::base::text::{self, counted};
 use crate::base::{Events, clock};
-use crate::media::{SubtitleStream, VideoFile, read_subtitle_stream};
+use crate::media::read_subtitle_stream;
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -73,37 +76,20 @@ pub fn parse(
     Ok(cues)
 }
 
-/// The container's own subtitles and their stream's number. `origin` is its clock at the first frame.
-pub fn read_embedded(
-    video: &VideoFile,
-    origin: f64,
-    events: &Events,
-) -> Result<Option<(usize, Vec<Cue>)>> {
-    let name = video.path().display();
-    match read_subtitle_stream(video)? {
-        SubtitleStream::Absent => Ok(None),
-        SubtitleStream::Pictures(codec) => {
-            events.warn(format!(
-                "the subtitles of {name} are pictures ({codec}), not text; give a file with --subtitles"
-            ));
-            Ok(None)
-        }
-        SubtitleStream::Text { index, events: lines, undecodable } => {
-            if undecodable > 0 {
-                events.warn(format!(
-                    "{name}: skipped {} that did not decode",
-                    counted(undecodable, "cue")
-                ));
-            }
-            let shown = lines.iter().filter(|line| line.end >= origin);
-            let cues = shown.map(|line| Cue {
-                start: line.start - origin,
-                end: line.end - origin,
-                text: markup::strip_ass(&line.text),
-            });
-            Ok(Some((index, tidy(cues.collect()))))
-        }
+/// One of the container's text streams. `origin` is the container's clock at the first frame.
+pub fn read_embedded(path: &Path, stream: usize, origin: f64, events: &Events) -> Result<Vec<Cue>> {
+    let (lines, undecodable) = read_subtitle_stream(path, stream)?;
+    if undecodable > 0 {
+        let skipped = counted(undecodable, "cue");
+        events.warn(format!("{}: skipped {skipped} that did not decode", path.display()));
     }
+    let shown = lines.iter().filter(|line| line.end >= origin);
+    let cues = shown.map(|line| Cue {
+        start: line.start - origin,
+        end: line.end - origin,
+        text: markup::strip_ass(&line.text),
+    });
+    Ok(tidy(cues.collect()))
 }
 
 /// Puts cues in time order, each with some text, and each line once.
@@ -115,7 +101,8 @@ fn tidy(mut cues: Vec<Cue>) -> Vec<Cue> {
     }
     cues.sort_by(|a, b| a.start.total_cmp(&b.start));
     // Styled subtitles draw one line several times, in layers.
-    cues.dedup();
+    let mut seen = HashSet::new();
+    cues.retain(|cue| seen.insert((cue.start.to_bits(), cue.end.to_bits(), cue.text.clone())));
     rolling::unroll(cues)
 }
 

@@ -99,7 +99,11 @@ fn sidecars_are_found_by_name_and_ranked() {
         std::fs::write(folder.path().join(name), "").unwrap();
     }
     assert_eq!(
-        find_sidecars(&folder.path().join("talk.mp4")),
+        Sidecars::default()
+            .of(&folder.path().join("talk.mp4"))
+            .into_iter()
+            .map(|found| found.path)
+            .collect::<Vec<_>>(),
         ranked.map(|name| folder.path().join(name))
     );
 }

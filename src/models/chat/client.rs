@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use ureq::Agent;
 use ureq::http::Response;
+use ureq::unversioned::multipart::Form;
+use ureq::{Agent, AsSendBody};
 
 use super::endpoint::{Dialect, Endpoint};
 use super::failure::{ChatError, Fault, diagnose};
@@ -34,9 +35,25 @@ impl ChatClient {
     }
 
     pub fn complete(&self, messages: &[Message], max_tokens: u64) -> Result<Reply, ChatError> {
+        self.persist(|| self.attempt(messages, max_tokens))
+    }
+
+    /// Posts a form, to which the model's name is added, and returns the JSON that answers it.
+    pub fn upload<'a>(
+        &'a self,
+        path: &str,
+        form: impl Fn() -> Result<Form<'a>, ureq::Error>,
+    ) -> Result<Value, ChatError> {
+        self.persist(|| {
+            let form = form().map(|form| form.text("model", &self.endpoint.model));
+            self.json_of(form.and_then(|form| self.post(path, None, form)), "try again later")
+        })
+    }
+
+    fn persist<T>(&self, request: impl Fn() -> Result<T, ChatError>) -> Result<T, ChatError> {
         let mut attempt = 1;
         loop {
-            let mut error = match self.attempt(messages, max_tokens) {
+            let mut error = match request() {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
@@ -80,12 +97,23 @@ impl ChatClient {
                 (ollama::PATH, ollama::request(endpoint, messages, max_tokens), ollama::reply)
             }
         };
-        let response = self.post(path, &request).map_err(|error| match error {
+        let response = self.post(path, Some("application/json"), request.to_string());
+        let body = self.json_of(response, "raise --model-timeout")?;
+        read_reply(&body).map_err(|cause| ChatError::new(Fault::Permanent, cause))
+    }
+
+    fn json_of(
+        &self,
+        response: Result<Response<String>, ureq::Error>,
+        timeout_remedy: &str,
+    ) -> Result<Value, ChatError> {
+        let endpoint = &self.endpoint;
+        let response = response.map_err(|error| match error {
             // The server may still be working on it, and would charge for a second one.
             ureq::Error::Timeout(ureq::Timeout::Global) => ChatError::new(
                 Fault::Permanent,
                 format!(
-                    "it timed out after {} s; raise --model-timeout",
+                    "it timed out after {} s; {timeout_remedy}",
                     endpoint.timeout.as_secs_f64()
                 ),
             ),
@@ -100,23 +128,25 @@ impl ChatClient {
         if let Some(error) = diagnose(&response, &body, &endpoint.key_variable) {
             return Err(error);
         }
-        read_reply(&body).map_err(|cause| match body {
-            Value::Null => ChatError::new(
-                Fault::Permanent,
-                format!(
-                    "its answer is not JSON: {:?}; check the URL",
-                    abbreviate(response.body(), 200)
-                ),
-            ),
-            _ => ChatError::new(Fault::Permanent, cause),
-        })
+        if body.is_null() {
+            let answer = abbreviate(response.body(), 200);
+            let message = format!("its answer is not JSON: {answer:?}; check the URL");
+            return Err(ChatError::new(Fault::Permanent, message));
+        }
+        Ok(body)
     }
 
-    fn post(&self, path: &str, body: &Value) -> Result<Response<String>, ureq::Error> {
-        let request = self
-            .agent
-            .post(format!("{}{path}", self.endpoint.url))
-            .content_type("application/json");
+    /// A form brings its own `content_type`.
+    fn post(
+        &self,
+        path: &str,
+        content_type: Option<&str>,
+        body: impl AsSendBody,
+    ) -> Result<Response<String>, ureq::Error> {
+        let mut request = self.agent.post(format!("{}{path}", self.endpoint.url));
+        if let Some(content_type) = content_type {
+            request = request.content_type(content_type);
+        }
         let request = match (&self.endpoint.key, self.endpoint.dialect) {
             (Some(key), Dialect::Anthropic) => {
                 request.header("x-api-key", key).header("anthropic-version", anthropic::VERSION)
@@ -124,7 +154,7 @@ impl ChatClient {
             (Some(key), _) => request.header("authorization", format!("Bearer {key}")),
             (None, _) => request,
         };
-        let (head, mut body) = request.send(body.to_string())?.into_parts();
+        let (head, mut body) = request.send(body)?.into_parts();
         let text = body.read_to_string()?;
         let text = if head.status.is_success() { text } else { self.endpoint.redact(&text) };
         Ok(Response::from_parts(head, text))

@@ -1,1 +1,137 @@
-//! Speech into timed text: Whisper on this machine, or a transcription server.
+//! Timed text from a file's sound, by Whisper on this machine or by a server.
+//!
+//! Sound flows through in 20 ms ticks that carry their own time. Long pauses are dropped
+//! (`ticks`), and the rest is cut at its quietest places into windows (`windows`), which are
+//! transcribed independently. So memory is flat, every core has work, and a mistake ends with its
+//! window.
+
+mod attention;
+mod cues;
+mod local;
+mod mel;
+mod network;
+mod server;
+mod ticks;
+mod timing;
+mod whisper;
+mod windows;
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::base::{Events, clock};
+use crate::media::audio::SoundReader;
+use crate::subtitles::{Cue, LanguageTag};
+use ticks::{Tick, Ticks};
+use windows::{Shape, Windows};
+
+const DEFAULT_MODEL: &str = "openai/whisper-base";
+const SIZES: [&str; 5] = ["tiny", "base", "small", "medium", "large"];
+/// OpenAI's one model that returns times. Most other servers accept its name.
+const HOSTED_MODEL: &str = "whisper-1";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SpeechModel {
+    /// A Hugging Face repository, or a folder's absolute path.
+    Local(String),
+    /// At an OpenAI-compatible server, or with no URL at the provider that its name starts with.
+    Remote { name: String, url: Option<String> },
+}
+
+impl Default for SpeechModel {
+    fn default() -> Self {
+        Self::Local(DEFAULT_MODEL.to_owned())
+    }
+}
+
+impl SpeechModel {
+    /// `None` if the user named neither.
+    pub fn named(name: Option<&str>, url: Option<&str>) -> Option<Self> {
+        let name = name.or(url.and(Some(HOSTED_MODEL)))?;
+        let size = name.strip_prefix("whisper-").unwrap_or(name);
+        // `openai/` is a provider and also Whisper's publisher on the hub.
+        let is_hosted = name
+            .strip_prefix("openai/")
+            .is_some_and(|model| model == HOSTED_MODEL || !model.starts_with("whisper-"));
+        Some(match std::fs::canonicalize(name) {
+            _ if url.is_some() || is_hosted => {
+                Self::Remote { name: name.to_owned(), url: url.map(str::to_owned) }
+            }
+            Ok(folder) if folder.join("config.json").is_file() => {
+                Self::Local(folder.to_string_lossy().into_owned())
+            }
+            _ if size.split(['.', '-']).next().is_some_and(|size| SIZES.contains(&size)) => {
+                Self::Local(format!("openai/whisper-{size}"))
+            }
+            _ => Self::Local(name.to_owned()),
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        let (Self::Local(name) | Self::Remote { name, .. }) = self;
+        name
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self, Self::Remote { .. })
+    }
+}
+
+pub struct Transcript {
+    pub cues: Vec<Cue>,
+    pub language: Option<LanguageTag>,
+}
+
+/// `span` is the video's start and end on its container's clock. Without a `language`, it is detected.
+pub fn transcribe(
+    path: &Path,
+    span: Range<f64>,
+    model: &SpeechModel,
+    language: Option<&LanguageTag>,
+    events: &Events,
+) -> Result<Transcript> {
+    let is_wanted = |tag: &str| {
+        LanguageTag::parse(tag).zip(language).is_some_and(|(own, wanted)| own.code == wanted.code)
+    };
+    let total = ((span.end - span.start).ceil() as u64).max(1);
+    let mut sound = SoundReader::open(path, span, is_wanted)?;
+    let (name, task) = (path.display(), format!("transcribing {}", path.display()));
+    let shape = if model.is_remote() { server::SHAPE } else { local::SHAPE };
+    let ticks = Ticks::new(|count| sound.read(count), shape.margin);
+    let windows = Windows::new(ticks, shape).map(|window| {
+        events.check_cancelled()?;
+        events.progress(&task, (window[0].time() as u64).min(total - 1), total);
+        Ok(window)
+    });
+    let mut parts = match model {
+        SpeechModel::Local(name) => local::transcribe(name, windows, language, events)?,
+        SpeechModel::Remote { name, url } => {
+            server::transcribe(name, url.as_deref(), windows, language, events)?
+        }
+    };
+    events.progress(&task, total, total);
+
+    if let Some(damage) = sound.damage {
+        let (start, end) = (clock::format(damage.start), clock::format(damage.end));
+        events.warn(format!("{name} is damaged: some sound between {start} and {end} is lost"));
+    }
+    parts.retain(|part| !part.cues.is_empty());
+    let language = language.cloned().or_else(|| most_heard(&parts));
+    let mut cues: Vec<Cue> = parts.into_iter().flat_map(|part| part.cues).collect();
+    cues.sort_by(|a, b| a.start.total_cmp(&b.start));
+    if cues.is_empty() {
+        events.warn(format!("no speech was heard in {name}"));
+    }
+    Ok(Transcript { cues, language })
+}
+
+fn most_heard(parts: &[Transcript]) -> Option<LanguageTag> {
+    let mut seconds = std::collections::BTreeMap::<&str, f64>::new();
+    for (language, cues) in parts.iter().filter_map(|p| Some((p.language.as_ref()?, &p.cues))) {
+        *seconds.entry(language.code).or_default() +=
+            cues.iter().map(|cue| cue.end - cue.start).sum::<f64>();
+    }
+    LanguageTag::parse(seconds.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0)
+}

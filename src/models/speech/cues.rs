@@ -1,0 +1,110 @@
+//! From placed pieces of text to cues: one for each sentence, and none across a pause.
+
+use super::ticks::{TICKS_A_SECOND, Tick};
+use super::timing::Piece;
+use crate::base::clock;
+use crate::subtitles::Cue;
+
+// These are in ticks.
+/// A cue ends at a pause this long, or where a word's neighbour is this far from it.
+const PAUSE: usize = 35;
+const FAR: usize = 100;
+/// A cue this long ends at a comma, and one twice as long anywhere.
+const LONG: usize = 5 * TICKS_A_SECOND;
+/// A phrase begins and ends at this much quiet, if that is within `REACH` of its outer words.
+const QUIET: usize = 8;
+const REACH: usize = 45;
+/// Otherwise a word is taken to reach this far.
+const HALF_WORD: usize = 12;
+
+struct Phrase {
+    text: String,
+    first: usize,
+    last: usize,
+}
+
+pub fn cues(pieces: &[Piece], ticks: &[Tick]) -> Vec<Cue> {
+    let phrases = phrases(pieces, ticks);
+    let mut cues: Vec<Cue> = Vec::new();
+    for (nth, phrase) in phrases.iter().enumerate() {
+        let earliest = nth.checked_sub(1).map_or(0, |before| phrases[before].last);
+        let latest = phrases.get(nth + 1).map_or(ticks.len() - 1, |next| next.first);
+        let start = ticks[edge(ticks, phrase.first, (earliest..phrase.first).rev())].time();
+        let end = ticks[edge(ticks, phrase.last, phrase.last + 1..=latest)].time();
+        if let Some(before) = cues.last_mut() {
+            before.end = before.end.min(start).max(before.start);
+        }
+        let end = clock::tidy(end + 1.0 / TICKS_A_SECOND as f64);
+        let text = phrase.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        cues.push(Cue { start, end, text });
+    }
+    cues
+}
+
+fn phrases(pieces: &[Piece], ticks: &[Tick]) -> Vec<Phrase> {
+    let mut phrases: Vec<Phrase> = Vec::new();
+    // Text waits here until a word shows which phrase it belongs to: an opening quote, say.
+    let mut waiting = String::new();
+    for piece in pieces {
+        let opens = piece.text.starts_with(' ') || !waiting.is_empty();
+        match phrases.last_mut() {
+            Some(phrase) if !piece.is_spoken() && !opens => phrase.text += &piece.text,
+            _ if !piece.is_spoken() => waiting += &piece.text,
+            last => {
+                let text = std::mem::take(&mut waiting) + piece.text.as_str();
+                let may_break = opens || text.starts_with(is_written_without_spaces);
+                match last.filter(|last| !(may_break && last.ends_before(piece.place, ticks))) {
+                    Some(phrase) => {
+                        phrase.text += &text;
+                        // The rest of a word cannot lie beyond a pause.
+                        if may_break || !is_pause(&ticks[phrase.last..=piece.place]) {
+                            phrase.last = piece.place;
+                        }
+                    }
+                    None => phrases.push(Phrase { text, first: piece.place, last: piece.place }),
+                }
+            }
+        }
+    }
+    phrases.last_mut().into_iter().for_each(|last| last.text += &waiting);
+    phrases
+}
+
+impl Phrase {
+    fn ends_before(&self, place: usize, ticks: &[Tick]) -> bool {
+        let text = self.text.trim_end_matches(['"', '\'', '”', '’', '»', '」', ')']);
+        let word = text.rsplit(' ').next().unwrap_or(text);
+        let is_title = matches!(word, "Mr." | "Mrs." | "Ms." | "Dr." | "St.");
+        let length = ticks[place].number - ticks[self.first].number;
+        (text.ends_with(['.', '?', '!', '…', '。', '？', '！', '؟', '।']) && !is_title)
+            || (text.ends_with([',', ';', ':', '，', '、', '،']) && length > LONG)
+            || length > 2 * LONG
+            || is_pause(&ticks[self.last..=place])
+    }
+}
+
+fn is_pause(between: &[Tick]) -> bool {
+    let stretches = between.split(|tick| tick.is_active);
+    between.len() > FAR || stretches.map(<[Tick]>::len).any(|quiet| quiet >= PAUSE)
+}
+
+/// Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
+fn is_written_without_spaces(letter: char) -> bool {
+    matches!(letter, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{9fff}')
+}
+
+/// Where the sound of the word at `place` ends, going `outward` from it.
+fn edge(ticks: &[Tick], place: usize, outward: impl Iterator<Item = usize>) -> usize {
+    let (mut active, mut near) = (place, place);
+    for at in outward.take(REACH) {
+        if ticks[at].is_active {
+            active = at;
+        } else if at.abs_diff(active) >= QUIET {
+            return active;
+        }
+        if at.abs_diff(place) <= HALF_WORD {
+            near = active;
+        }
+    }
+    near
+}

@@ -1,0 +1,125 @@
+//! Transcribing on this machine, and mending Whisper's habits: it writes something for any noise,
+//! it gets caught in loops, and it stops early.
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::network::POSITIONS;
+use super::ticks::{TICKS_A_SECOND, count_active};
+use super::timing::Piece;
+use super::whisper::{Expected, Hearing, Whisper};
+use super::windows::quietest;
+use super::{Shape, Tick, Transcript, cues};
+use crate::base::Events;
+use crate::models::ModelFiles;
+use crate::models::graph::on_all_cores;
+use crate::subtitles::LanguageTag;
+
+pub const SHAPE: Shape = Shape { length: POSITIONS, margin: 20, joins: true };
+
+/// The first window with speech whose language is this probable sets the video's.
+const SETTLES_LANGUAGE: f32 = 0.6;
+/// How often a window's parts may be heard again, one within another.
+const RETRIES: usize = 3;
+/// A stretch with no words but this many active ticks may have been passed over.
+const SUSPECT_TICKS: usize = 2 * TICKS_A_SECOND;
+
+pub fn transcribe(
+    name: &str,
+    mut windows: impl Iterator<Item = Result<Vec<Tick>>> + Send,
+    asked: Option<&LanguageTag>,
+    events: &Events,
+) -> Result<Vec<Transcript>> {
+    let whisper = Whisper::load(&ModelFiles::locate(name, events)?)?;
+    if let Some(language) = asked {
+        ensure!(whisper.knows(language), "the model {name} does not know the language {language}");
+    }
+    let listener = Listener { whisper, events };
+    let (mut parts, mut settled) = (Vec::new(), None);
+    while settled.is_none()
+        && let Some(window) = windows.next()
+    {
+        let expected = asked.map_or(Expected::Unknown, Expected::Certain);
+        // Inside the pool, where handing work to the other threads is cheap.
+        let (part, probability) =
+            rayon::scope(|_| on_all_cores(|| listener.transcribe(&window?, expected)))?;
+        if asked.is_some() || (probability >= SETTLES_LANGUAGE && !part.cues.is_empty()) {
+            settled.clone_from(&part.language);
+        }
+        parts.push(part);
+    }
+    let likely = settled.as_ref().map_or(Expected::Unknown, Expected::Likely);
+    let expected = asked.map_or(likely, Expected::Certain);
+    let rest = windows.par_bridge().map(|window| Ok(listener.transcribe(&window?, expected)?.0));
+    parts.extend(rest.collect::<Result<Vec<_>>>()?);
+    Ok(parts)
+}
+
+struct Listener<'a> {
+    whisper: Whisper,
+    events: &'a Events,
+}
+
+impl Listener<'_> {
+    /// With the probability of its language.
+    fn transcribe(&self, ticks: &[Tick], expected: Expected<'_>) -> Result<(Transcript, f32)> {
+        let hearing = self.whisper.hear(ticks, expected)?;
+        let (language, probability) = (hearing.language.clone(), hearing.language_probability);
+        let cues = cues::cues(&self.mend(hearing, ticks, RETRIES)?, ticks);
+        Ok((Transcript { cues, language: Some(language) }, probability))
+    }
+
+    fn mend(&self, hearing: Hearing, ticks: &[Tick], retries: usize) -> Result<Vec<Piece>> {
+        if !is_speech(hearing.no_speech_probability, hearing.log_probability) {
+            return Ok(Vec::new());
+        }
+        let Hearing { mut pieces, language, is_stuck, .. } = hearing;
+        let again = |part: Range<usize>| -> Result<Vec<Piece>> {
+            self.events.check_cancelled()?;
+            let ticks = &ticks[part.clone()];
+            let hearing = self.whisper.hear(ticks, Expected::Certain(&language))?;
+            let pieces = self.mend(hearing, ticks, retries - 1)?.into_iter();
+            Ok(pieces.map(|piece| Piece { place: piece.place + part.start, ..piece }).collect())
+        };
+        let length = ticks.len();
+        if retries == 0 || length < SUSPECT_TICKS {
+            return Ok(pieces);
+        }
+        if is_stuck {
+            let middle = quietest(ticks, length / 3..length * 2 / 3);
+            return Ok([again(0..middle)?, again(middle..length)?].concat());
+        }
+        if let Some((before, stretch)) = passed_over(&pieces, ticks) {
+            pieces.splice(before..before, again(stretch)?);
+        }
+        Ok(pieces)
+    }
+}
+
+/// Whisper's own doubts, as it reports them here and from a server.
+pub fn is_speech(no_speech_probability: f32, log_probability: f32) -> bool {
+    no_speech_probability < 0.6 || log_probability > -1.0
+}
+
+/// The busiest stretch with no words in it, and the piece that follows it.
+fn passed_over(pieces: &[Piece], ticks: &[Tick]) -> Option<(usize, Range<usize>)> {
+    /// The words on either side end within this many ticks of their places.
+    const WORD: Range<usize> = 10..40;
+    let mut from = None;
+    let mut stretches = Vec::new();
+    for (nth, piece) in pieces.iter().enumerate().filter(|(_, piece)| piece.is_spoken()) {
+        stretches.push((nth, from, Some(piece.place)));
+        from = Some(piece.place);
+    }
+    stretches.push((pieces.len(), Some(from?), None));
+    let activity = |&(_, after, before): &(usize, Option<usize>, Option<usize>)| {
+        count_active(&ticks[after.unwrap_or(0)..before.unwrap_or(ticks.len())])
+    };
+    let busiest = stretches.into_iter().max_by_key(activity);
+    let (nth, after, before) = busiest.filter(|stretch| activity(stretch) >= SUSPECT_TICKS)?;
+    let start = after.map_or(0, |at| quietest(ticks, at + WORD.start..at + WORD.end));
+    let end = before.map_or(ticks.len(), |at| quietest(ticks, at - WORD.end..at - WORD.start));
+    Some((nth, start..end))
+}

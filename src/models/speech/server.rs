@@ -1,0 +1,104 @@
+//! Transcribing through an OpenAI-compatible `/audio/transcriptions`.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use ureq::unversioned::multipart::{Form, Part};
+
+use super::local::is_speech;
+use super::ticks::TICKS_A_SECOND;
+use super::{Shape, Tick, Transcript};
+use crate::base::{Events, clock};
+use crate::media::audio::SAMPLE_RATE;
+use crate::models::chat::{ChatClient, Endpoint};
+use crate::subtitles::{Cue, LanguageTag};
+
+/// Five minutes are 9.6 MB, of OpenAI's 25. A server times whole segments, not words, so a window
+/// keeps its short pauses and ends at a long one.
+pub const SHAPE: Shape =
+    Shape { length: 300 * TICKS_A_SECOND, margin: 3 * TICKS_A_SECOND, joins: false };
+const PATH: &str = "/audio/transcriptions";
+
+#[derive(Deserialize)]
+struct Reply {
+    language: Option<String>,
+    text: Option<String>,
+    segments: Option<Vec<Segment>>,
+}
+
+#[derive(Deserialize)]
+struct Segment {
+    start: f64,
+    end: f64,
+    text: String,
+    no_speech_prob: Option<f32>,
+    avg_logprob: Option<f32>,
+}
+
+pub fn transcribe(
+    name: &str,
+    url: Option<&str>,
+    windows: impl Iterator<Item = Result<Vec<Tick>>>,
+    language: Option<&LanguageTag>,
+    events: &Events,
+) -> Result<Vec<Transcript>> {
+    let endpoint = match url.map(|url| url.trim_end_matches('/').trim_end_matches(PATH)) {
+        Some(url) => Endpoint::at_url(name, url, "PROBE_TRANSCRIBER_KEY")?,
+        None => Endpoint::of_provider(name)?.context("it needs --transcriber-url")?,
+    };
+    let client = ChatClient::new(endpoint, events);
+    let transcribe = |window: Result<Vec<Tick>>| {
+        let window = window?;
+        let sound = wav(&window)?;
+        let reply = client.upload(PATH, || {
+            let file = Part::bytes(&sound).file_name("speech.wav").mime_str("audio/wav")?;
+            let form = Form::new().text("response_format", "verbose_json");
+            let form = form.text("timestamp_granularities[]", "segment").part("file", file);
+            Ok(language.iter().fold(form, |form, tag| form.text("language", tag.code)))
+        })?;
+        let reply = serde_json::from_value(reply).ok();
+        reply.and_then(|reply| read(reply, &window)).with_context(|| {
+            format!("the model {name} gave no timed segments; use one that does, such as whisper-1")
+        })
+    };
+    windows.map(transcribe).collect()
+}
+
+fn wav(ticks: &[Tick]) -> Result<Vec<u8>> {
+    let format = hound::WavSpec {
+        channels: 1,
+        sample_rate: SAMPLE_RATE as u32,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
+    let mut bytes = Cursor::new(Vec::new());
+    let mut writer = hound::WavWriter::new(&mut bytes, format)?;
+    for sample in ticks.iter().flat_map(|tick| &tick.samples) {
+        writer.write_sample((sample * f32::from(i16::MAX)) as i16)?;
+    }
+    writer.finalize()?;
+    Ok(bytes.into_inner())
+}
+
+fn read(reply: Reply, ticks: &[Tick]) -> Option<Transcript> {
+    let says_nothing = reply.text.is_some_and(|text| text.trim().is_empty());
+    let segments = reply.segments.filter(|all| !all.is_empty()).or(says_nothing.then(Vec::new))?;
+    Some(Transcript {
+        cues: segments.iter().filter_map(|segment| cue(segment, ticks)).collect(),
+        language: reply.language.as_deref().and_then(LanguageTag::parse),
+    })
+}
+
+/// The segment without the silence at its ends, or nothing if it is all silence.
+fn cue(segment: &Segment, ticks: &[Tick]) -> Option<Cue> {
+    let tick = |seconds: f64| ((seconds * TICKS_A_SECOND as f64) as usize).min(ticks.len());
+    let first = tick(segment.start);
+    let covered = &ticks[first..tick(segment.end).max(first + 1).min(ticks.len())];
+    let start = covered.iter().find(|tick| tick.is_active)?.time();
+    let end = covered.iter().rfind(|tick| tick.is_active)?.time() + 1.0 / TICKS_A_SECOND as f64;
+    let text = segment.text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_speech =
+        is_speech(segment.no_speech_prob.unwrap_or(0.0), segment.avg_logprob.unwrap_or(0.0));
+    (is_speech && !text.is_empty()).then(|| Cue { start, end: clock::tidy(end), text })
+}

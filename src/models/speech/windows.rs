@@ -1,0 +1,70 @@
+//! Cutting sound into pieces that a model takes, between words where that is possible.
+
+use std::iter::Peekable;
+use std::ops::Range;
+
+use super::ticks::{Tick, count_active};
+
+/// Less sound than this is a click.
+const SHORTEST_WORD: usize = 8;
+/// Quiet is judged over this many ticks either side, so that a pause beats a plosive's closure.
+const QUIET_REACH: usize = 8;
+
+/// What a model takes. Lengths are in ticks.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub length: usize,
+    /// How much of a pause is kept on either side of a sound.
+    pub margin: usize,
+    /// A window may close up over the rest of a pause.
+    pub joins: bool,
+}
+
+pub struct Windows<Source: Iterator> {
+    ticks: Peekable<Source>,
+    shape: Shape,
+    rest: Vec<Tick>,
+}
+
+impl<Source: Iterator<Item = Tick>> Windows<Source> {
+    pub fn new(ticks: Source, shape: Shape) -> Self {
+        Self { ticks: ticks.peekable(), shape, rest: Vec::new() }
+    }
+}
+
+impl<Source: Iterator<Item = Tick>> Iterator for Windows<Source> {
+    type Item = Vec<Tick>;
+
+    fn next(&mut self) -> Option<Vec<Tick>> {
+        let Shape { length, joins, .. } = self.shape;
+        loop {
+            let mut window = std::mem::take(&mut self.rest);
+            while let Some(tick) = self.ticks.next_if(|tick| {
+                let adjoins = window.last().is_none_or(|last| last.number + 1 == tick.number);
+                window.len() < length && (joins || adjoins)
+            }) {
+                window.push(tick);
+            }
+            if window.len() == length && self.ticks.peek().is_some() {
+                self.rest = window.split_off(quietest(&window, length * 2 / 3..length));
+            }
+            if window.is_empty() {
+                return None;
+            }
+            if count_active(&window) >= SHORTEST_WORD {
+                return Some(window);
+            }
+        }
+    }
+}
+
+/// The best place within `range` to cut before: the last long pause, or else the quietest.
+pub fn quietest(ticks: &[Tick], range: Range<usize>) -> usize {
+    let is_seam = |&at: &usize| at > 0 && ticks[at - 1].number + 1 != ticks[at].number;
+    let loudness = |at: usize| {
+        let near = &ticks[at.saturating_sub(QUIET_REACH)..ticks.len().min(at + QUIET_REACH)];
+        near.iter().map(|tick| tick.power).sum::<f32>() / near.len() as f32
+    };
+    let by_loudness = || range.clone().rev().min_by(|&a, &b| loudness(a).total_cmp(&loudness(b)));
+    range.clone().rfind(is_seam).or_else(by_loudness).unwrap_or(range.start)
+}
