@@ -7,4 +7,7 @@ mod reply;
 mod resume;
 mod turns;
 
+pub use feedback::on_cell;
+pub use prompt::reference;
+pub use reply::prose;
 pub use turns::{AgentSettings, ask};

@@ -64,6 +64,36 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
     let state = &session.state;
     let is_offered =
         |name: &str| state.setup.functions.iter().any(|signature| signature.name == name);
+    let mut functions = function_list(&is_offered);
+    for custom in &state.custom_functions {
+        let _ = writeln!(functions, "Also `{}`: {}\n", custom.signature, custom.summary);
+    }
+    let (language, example, differences) = dialect(state.setup.language);
+    let fields = [
+        ("{language}", language),
+        ("{example}", example),
+        ("{method}", &method(&is_offered)),
+        ("{differences}", differences),
+        ("{functions}", &functions),
+    ];
+    fields.iter().fold(template.unwrap_or(TEMPLATE).to_owned(), |prompt, (field, text)| {
+        prompt.replace(field, text)
+    })
+}
+
+/// The API and the language, for an agent that has a loop of its own.
+pub fn reference(language: Language, is_offered: &dyn Fn(&str) -> bool) -> String {
+    let (language, _, differences) = dialect(language);
+    format!(
+        "# Functions\n\nTimes are seconds and ids start at 0. Optional parameters are positional, or come in one trailing map. \
+         A frame is a reference with a `time`. The global `subtitles` holds all cues.\n\n\
+         {}# Method\n\n{}\n\n# {language} is not Python\n\n{differences}",
+        function_list(is_offered),
+        method(is_offered)
+    )
+}
+
+fn function_list(is_offered: &dyn Fn(&str) -> bool) -> String {
     let mut functions = String::new();
     for (cost, heading) in [(Cost::Free, "Free"), (Cost::Search, "Cheap"), (Cost::Model, "Costly")]
     {
@@ -77,28 +107,20 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
             let _ = writeln!(functions, "{heading}:\n{}", lines.concat());
         }
     }
-    for custom in &state.custom_functions {
-        let _ = writeln!(functions, "Also `{}`: {}\n", custom.signature, custom.summary);
-    }
-    let method: Vec<String> = METHOD
-        .iter()
-        .filter(|(needs, _)| is_offered(needs))
-        .map(|(_, line)| format!("- {line}"))
-        .collect();
-    let (language, example, differences) = match state.setup.language {
+    functions
+}
+
+fn method(is_offered: &dyn Fn(&str) -> bool) -> String {
+    let lines = METHOD.iter().filter(|(needs, _)| is_offered(needs));
+    lines.map(|(_, line)| format!("- {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// The language's name, a cell in it, and how it differs from Python.
+fn dialect(language: Language) -> (&'static str, &'static str, &'static str) {
+    match language {
         Language::Rhai => ("Rhai", RHAI_EXAMPLE, RHAI_DIFFERENCES),
         Language::Lua => ("Lua", LUA_EXAMPLE, LUA_DIFFERENCES),
-    };
-    let fields = [
-        ("{language}", language),
-        ("{example}", example),
-        ("{method}", &method.join("\n")),
-        ("{differences}", differences),
-        ("{functions}", &functions),
-    ];
-    fields.iter().fold(template.unwrap_or(TEMPLATE).to_owned(), |prompt, (field, text)| {
-        prompt.replace(field, text)
-    })
+    }
 }
 
 /// The video's facts and the question.
@@ -110,7 +132,12 @@ pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
         "The video is {} s long and {}x{}, with {} shots, {} scenes and {cues} subtitle cues.\n",
         info["duration"], info["width"], info["height"], info["n_shots"], info["n_scenes"]
     );
-    if state.models.is_vlm_embedded()
+    if info["width"] == 0 {
+        text = format!(
+            "The file has only sound: {} s, with {cues} subtitle cues. Only the subtitle functions work.\n",
+            info["duration"]
+        );
+    } else if state.models.is_vlm_embedded()
         && state.setup.functions.iter().any(|signature| signature.name == "vlm_query")
     {
         text.push_str(

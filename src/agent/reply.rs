@@ -14,7 +14,23 @@ pub fn without_thinking(reply: &str) -> &str {
 
 /// The closed fenced blocks that are labelled as code or, if there are none, that have no label.
 pub fn cells(reply: &str) -> Vec<String> {
-    let mut blocks: Vec<(String, String)> = Vec::new();
+    let (_, blocks) = split(reply);
+    let is_code = |label: &str| CODE_LABELS.contains(&label);
+    let any_labelled = blocks.iter().any(|(label, _)| is_code(label));
+    let wanted = blocks
+        .into_iter()
+        .filter(|(label, _)| if any_labelled { is_code(label) } else { label.is_empty() });
+    wanted.map(|(_, code)| code).collect()
+}
+
+/// What the reply says around its closed fenced blocks.
+pub fn prose(reply: &str) -> String {
+    split(reply).0.trim().to_owned()
+}
+
+/// The text outside the closed blocks, and each block's label and content.
+fn split(reply: &str) -> (String, Vec<(String, String)>) {
+    let (mut prose, mut blocks) = (String::new(), Vec::new());
     let mut open: Option<(usize, String, String)> = None;
     for line in without_thinking(reply).lines() {
         let ticks = line.trim_start().chars().take_while(|&c| c == '`').count();
@@ -25,7 +41,10 @@ pub fn cells(reply: &str) -> Vec<String> {
                 rest.split_whitespace().next().unwrap_or_default().to_lowercase(),
                 String::new(),
             )),
-            None => None,
+            None => {
+                prose.extend([line, "\n"]);
+                None
+            }
             Some((fence, label, code)) if ticks >= fence && rest.is_empty() => {
                 blocks.push((label, code));
                 None
@@ -33,12 +52,8 @@ pub fn cells(reply: &str) -> Vec<String> {
             Some((fence, label, code)) => Some((fence, label, code + line + "\n")),
         };
     }
-    let is_code = |label: &str| CODE_LABELS.contains(&label);
-    let any_labelled = blocks.iter().any(|(label, _)| is_code(label));
-    let wanted = blocks
-        .into_iter()
-        .filter(|(label, _)| if any_labelled { is_code(label) } else { label.is_empty() });
-    wanted.map(|(_, code)| code).collect()
+    prose.extend(open.map(|(_, _, unclosed)| unclosed));
+    (prose, blocks)
 }
 
 #[cfg(test)]

@@ -171,7 +171,7 @@ fn map_frames(args: &Args<'_>, change: impl Fn(Frame) -> Frame) -> Result<Value>
 }
 
 /// The frames in a frame, a clip, or arrays of them.
-pub(super) fn frames_in(value: &Value) -> Result<Vec<Frame>> {
+pub fn frames_in(value: &Value) -> Result<Vec<Frame>> {
     let mut frames = Vec::new();
     for item in one_or_many(value) {
         match (Frame::from_value(item), Span::from_value(item)) {

@@ -28,12 +28,13 @@ use std::time::{Duration, Instant};
 
 pub use answer::{Answer, option_letter};
 pub use footage::Footage;
+pub use frames::frames_in;
 pub use ledger::{Budget, Ledger, ModelCall, ModelRole, ModelUsage, Usage};
 pub use models::{ModelChoice, Models};
 pub use scoring::Scoring;
 pub use signature::Signature;
 pub use table::{Ability, Body, Cost, FUNCTIONS, Function};
-pub use values::Frame;
+pub use values::{Frame, Span};
 
 /// What one call of a function has to work with, and what it leaves behind besides its result.
 pub struct Call<'a> {

@@ -1,1 +1,11 @@
-//! The MCP server.
+//! The MCP server: a folder of videos, offered to an agent that brings its own LLM.
+
+mod folder;
+mod progress;
+mod protocol;
+mod sandbox;
+mod service;
+mod tools;
+
+pub use protocol::serve;
+pub use service::Config;

@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::entry::{self, Entry, seconds_since};
@@ -11,13 +10,11 @@ use super::run::{CellReport, State};
 use crate::api::{self, Answer, Body, Cost, Function, Trace, option_letter};
 use crate::base::Event;
 use crate::base::text::abbreviate;
-use crate::media::encode_jpeg;
 use crate::sandbox::{Host, Response, Returned};
 
 /// The journal keeps every call, so a cell's calls cannot go on for ever.
 const MAX_CELL_TRAFFIC: usize = 256 << 20;
 const MAX_WARNINGS: usize = 20;
-const THUMBNAIL_SIDE: u32 = 320;
 
 pub(super) struct Boundary<'a> {
     pub state: &'a mut State,
@@ -50,7 +47,7 @@ impl Host for Boundary<'_> {
         };
         self.state.journal.append(&Entry::Call(call))?;
         let drawing = Instant::now();
-        frames.into_iter().try_for_each(|frame| self.record_thumbnail(frame))?;
+        frames.into_iter().try_for_each(|frame| self.state.record_thumbnail(frame))?;
         ensure!(
             self.state.journal.bytes() - self.bytes_before <= MAX_CELL_TRAFFIC,
             "the cell's calls passed the limit of {} MiB; keep a result in a variable instead of asking again",
@@ -149,19 +146,6 @@ impl Boundary<'_> {
                 self.report.repeated_queries.push(format!("{name}({subject}, ...)"));
             }
         }
-    }
-
-    fn record_thumbnail(&mut self, frame: api::Frame) -> Result<()> {
-        let state = &mut *self.state;
-        // A reused reply needs no video, and then there is no picture to keep.
-        if state.journal.is_recorded()
-            && state.thumbnails.insert(json!(frame).to_string())
-            && let Ok(picture) = state.footage.picture(&frame)
-        {
-            let jpeg = BASE64_STANDARD.encode(encode_jpeg(&picture, THUMBNAIL_SIDE, 60)?);
-            state.journal.append(&Entry::Thumbnail { frame, jpeg })?;
-        }
-        Ok(())
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::entry::Task;
 use super::playback::past_cells;
 use super::recording::Recording;
+use super::replay::answer_of;
 use crate::sandbox::{Language, NEXT_CELL, NEXT_CELL_MAY_FAIL};
 
 const TASK_MARK: &str = "--- task: ";
@@ -20,6 +21,16 @@ pub fn emit_script(recording: &Recording) -> Result<String> {
     let cells = past_cells(&recording.entries)
         .with_context(|| format!("{} is damaged", recording.path.display()))?;
     for past in cells.iter().filter(|past| !past.was_killed()) {
+        // A script ends at its first answer, so an earlier one has to go.
+        if past.is_inherited && answer_of(past)?.is_some() {
+            ensure!(
+                past.cell.source.trim_start().starts_with("final_answer("),
+                "{} cannot be one script: it builds on {}, which gave an earlier answer",
+                recording.path.display(),
+                past.label()
+            );
+            continue;
+        }
         let separator = if past.end.error().is_some() { NEXT_CELL_MAY_FAIL } else { NEXT_CELL };
         write!(script, "\n{comment} {separator}\n{}\n", past.cell.source.trim_end())?;
     }

@@ -27,7 +27,7 @@ pub enum Entry {
     },
     Cell(Cell),
     Call(Call),
-    /// A small JPEG, in base64, of a frame that the VLM saw.
+    /// A small JPEG, in base64, of a frame that a model saw or that the answer cites.
     Thumbnail {
         frame: Frame,
         jpeg: String,
@@ -42,6 +42,16 @@ pub enum Entry {
     Feedback {
         text: String,
     },
+    /// What an agent over MCP says it is working on. Scripts do not see it.
+    Question {
+        text: String,
+    },
+    /// An agent over MCP was shown these.
+    Look {
+        frames: Vec<Frame>,
+    },
+    /// The cells so far belong to earlier answers, and are here for the variables that they made.
+    Restart,
     End {
         answer: Option<Answer>,
         error: Option<String>,
@@ -68,6 +78,9 @@ pub struct Start {
 pub struct VideoRecord {
     /// As it was named to probe.
     pub path: String,
+    /// For a report that is made from another folder.
+    #[serde(default)]
+    pub absolute_path: String,
     pub fingerprint: String,
     pub encoder: String,
     /// What `get_video_info` returns.
@@ -93,6 +106,13 @@ pub struct Task {
     pub question: String,
     pub options: Vec<String>,
     pub args: Map<String, Value>,
+}
+
+impl Entry {
+    /// Splits a recording's entries into what it inherited from earlier answers, and its own.
+    pub fn split_at_restart(entries: &[Self]) -> (&[Self], &[Self]) {
+        entries.split_at(entries.iter().rposition(|entry| *entry == Self::Restart).unwrap_or(0))
+    }
 }
 
 impl Start {

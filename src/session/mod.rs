@@ -10,13 +10,14 @@ mod entry;
 mod journal;
 mod playback;
 mod recording;
+mod records;
 mod replay;
 mod run;
 mod scripts;
 mod settings;
 
 pub use emit::{emit_script, task_in_script};
-pub use entry::{Entry, Task, seconds_since};
+pub use entry::{Call, Entry, Start, Task, seconds_since};
 pub use recording::Recording;
 pub use replay::replay;
 pub use run::{CellReport, Session, Summary};

@@ -12,6 +12,8 @@ use crate::sandbox::{Cell, CellEnd, Host, Response, Worker};
 pub(super) struct PastCell<'a> {
     /// The LLM's turn that wrote it, if one did.
     pub turn: Option<u32>,
+    /// It was run for an earlier answer.
+    pub is_inherited: bool,
     pub cell: &'a Cell,
     pub calls: Vec<&'a Call>,
     pub end: &'a CellEnd,
@@ -22,17 +24,20 @@ pub(super) struct PastCell<'a> {
 /// The cells that ran to an end, in order.
 pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
     let (mut cells, mut turn, mut open) = (Vec::new(), None, None);
-    for entry in entries {
+    let inherited = Entry::split_at_restart(entries).0.len();
+    for (at, entry) in entries.iter().enumerate() {
         match (entry, &mut open) {
             (Entry::Turn { number, .. }, None) => turn = Some(*number),
             (Entry::Cell(cell), None) => open = Some((cell, Vec::new())),
             (Entry::Call(call), Some((_, calls))) => calls.push(call),
             (Entry::CellEnd { end, output, seconds, .. }, Some((cell, calls))) => {
                 let (calls, seconds) = (std::mem::take(calls), *seconds);
-                cells.push(PastCell { turn, cell, calls, end, output, seconds });
+                let is_inherited = at < inherited;
+                cells.push(PastCell { turn, is_inherited, cell, calls, end, output, seconds });
                 open = None;
             }
             (Entry::Thumbnail { .. }, _)
+            | (Entry::Question { .. } | Entry::Look { .. } | Entry::Restart, None)
             | (Entry::Prompt { .. } | Entry::Feedback { .. } | Entry::End { .. }, None) => {}
             _ => bail!(
                 "its lines are out of order, or one is missing, after {}",

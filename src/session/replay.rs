@@ -45,6 +45,9 @@ pub fn replay(
             worker.set_time_limit(recording.limits.seconds.min(10.0 + 20.0 * past.seconds));
             past.play(&mut worker).with_context(diverges)?;
         }
+        if past.is_inherited {
+            continue;
+        }
         summary.output.push_str(past.output);
         if let Some(answer) = answer_of(past).with_context(diverges)? {
             summary.set_answer(Some(as_choice(answer, &start.task().options).0));

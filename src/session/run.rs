@@ -1,7 +1,7 @@
 //! A live session: cells in, output and an answer out.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,15 +10,17 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::boundary::{Boundary, as_choice};
-use super::entry::{Entry, RECORDING_VERSION, Start, Task, VideoRecord, seconds_since};
+use super::entry::{Entry, Task, seconds_since};
 use super::journal::Journal;
 use super::playback::past_cells;
 use super::recording::Recording;
+use super::records::describe_start;
 use super::replay::answer_of;
 use super::scripts::Script;
 use super::settings::{CustomFunction, Settings};
 use crate::api::{
-    Answer, FUNCTIONS, Footage, Function, Ledger, ModelCall, ModelRole, Models, Scoring, Usage,
+    Answer, Budget, FUNCTIONS, Footage, Function, Ledger, ModelCall, ModelRole, Models, Scoring,
+    Usage,
 };
 use crate::base::{Event, Events};
 use crate::sandbox::{Cell, CellEnd, Limits, STANDARD_LIBRARY, Setup, Worker};
@@ -264,17 +266,37 @@ impl Session {
             ..self.state.ledger.usage.clone()
         };
         let error = result.err().map(|error| format!("{error:#}"));
-        let closed = self.record(&Entry::End {
-            answer: self.answer.clone(),
-            error: error.clone(),
-            usage: usage.clone(),
-        });
+        let end =
+            Entry::End { answer: self.answer.clone(), error: error.clone(), usage: usage.clone() };
+        let evidence = self.answer.as_ref().map_or(&[][..], |answer| &answer.evidence);
+        let closed = self.state.record_evidence(evidence).and_then(|()| self.record(&end));
         self.summary.set_answer(self.answer.clone());
         Summary {
             usage,
             error: error.or(closed.err().map(|error| format!("{error:#}"))),
             ..self.summary.clone()
         }
+    }
+
+    /// Begins another run, with a fresh `budget` and the variables of the one that has finished.
+    /// The new recording opens with the earlier cells, so that it replays by itself.
+    pub fn restart(&mut self, record: &Path, budget: Budget) -> Result<()> {
+        let state = &mut self.state;
+        let start = describe_start(
+            &state.footage,
+            &state.models,
+            self.limits,
+            state.scoring,
+            &state.setup,
+        )?;
+        let mut journal = Journal::create(Some(record))?;
+        journal.append(&Entry::Start(start.into()))?;
+        state.journal.entries()?.iter().try_for_each(|entry| journal.append(entry))?;
+        journal.append(&Entry::Restart)?;
+        state.journal = journal;
+        state.ledger = Ledger::new(budget, Arc::clone(&state.ledger.cancelled));
+        (state.queries, state.thumbnails, self.summary, self.answer) = Default::default();
+        Ok(())
     }
 
     /// A new worker in the state that the journal describes.
@@ -291,32 +313,4 @@ impl Session {
         worker.set_time_limit(self.limits.seconds);
         Ok(worker)
     }
-}
-
-fn describe_start(
-    footage: &Footage,
-    models: &Models,
-    limits: Limits,
-    scoring: Scoring,
-    setup: &Setup,
-) -> Result<Start> {
-    let metadata = footage.index().metadata();
-    let video = VideoRecord {
-        path: footage.video_path().unwrap_or(footage.index().path()).display().to_string(),
-        fingerprint: metadata.video.fingerprint.to_string(),
-        encoder: metadata.encoder.name.clone(),
-        info: footage.info()?,
-        shots: footage.outline()?,
-    };
-    Ok(Start {
-        version: RECORDING_VERSION,
-        probe: env!("CARGO_PKG_VERSION").to_owned(),
-        started_at: format!("{:.0}", jiff::Timestamp::now()),
-        video,
-        llm: models.llm_name().map(str::to_owned),
-        vlm: models.vlm_name().to_owned(),
-        limits,
-        scoring,
-        setup: setup.clone(),
-    })
 }

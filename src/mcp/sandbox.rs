@@ -1,0 +1,174 @@
+//! One video's sandbox, which outlives the answers that are given in it.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rmcp::model::{CallToolResult, ContentBlock};
+use serde_json::json;
+
+use super::progress::Request;
+use super::service::Config;
+use super::tools::{Target, check_frame_count};
+use crate::agent::{self, AgentSettings};
+use crate::api::{Budget, Footage, Frame, frames_in};
+use crate::base::clock;
+use crate::base::text::clip;
+use crate::media::{encode_jpeg, resize};
+use crate::sandbox::Cell;
+use crate::session::{CellReport, Entry, Session};
+
+/// Hosts refuse results much over a megabyte, so many frames are each smaller than a few.
+const PIXELS_A_LOOK: f64 = 4e6;
+const MAX_PICTURE_SIDE: f64 = 1280.0;
+
+pub struct Sandbox {
+    session: Session,
+    budget: Budget,
+    /// `None` from an answer until the next call.
+    recording: Option<PathBuf>,
+    cells: u32,
+}
+
+impl Sandbox {
+    pub fn start(footage: Footage, config: &Config) -> Result<Self> {
+        let mut settings = (config.settings)()?;
+        settings.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
+        let recording = Some(config.new_recording(&footage));
+        settings.record.clone_from(&recording);
+        let budget = settings.budget;
+        let session = Session::start(footage.into(), Arc::clone(&config.models), settings)?;
+        Ok(Self { session, budget, recording, cells: 0 })
+    }
+
+    /// False once the video, its subtitles or its index have changed under the variables.
+    pub fn is_of(&self, footage: &Footage) -> bool {
+        self.session.state.footage.index().metadata() == footage.index().metadata()
+    }
+
+    /// Comes before each call.
+    pub fn prepare(&mut self, request: &Request, config: &Config) -> Result<()> {
+        if self.recording.is_none() {
+            let recording = config.new_recording(&self.session.state.footage);
+            self.session.restart(&recording, self.budget)?;
+            self.recording = Some(recording);
+        }
+        let ledger = &mut self.session.state.ledger;
+        ledger.cancelled = Arc::clone(&request.cancelled);
+        // Cells must still run when the time is spent, or no answer could end the run.
+        if !ledger.is_cancelled() && ledger.check().is_err() {
+            ledger.close();
+        }
+        Ok(())
+    }
+
+    pub fn run(&mut self, code: &str, question: Option<String>) -> Result<CallToolResult> {
+        if let Some(text) = question.filter(|text| !text.trim().is_empty()) {
+            self.session.record(&Entry::Question { text })?;
+        }
+        let (name, report) = self.run_cell(code)?;
+        let mut text = agent::on_cell(&name, &report, 1);
+        text += &self.close_if_answered()?;
+        let content = vec![ContentBlock::text(text)];
+        Ok(match report.end.error() {
+            Some(_) => CallToolResult::error(content),
+            None => CallToolResult::success(content),
+        })
+    }
+
+    pub fn look(&mut self, target: Target, request: &Request) -> Result<CallToolResult> {
+        let frames = match target {
+            Target::Times(times) => times.into_iter().map(Frame::at).collect(),
+            Target::Frames(expression) => self.evaluate(&expression, request)?,
+        };
+        check_frame_count(frames.len())?;
+        let footage = Arc::clone(&self.session.state.footage);
+        let duration = footage.info()?["duration"].as_f64().unwrap_or_default();
+        if let Some(frame) = frames.iter().find(|frame| !(0.0..=duration).contains(&frame.time)) {
+            bail!("{} s is outside the video, which runs from 0 to {duration} s", frame.time);
+        }
+        let pixels = PIXELS_A_LOOK / frames.len() as f64;
+        let (mut pictures, mut content) = (Vec::new(), Vec::new());
+        for frame in frames {
+            request.events.check_cancelled()?;
+            let picture = shrink(&footage.picture(&frame)?, pixels)?;
+            let jpeg = BASE64_STANDARD.encode(encode_jpeg(&picture, u32::MAX, 75)?);
+            content.extend([
+                ContentBlock::text(label(&frame)),
+                ContentBlock::image(jpeg, "image/jpeg"),
+            ]);
+            pictures.push((frame, picture));
+        }
+        self.session.state.record_look(&pictures)?;
+        Ok(CallToolResult::success(content))
+    }
+
+    /// As a cell, so that whatever the expression does is recorded and replays.
+    fn evaluate(&mut self, expression: &str, request: &Request) -> Result<Vec<Frame>> {
+        let (_, report) = self.run_cell(&format!("print(to_json(\n{expression}\n));"))?;
+        report.warnings.iter().for_each(|warning| request.events.warn(warning));
+        if let Some(error) = report.end.error() {
+            bail!("`frames` must be one expression that gives frames:\n{error}");
+        }
+        let closing = self.close_if_answered()?;
+        ensure!(closing.is_empty(), "`frames` gave an answer, not frames. {closing}");
+        let value = serde_json::from_str(report.output.lines().last().unwrap_or_default());
+        frames_in(&value.context("`frames` must be one expression that gives frames")?)
+    }
+
+    fn run_cell(&mut self, code: &str) -> Result<(String, CellReport)> {
+        self.cells += 1;
+        let name = format!("cell {}", self.cells);
+        let report = self.session.run_cell(&Cell { echo: true, ..Cell::new(&name, code) })?;
+        Ok((name, report))
+    }
+
+    /// What the agent is told of it, which is nothing while there is no answer.
+    fn close_if_answered(&mut self) -> Result<String> {
+        let mut text = String::new();
+        let is_answered = self.session.answer().is_some();
+        if let Some(recording) = self.recording.take_if(|_| is_answered) {
+            let summary = self.session.finish(Ok(()));
+            if let Some(error) = summary.error {
+                bail!(error);
+            }
+            writeln!(text, "Answer: {}", clip(&summary.answer.to_string(), 2000))?;
+            writeln!(text, "Evidence: {}", clip(&json!(summary.evidence).to_string(), 2000))?;
+            writeln!(text, "Recording: {}", recording.display())?;
+            text +=
+                "`probe report RECORDING -o run.html` makes a page of it. The variables are kept.";
+        }
+        Ok(text)
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if self.recording.is_some() {
+            self.session.finish(Ok(()));
+        }
+    }
+}
+
+fn shrink(picture: &image::RgbImage, pixels: f64) -> Result<image::RgbImage> {
+    let (width, height) = (f64::from(picture.width()), f64::from(picture.height()));
+    let scale =
+        (pixels / (width * height)).sqrt().min(MAX_PICTURE_SIDE / width.max(height)).min(1.0);
+    let side = |length: f64| ((length * scale).round() as u32).max(1);
+    resize(picture, side(width), side(height))
+}
+
+fn label(frame: &Frame) -> String {
+    match frame.tiles.as_slice() {
+        [] => {
+            let part = frame.crop.map(|region| format!(", cropped to {}", json!(region)));
+            format!("{} s ({}){}", frame.time, clock::format(frame.time), part.unwrap_or_default())
+        }
+        tiles => {
+            let times: Vec<String> = tiles.iter().map(|tile| tile.time.to_string()).collect();
+            format!("A sheet of the frames at {} s", times.join(", "))
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What a recording keeps for people: the video's outline, and small pictures.
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use super::entry::{Entry, RECORDING_VERSION, Start, VideoRecord};
+use super::run::State;
+use crate::api::{Footage, Frame, Models, Scoring};
+use crate::media::encode_jpeg;
+use crate::sandbox::{Limits, Setup};
+
+const THUMBNAIL_SIDE: u32 = 320;
+/// Each costs a seek and some decoding at the end of every recorded run.
+const MAX_PICTURED_SPANS: usize = 8;
+
+pub(super) fn describe_start(
+    footage: &Footage,
+    models: &Models,
+    limits: Limits,
+    scoring: Scoring,
+    setup: &Setup,
+) -> Result<Start> {
+    let metadata = footage.index().metadata();
+    let path = footage.video_path().unwrap_or(footage.index().path());
+    let video = VideoRecord {
+        path: path.display().to_string(),
+        absolute_path: std::path::absolute(path)?.display().to_string(),
+        fingerprint: metadata.video.fingerprint.to_string(),
+        encoder: metadata.encoder.name.clone(),
+        info: footage.info()?,
+        shots: footage.outline()?,
+    };
+    Ok(Start {
+        version: RECORDING_VERSION,
+        probe: env!("CARGO_PKG_VERSION").to_owned(),
+        started_at: format!("{:.0}", jiff::Timestamp::now()),
+        video,
+        llm: models.llm_name().map(str::to_owned),
+        vlm: models.vlm_name().to_owned(),
+        limits,
+        scoring,
+        setup: setup.clone(),
+    })
+}
+
+impl State {
+    /// Notes that the run's own agent saw these `pictures`.
+    pub fn record_look(&mut self, pictures: &[(Frame, image::RgbImage)]) -> Result<()> {
+        let frames = pictures.iter().map(|(frame, _)| frame.clone()).collect();
+        self.journal.append(&Entry::Look { frames })?;
+        self.ledger.usage.frames += pictures.len() as u64;
+        for (frame, picture) in pictures {
+            if self.wants_thumbnail(frame) {
+                self.journal.append(&thumbnail(frame.clone(), picture)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn record_evidence(&mut self, evidence: &[[f64; 2]]) -> Result<()> {
+        let mut spans = evidence.iter().take(MAX_PICTURED_SPANS);
+        spans.try_for_each(|&[start, end]| self.record_thumbnail(Frame::at(start.midpoint(end))))
+    }
+
+    pub(super) fn record_thumbnail(&mut self, frame: Frame) -> Result<()> {
+        // A reused reply needs no video, and then there is no picture to keep.
+        if self.wants_thumbnail(&frame)
+            && let Ok(picture) = self.footage.picture(&frame)
+        {
+            self.journal.append(&thumbnail(frame, &picture)?)?;
+        }
+        Ok(())
+    }
+
+    /// True only the first time for each frame.
+    fn wants_thumbnail(&mut self, frame: &Frame) -> bool {
+        self.journal.is_recorded() && self.thumbnails.insert(json!(frame).to_string())
+    }
+}
+
+fn thumbnail(frame: Frame, picture: &image::RgbImage) -> Result<Entry> {
+    let jpeg = BASE64_STANDARD.encode(encode_jpeg(picture, THUMBNAIL_SIDE, 60)?);
+    Ok(Entry::Thumbnail { frame, jpeg })
+}
