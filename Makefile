@@ -4,7 +4,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 PROBE := $(or $(CARGO_TARGET_DIR),target)/release/probe
 DEMO := target/demo
 
-.PHONY: build setup demo test lint docs bench
+.PHONY: build setup demo test test-clients lint docs bench
 
 build: setup
 	cargo build --release --locked
@@ -23,6 +23,11 @@ bench: build
 test: setup
 	cargo test --release --locked
 
+# The MCP server with the official client, and the HTML pages in Chromium.
+test-clients: build target/python-tools
+	@.ci/setup browser
+	PROBE=$(PROBE) target/python-tools/bin/python -B -m unittest discover --start-directory tests/clients
+
 lint: setup target/python-tools
 	cargo fmt --check
 	cargo clippy --release --locked --all-targets -- -D warnings
@@ -33,6 +38,6 @@ lint: setup target/python-tools
 docs: setup
 	PROBE_UPDATE_DOCS=1 cargo test --release --locked --lib the_reference_page_is_current
 
-target/python-tools:
+target/python-tools: .ci/requirements.txt
 	@.ci/setup python
-	python3 -m venv $@ && $@/bin/pip install --quiet ruff mypy || { rm -rf $@; exit 1; }
+	python3 -m venv $@ && $@/bin/pip install --quiet --no-compile -r $< && touch $@ || { rm -rf $@; exit 1; }

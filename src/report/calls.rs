@@ -1,0 +1,203 @@
+//! The calls view: what a cell asked of the video and the models, and what came back.
+
+use maud::{Markup, html};
+use serde_json::Value;
+
+use super::room::Room;
+use super::timeline::best_score;
+use super::trace::{Trace, kind_of};
+use super::widgets::{bar, left_out, playing, text_of, time, time_link, times, took};
+use crate::api::{Cost, Frame, ModelCall, Span};
+use crate::base::text::{abbreviate, clip, counted};
+use crate::sandbox::Returned;
+use crate::session::Call;
+
+const MAX_ROWS_A_CELL: usize = 500;
+const MAX_HITS_SHOWN: usize = 12;
+const MAX_TEXT: usize = 4000;
+const MAX_ARGUMENT: usize = 160;
+
+pub fn calls(calls: &[&Call], trace: &Trace<'_>, room: &mut Room) -> Markup {
+    // A loop of cheap calls is one row.
+    let is_cheap =
+        |call: &Call| kind_of(call) == Cost::Free && matches!(call.returned, Returned::Value(_));
+    let groups = calls.chunk_by(|a, b| a.name == b.name && is_cheap(a) && is_cheap(b));
+    let groups: Vec<&[&Call]> = groups.collect();
+    let (shown, rest) = groups.split_at(groups.len().min(MAX_ROWS_A_CELL));
+    html! {
+        (room.list(shown, "more row", |group, room| row(group, trace, room)))
+        @if !rest.is_empty() { (left_out(&counted(rest.concat().len(), "more call"))) }
+    }
+}
+
+fn row(group: &[&Call], trace: &Trace<'_>, room: &mut Room) -> Markup {
+    let (call, seconds) = (group[0], group.iter().map(|call| call.seconds).sum::<f64>());
+    let class = match (&call.returned, kind_of(call)) {
+        (Returned::Error(_), _) => "failed",
+        (Returned::Stop, _) => "cited",
+        (_, Cost::Model) => "viewed",
+        (_, Cost::Search) => "searched",
+        (_, Cost::Free) => "free",
+    };
+    let heading = html! {
+        code {
+            (signature(call))
+            @if group.len() > 1 { " " span.chip { "×" (group.len()) } }
+        }
+        @if seconds >= 0.001 { span.took { (took(seconds)) } }
+    };
+    if call.returned == Returned::Stop {
+        return html! { div.call.cited { div.heading { (heading) } } };
+    }
+    html! {
+        details.call.(class) open[class != "free"] {
+            summary.heading { (heading) }
+            (room.list(&call.model_calls, "more request", |asked, room| exchange(asked, call, trace, room)))
+            @for (nth, call) in group.iter().take(MAX_HITS_SHOWN).enumerate() {
+                @if nth > 0 { code.again { (signature(call)) } }
+                @match &call.returned {
+                    Returned::Error(error) => pre.error { (clip(error, MAX_TEXT)) },
+                    Returned::Value(value) if call.model_calls.is_empty() => (result(value)),
+                    _ => {}
+                }
+            }
+            @if group.len() > MAX_HITS_SHOWN { p.more { "and " (group.len() - MAX_HITS_SHOWN) " more" } }
+        }
+    }
+}
+
+fn signature(call: &Call) -> Markup {
+    let arguments: Vec<String> = call.arguments.iter().take(10).map(argument).collect();
+    html! { b { (abbreviate(&call.name, 80)) } "(" (arguments.join(", ")) ")" }
+}
+
+/// Frames, hits and lists of them are named, not spelled out.
+fn argument(value: &Value) -> String {
+    let items = value.as_array().map_or(&[][..], Vec::as_slice);
+    let is_result =
+        ["kind", "score", "duration", "text"].iter().any(|key| value.get(key).is_some());
+    let name = match (value["tiles"].as_array(), Span::from_value(value).filter(|_| is_result)) {
+        (Some(tiles), _) => format!("a sheet of {}", tiles.len()),
+        (None, Some(span)) => times(span),
+        _ if !items.is_empty() && items.iter().all(is_frame) => counted(items.len(), "frame"),
+        _ if items.iter().any(|item| item.is_object() || item[0].is_string()) => {
+            counted(items.len(), "item")
+        }
+        _ => return abbreviate(&value.to_string(), MAX_ARGUMENT),
+    };
+    format!("‹{name}›")
+}
+
+fn is_frame(value: &Value) -> bool {
+    value["kind"] == "frame"
+}
+
+/// Anything with times is a table, whose rows play.
+fn result(value: &Value) -> Markup {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let timed =
+        items.iter().map(|item| Some((Span::from_value(item).filter(|_| item.is_object())?, item)));
+    let Some(mut hits) = timed.collect::<Option<Vec<(Span, &Value)>>>() else {
+        return html! { pre { (clip(&text_of(value), MAX_TEXT / 4)) } };
+    };
+    if hits.len() > MAX_HITS_SHOWN {
+        let score = |item: &Value| item["score"].as_f64().unwrap_or_default();
+        hits.sort_by(|(_, a), (_, b)| score(b).total_cmp(&score(a)));
+        hits.truncate(MAX_HITS_SHOWN);
+    }
+    let best = best_score(items);
+    html! {
+        @if hits.is_empty() {
+            p.more { "Nothing." }
+        } @else if items.iter().all(is_frame) {
+            div.times { @for &(span, _) in &hits { (time_link(span)) } }
+        } @else {
+            table.hits { @for &(span, item) in &hits { (hit(span, item, best)) } }
+        }
+        @if items.len() > hits.len() {
+            @let which = if items[0]["score"].is_number() { "best" } else { "first" };
+            p.more { "The " (which) " " (hits.len()) " of " (items.len()) "." }
+        }
+    }
+}
+
+fn hit(span: Span, item: &Value, best: f64) -> Markup {
+    let id = ["shot", "scene"]
+        .iter()
+        .find_map(|level| Some(format!("{level} {}", item[format!("{level}_id")].as_u64()?)));
+    let text = item.get("context").or(item.get("text")).map(|text| abbreviate(&text_of(text), 300));
+    let measure = item["score"].as_f64().map(|score| (score, score / best));
+    let measure =
+        measure.or(item["motion"].as_f64().filter(|_| id.is_none()).map(|motion| (motion, motion)));
+    html! {
+        tr {
+            td { (time_link(span)) }
+            @if let Some(id) = id { td.id { (id) } }
+            @if let Some(text) = text { td.text dir="auto" { (text) } }
+            @if let Some((value, share)) = measure {
+                td.share { (bar(share, None)) }
+                td.number { (format!("{value:.3}")) }
+            }
+        }
+    }
+}
+
+/// One question to a model: each frame that it saw, beside what it said.
+fn exchange(asked: &ModelCall, call: &Call, trace: &Trace<'_>, room: &mut Room) -> Markup {
+    let prompt = match asked.prompt.as_array() {
+        Some(turns) => {
+            turns.iter().map(|turn| text_of(&turn["content"])).collect::<Vec<_>>().join("\n\n")
+        }
+        None => text_of(&asked.prompt),
+    };
+    let is_in_heading =
+        call.arguments.first() == Some(&asked.prompt) && prompt.len() < MAX_ARGUMENT / 2;
+    let reply = &asked.reply.text;
+    let captions = captions(reply, &asked.frames);
+    html! {
+        div.exchange {
+            @if !is_in_heading { p.prompt dir="auto" { (clip(&prompt, MAX_TEXT)) } }
+            div.seen {
+                @if !asked.frames.is_empty() { (frames(&asked.frames, captions.as_deref(), trace, room)) }
+                @if captions.is_none() { p.reply dir="auto" { (clip(reply, MAX_TEXT)) } }
+            }
+            @if asked.reply.is_truncated { span.chip { "cut off at " (asked.max_tokens) " tokens" } }
+            @if asked.reused { span.chip { "reused" } }
+        }
+    }
+}
+
+/// A model that sees one picture at a time gives a labelled line for each.
+fn captions<'a>(reply: &'a str, frames: &[Frame]) -> Option<Vec<&'a str>> {
+    let caption =
+        |(line, frame): (&'a str, &Frame)| line.strip_prefix(&format!("[{:.1}s]", frame.time));
+    let is_one_each = frames.len() > 1 && reply.lines().count() == frames.len();
+    is_one_each.then(|| reply.lines().zip(frames).map(caption).collect())?
+}
+
+pub fn frames(
+    frames: &[Frame],
+    captions: Option<&[&str]>,
+    trace: &Trace<'_>,
+    room: &mut Room,
+) -> Markup {
+    html! {
+        div.frames {
+            @for (nth, frame) in frames.iter().take(Frame::MAX_TILES).enumerate() {
+                @let label = match frame.tiles.len() {
+                    0 if frame.crop.is_some() => format!("{}, cropped", time(frame.time)),
+                    0 => time(frame.time),
+                    tiles => counted(tiles, "frame"),
+                };
+                @let picture = trace.thumbnail(frame).and_then(|jpeg| room.picture(jpeg, &format!("The frame at {label}")));
+                figure.sheet[!frame.tiles.is_empty()] {
+                    (playing((frame.time, frame.time).into(), "still", &html! {
+                        @if let Some(picture) = picture { (picture) }
+                        span.stamp { (label) }
+                    }))
+                    @if let Some(captions) = captions { figcaption dir="auto" { (clip(captions[nth].trim(), MAX_TEXT / 8)) } }
+                }
+            }
+        }
+    }
+}

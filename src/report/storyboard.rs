@@ -1,0 +1,204 @@
+//! An index as a wall of cards, each a picture with the words that are spoken over it.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{Markup, html};
+
+use super::page::page;
+use super::room::{PAGE_BYTES, Room};
+use super::timeline::{Lane, Shot, colour_of, timeline};
+use super::video::VideoLinks;
+use super::widgets::{figure, file_name, grouped, playing, time_link, times};
+use crate::api::{Footage, Frame, Span};
+use crate::base::text::{abbreviate, counted};
+use crate::base::{Events, clock};
+use crate::media::encode_jpeg;
+use crate::subtitles::Cue;
+
+const MAX_CARDS: usize = 400;
+/// A shot longer than this, such as a whole lecture, gets several cards.
+const PIECE_SECONDS: f64 = 30.0;
+const PICTURE_SIDE: u32 = 320;
+/// Shared evenly between the cards.
+const MAX_WORDS_CHARACTERS: usize = 2_000_000;
+const MAX_CLUSTER_CHOICES: usize = 200;
+
+#[derive(Debug, PartialEq)]
+struct Card {
+    span: Span,
+    /// Empty for sound alone.
+    shots: Range<usize>,
+    /// The part of `span` that the picture is from, and its shot.
+    pictured: (Span, usize),
+}
+
+/// `home` is the folder that the page is for.
+pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<String> {
+    let (info, shots, cues) = (footage.info()?, footage.outline()?, footage.cues()?);
+    let duration = info["duration"].as_f64().unwrap_or_default();
+    let name = file_name(&footage.index().metadata().video.relative_path);
+    let cards = cards(&shots, duration);
+    let has_pictures = !shots.is_empty() && footage.video_path().is_some();
+    if !shots.is_empty() && !has_pictures {
+        events.warn(format!("{name} is gone, so the storyboard has no pictures"));
+    }
+
+    let (mut room, mut rendered) = (Room::new(PAGE_BYTES), Vec::new());
+    for (nth, card) in cards.iter().enumerate() {
+        events.progress("drawing the storyboard", nth as u64, cards.len() as u64);
+        let jpeg = has_pictures.then(|| picture(footage, card.pictured.0)).transpose();
+        let jpeg = jpeg.inspect_err(|error| events.warn(format!("{error:#}"))).unwrap_or_default();
+        let picture = jpeg.and_then(|jpeg| room.picture(&jpeg, "A frame of the shot"));
+        // Subtitles may run on past the last frame.
+        let first_from = |time: f64| cues.partition_point(|cue| cue.start < time);
+        let end = cards.get(nth + 1).map_or(cues.len(), |next| first_from(next.span.start));
+        let said =
+            words(&cues[first_from(card.span.start)..end], MAX_WORDS_CHARACTERS / cards.len());
+        rendered.push(card.render(&shots, picture, &said));
+    }
+    events.progress("drawing the storyboard", cards.len() as u64, cards.len() as u64);
+
+    let mut lanes = Lane::structure(&shots, duration);
+    lanes.extend(Lane::spans(
+        "Subtitles",
+        cues.iter().map(|cue| (cue.start, cue.end).into()),
+        duration,
+    ));
+    let clusters = info["n_clusters"].as_u64().unwrap_or_default() as usize;
+    let count = |key: &str| grouped(info[key].as_u64().unwrap_or_default());
+    let video = footage.video_path().and_then(|video| VideoLinks::new(home).to(video));
+    let body = html! {
+        article.storyboard data-name=(name) data-video=[video] data-length=(duration) {
+            header.title { p.eyebrow { span { "Storyboard" } } h1 { (name) } }
+            dl.figures {
+                @if shots.is_empty() {
+                    (figure("Length", clock::format(duration), "sound alone"))
+                } @else {
+                    (figure("Length", clock::format(duration), format!("{}×{} at {} fps", info["width"], info["height"], info["fps"])))
+                    (figure("Shots", count("n_shots"), "from cut to cut"))
+                    (figure("Scenes", count("n_scenes"), "runs of similar shots"))
+                    (figure("Clusters", count("n_clusters"), "similar scenes from anywhere"))
+                }
+                (figure("Subtitle cues", grouped(cues.len() as u64), info["subtitle_source"].as_str().unwrap_or_default()))
+            }
+            @if !lanes.is_empty() { section.card.padded.pinned { (timeline(&lanes, duration)) } }
+            section #list {
+                form.filters {
+                    @if clusters > 1 {
+                        select name="cluster" aria-label="Cluster" {
+                            option value="" { "Every cluster" }
+                            @for id in 0..clusters.min(MAX_CLUSTER_CHOICES) { option value=(id) { "Cluster " (id) } }
+                        }
+                    }
+                    @if !cues.is_empty() { input type="search" name="words" placeholder="Search the subtitles" aria-label="Search the subtitles"; }
+                    span.more #shown role="status" {}
+                }
+                div.board.spoken[shots.is_empty()] { @for card in rendered { (card) } }
+            }
+        }
+    };
+    Ok(page(name, &body))
+}
+
+/// A card for each shot or piece of one. Where that is too many, neighbours share a card.
+fn cards(shots: &[Shot], duration: f64) -> Vec<Card> {
+    let piece_seconds = PIECE_SECONDS.max(duration / MAX_CARDS as f64);
+    let spans = shots.iter().map(|shot| Span { start: shot.0, end: shot.1 });
+    let spans = spans.chain(shots.is_empty().then_some(Span { start: 0.0, end: duration }));
+    let mut pieces: Vec<(Span, usize)> = Vec::new();
+    for (shot, span) in spans.enumerate() {
+        let count = (span.duration() / piece_seconds).round().max(1.0);
+        let at = |nth: usize| span.at(nth as f64 / count);
+        pieces.extend(
+            (0..count as usize).map(|nth| (Span { start: at(nth), end: at(nth + 1) }, shot)),
+        );
+    }
+    let count = pieces.len().min(MAX_CARDS);
+    let card = |nth: usize| {
+        let group = &pieces[nth * pieces.len() / count..(nth + 1) * pieces.len() / count];
+        let (first, last) = (group[0], group[group.len() - 1]);
+        let longest = group.iter().max_by(|a, b| a.0.duration().total_cmp(&b.0.duration()));
+        Card {
+            span: Span { start: first.0.start, end: last.0.end },
+            shots: first.1..(last.1 + 1).min(shots.len()),
+            pictured: *longest.unwrap_or(&first),
+        }
+    };
+    (0..count).map(card).collect()
+}
+
+/// In base64. A keyframe near the middle takes no other frame to decode.
+fn picture(footage: &Footage, span: Span) -> Result<String> {
+    let timeline = footage.index().timeline()?;
+    let middle = timeline.frame_at(span.at(0.5));
+    let keys = timeline
+        .frames_between(span.at(0.1), span.at(0.9))
+        .filter(|&frame| timeline.frames[frame].is_key());
+    let frame = keys.min_by_key(|frame| frame.abs_diff(middle)).unwrap_or(middle);
+    let picture = footage.picture(&Frame::at(timeline.time_of(frame)))?;
+    Ok(BASE64_STANDARD.encode(encode_jpeg(&picture, PICTURE_SIDE, 65)?))
+}
+
+fn words(cues: &[Cue], limit: usize) -> String {
+    abbreviate(
+        &cues.iter().flat_map(|cue| cue.text.split_whitespace()).collect::<Vec<_>>().join(" "),
+        limit,
+    )
+}
+
+impl Card {
+    fn render(&self, shots: &[Shot], picture: Option<Markup>, said: &str) -> Markup {
+        let mut clusters: Vec<String> =
+            shots[self.shots.clone()].iter().map(|shot| shot.3.to_string()).collect();
+        clusters.sort();
+        clusters.dedup();
+        let shot = shots.get(self.pictured.1);
+        html! {
+            figure.card.(shot.map_or_else(String::new, |shot| colour_of(shot.3)))
+                data-tags=(serde_json::json!({"cluster": clusters})) data-from=(self.span.start) {
+                @match shot {
+                    Some(&(_, _, scene, cluster)) => {
+                        (playing(self.span, "still plays", &html! {
+                            @if let Some(picture) = picture { (picture) }
+                            span.stamp { (times(self.span)) }
+                        }))
+                        p.place {
+                            @if self.shots.len() == 1 { "Shot " (self.shots.start) } @else { (counted(self.shots.len(), "shot")) " from " (self.shots.start) }
+                            span { "scene " (scene) " · cluster " (cluster) }
+                        }
+                    }
+                    None => (time_link(self.span)),
+                }
+                @if !said.is_empty() { figcaption data-words dir="auto" { (said) } }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cards_tile_the_video_and_are_never_too_many() {
+        let even = |count: usize, each: f64| -> Vec<Shot> {
+            (0..count).map(|id| (id as f64 * each, (id + 1) as f64 * each, 0, 0)).collect()
+        };
+        for (shots, duration, expected) in [
+            (even(7, 3.0), 21.0, 7),
+            (even(1, 600.0), 600.0, 20),
+            (even(1, 86_400.0), 86_400.0, MAX_CARDS),
+            (even(9_999, 2.0), 19_998.0, MAX_CARDS),
+            (Vec::new(), 90.0, 3),
+        ] {
+            let cards = cards(&shots, duration);
+            assert_eq!(cards.len(), expected);
+            assert_eq!((cards[0].span.start, cards[expected - 1].span.end), (0.0, duration));
+            assert!(cards.windows(2).all(|pair| pair[0].span.end == pair[1].span.start));
+            assert_eq!(cards[expected - 1].shots.end, shots.len());
+        }
+    }
+}

@@ -1,0 +1,152 @@
+"""The pages in headless Chromium. With SCREENSHOTS=DIR, a picture of each is kept there."""
+
+import itertools
+import json
+import os
+import shutil
+import unittest
+from collections.abc import Callable
+from pathlib import Path
+
+from scratch import Scratch
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver.support.ui import WebDriverWait
+
+MARKUP = "</pre></script><img src=x onerror=alert(1)>" + "w" * 300
+STRATEGY = """
+if args.subject == "fail" { throw question; }
+let said = find_times("hardest");
+print(question);
+final_answer(args.subject, said);
+"""
+
+
+def start_browser() -> webdriver.Chrome:
+    driver = shutil.which("chromedriver")
+    assert driver, "install Chromium and its driver"
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium") or ""
+    flags = "headless disable-gpu disable-quic disable-background-networking disable-component-update hide-scrollbars"
+    for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+    return webdriver.Chrome(options, webdriver.ChromeService(driver))
+
+
+def make_pages(scratch: Scratch) -> None:
+    scratch.copy("formats/index-1.probe", "shapes.mp4.probe")
+    for name in ["count", "subtitle", "slide-lua"]:
+        scratch.copy(f"recordings/{name}.jsonl", f"{name}.jsonl")
+    questions = [
+        ("right", "colour", "What colour is the square?", "A"),
+        ("wrong", "colour", MARKUP, "B"),
+        ("failed", "speech", "Who painted it?", "fail"),
+    ]
+    common = {"video": "shapes.mp4", "options": ["blue", MARKUP], "answer": "A", "spans": [[3, 6.2]]}
+    lines = [
+        json.dumps(dict(zip(["id", "type", "question", "subject"], row, strict=True)) | common) for row in questions
+    ]
+    (scratch.path / "questions.jsonl").write_text("\n".join(lines))
+    (scratch.path / "strategy.rhai").write_text(STRATEGY)
+    scratch.probe("eval", "questions.jsonl", "--script", "strategy.rhai", "--out", "out")
+    scratch.probe("report", "out", "-o", "pages/evaluation.html")
+    scratch.probe("report", "count.jsonl", "-o", "pages/run.html")
+    scratch.probe("report", "subtitle.jsonl", "count.jsonl", "slide-lua.jsonl", "-o", "pages/runs.html")
+    scratch.probe("info", "shapes.mp4", "--html", "-o", "pages/storyboard.html")
+
+
+class Pages(unittest.TestCase):
+    scratch: Scratch
+    browser: webdriver.Chrome
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.scratch = Scratch()
+        cls.addClassCleanup(cls.scratch.folder.cleanup)
+        make_pages(cls.scratch)
+        cls.browser = start_browser()
+        cls.addClassCleanup(cls.browser.quit)
+
+    def open(self, page: str, width: int = 1280, scheme: str = "light") -> None:
+        self.resize(width, 900)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        self.complaints()
+        self.browser.get((self.scratch.path / "pages" / f"{page}.html").as_uri())
+
+    def resize(self, width: int, height: object) -> None:
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def complaints(self) -> object:
+        return self.browser.get_log("browser")
+
+    def value(self, expression: str) -> object:
+        return self.browser.execute_script(f"return {expression}")
+
+    def shown(self, selector: str) -> list[WebElement]:
+        return [found for found in self.browser.find_elements(By.CSS_SELECTOR, selector) if found.is_displayed()]
+
+    def wait(self, condition: Callable[[], object]) -> None:
+        WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
+
+    def test_every_page_fits_loads_its_pictures_and_follows_the_colour_scheme(self) -> None:
+        pages = ["run", "runs", "evaluation", "storyboard"]
+        for page, width, scheme in itertools.product(pages, [360, 1280], ["light", "dark"]):
+            with self.subTest(page=page, width=width, scheme=scheme):
+                self.open(page, width, scheme)
+                self.value("document.querySelectorAll('.row').forEach(row => row.open = true)")
+                self.value("[...document.images].forEach(image => image.loading = 'eager')")
+                self.wait(lambda: self.value("[...document.images].every(image => image.naturalWidth == 320)"))
+                self.assertEqual(self.value("document.documentElement.scrollWidth"), width)
+                red = self.value("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
+                self.assertEqual(int(str(red)) < 128, scheme == "dark")
+                self.assertEqual(self.complaints(), [])
+                if folder := os.environ.get("SCREENSHOTS"):
+                    self.resize(width, self.value("document.body.scrollHeight"))
+                    self.browser.save_screenshot(Path(folder) / f"{page}-{width}-{scheme}.png")
+
+    def test_the_views_switch(self) -> None:
+        self.open("run")
+        for view, expected in [("code", (3, 0)), ("calls", (0, 3)), ("both", (3, 3))]:
+            self.shown(f"[data-show={view}]")[0].click()
+            self.assertEqual((len(self.shown(".code-view")), len(self.shown(".calls-view"))), expected)
+
+    def test_evidence_plays_from_its_start_to_its_end(self) -> None:
+        self.open("run")
+        self.shown(".evidence button")[1].click()
+        video = "document.querySelector('video')"
+        self.wait(lambda: self.value(f"{video}.paused && {video}.currentTime > 18.3"))
+        self.assertAlmostEqual(float(str(self.value(f"{video}.played.start(0)"))), 15, delta=0.1)
+        self.assertFalse(self.value(f"{video}.ended"))
+
+    def test_a_page_that_has_moved_asks_for_the_video(self) -> None:
+        (self.scratch.path / "pages/moved").mkdir()
+        shutil.copy(self.scratch.path / "pages/run.html", self.scratch.path / "pages/moved")
+        self.open("moved/run")
+        self.shown(".evidence button")[1].click()
+        self.wait(lambda: self.shown("#player input"))
+        self.shown("#player input")[0].send_keys(str(self.scratch.path / "shapes.mp4"))
+        self.wait(lambda: self.value("document.querySelector('video').currentTime >= 15"))
+        self.assertEqual(self.shown("#player .notice"), [])
+
+    def test_questions_are_filtered_and_markup_is_shown_as_text(self) -> None:
+        def listed() -> list[str]:
+            return [str(sign.get_attribute("aria-label")) for sign in self.browser.find_elements(*signs)]
+
+        signs = (By.CSS_SELECTOR, ".row:not([hidden]) .sign")
+        self.open("evaluation")
+        self.assertEqual(listed(), ["right", "wrong", "failed"])
+        self.shown("label:has([value=wrong])")[0].click()
+        self.assertEqual(listed(), ["wrong", "failed"])
+        self.shown("[data-filter=type][value=colour]")[0].click()
+        self.assertEqual(listed(), ["wrong"])
+        self.shown(".row > summary")[0].click()
+        self.assertEqual(self.shown(".row .output")[0].text, MARKUP)
+
+    def test_the_storyboard_is_searched_by_its_words(self) -> None:
+        self.open("storyboard")
+        self.shown("[type=search]")[0].send_keys("MONEY")
+        self.assertEqual([stamp.text for stamp in self.shown(".board .stamp")], ["0:09 – 0:12"])
