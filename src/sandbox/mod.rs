@@ -3,6 +3,7 @@
 //! No limit inside an interpreter stops every runaway script, so none is relied on: the operating
 //! system caps the worker's memory, and the parent kills it when its time is up.
 
+mod child;
 mod diagnostic;
 mod link;
 mod lua;
@@ -12,6 +13,7 @@ mod rhai;
 mod script;
 mod worker;
 
+pub use child::fork_spare_worker;
 pub use process::{CellEnd, Host, Limits, Response, Worker};
 pub use protocol::{Returned, Setup};
 pub use rhai::STANDARD_LIBRARY;

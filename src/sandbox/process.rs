@@ -1,9 +1,8 @@
 //! The parent's side: starting a worker, serving its calls, and killing it when it goes too far.
 
-use std::io::{self, BufReader, Read};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::io::{self, BufReader, PipeReader, PipeWriter, Read};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -11,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::child::{Child, Pipes};
 use super::protocol::{
     self, FromWorker, MAX_MESSAGE_BYTES, Returned, Setup, ToWorker, WORKER_VARIABLE,
 };
@@ -80,7 +80,8 @@ impl CellEnd {
 
 pub struct Worker {
     child: Child,
-    input: ChildStdin,
+    input: PipeWriter,
+    errors: PipeReader,
     messages: Receiver<io::Result<FromWorker>>,
     limits: Limits,
 }
@@ -94,23 +95,11 @@ impl Worker {
             std::env::var_os(WORKER_VARIABLE).is_none(),
             "this process was meant to be a worker; {remedy}"
         );
+        let spare = program.is_none().then(Child::spare).flatten();
         let program = program.map_or_else(std::env::current_exe, |path| Ok(path.to_owned()))?;
-        let library_paths = ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"];
-        let mut child = Command::new(&program)
-            .env_clear()
-            .envs(
-                library_paths.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
-            )
-            .env(WORKER_VARIABLE, "1")
-            // Ctrl-C is the parent's to handle.
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
+        let (child, Pipes { input, output, errors }) = spare
+            .map_or_else(|| Child::spawn(&program), Ok)
             .with_context(|| format!("cannot start the sandbox's worker, {}", program.display()))?;
-        let (input, output) =
-            child.stdin.take().zip(child.stdout.take()).context("the worker has no pipes")?;
 
         let (sender, messages) = mpsc::sync_channel(16);
         std::thread::spawn(move || {
@@ -123,7 +112,7 @@ impl Worker {
                 }
             }
         });
-        let mut worker = Self { child, input, messages, limits };
+        let mut worker = Self { child, input, errors, messages, limits };
         match worker.messages.recv_timeout(START_TIMEOUT) {
             Ok(Ok(FromWorker::Ready { version })) if version == env!("CARGO_PKG_VERSION") => {}
             Ok(Ok(FromWorker::Ready { version })) => {
@@ -143,7 +132,7 @@ impl Worker {
     /// After [`CellEnd::Killed`] the worker is of no more use.
     pub fn run(&mut self, cell: &Cell, host: &mut dyn Host) -> CellEnd {
         self.serve(cell, host).unwrap_or_else(|error| {
-            self.kill();
+            self.child.kill();
             CellEnd::Killed(format!("{error:#}"))
         })
     }
@@ -212,11 +201,9 @@ impl Worker {
 
     /// Rust's runtime says on stderr why it aborts.
     fn cause_of_death(&mut self) -> String {
-        self.kill();
+        let signal = self.child.kill().signal();
         let mut last_words = String::new();
-        if let Some(stderr) = self.child.stderr.take() {
-            let _ = stderr.take(4096).read_to_string(&mut last_words);
-        }
+        let _ = (&self.errors).take(4096).read_to_string(&mut last_words);
         if ["memory allocation", "capacity overflow", "bad_alloc"]
             .iter()
             .any(|sign| last_words.contains(sign))
@@ -225,23 +212,11 @@ impl Worker {
         } else if last_words.contains("overflowed its stack") {
             "was stopped at the stack limit: its data or its calls nest too deeply".to_owned()
         } else {
-            let signal = self.child.wait().ok().and_then(|status| status.signal());
             let cause = signal.map_or_else(
                 || abbreviate(last_words.trim(), 300),
                 |signal| format!("signal {signal}"),
             );
             format!("ended the sandbox's worker ({cause})")
         }
-    }
-
-    fn kill(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.kill();
     }
 }

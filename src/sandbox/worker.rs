@@ -26,9 +26,12 @@ pub(super) trait FrontEnd {
 /// Scripts run in a second copy of the program. In that copy this function never returns;
 /// in any other it does nothing.
 pub fn worker_hook() {
-    if std::env::var_os(WORKER_VARIABLE).is_none() {
-        return;
+    if std::env::var_os(WORKER_VARIABLE).is_some() {
+        serve();
     }
+}
+
+pub(super) fn serve() -> ! {
     let (sender, messages) = mpsc::channel();
     let interpreter = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         if let Ok(Err(error)) = std::panic::catch_unwind(|| interpret(messages)) {
