@@ -102,7 +102,12 @@ impl Graph<'_> {
         };
         let shapes = vec![tvec![left.into(), width.into()], tvec![left.into()]];
         let operator = Operator::new("MergeTokens", shapes, move |inputs| {
-            let rows = merging::destinations(values(&inputs[2])?, width, heads, count - left);
+            let rows = merging::destinations(
+                values(&inputs[2])?,
+                values(&inputs[1])?,
+                heads,
+                count - left,
+            );
             let (mut states, mut sizes) = (vec![0.0; left * width], vec![0.0; left]);
             let before = (values(&inputs[0])?, values(&inputs[1])?);
             merging::merge(&rows, before, (&mut states, &mut sizes));

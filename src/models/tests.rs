@@ -58,6 +58,22 @@ fn text_embeddings_match_transformers() {
 }
 
 #[test]
+fn other_sizes_and_onnx_exports_match_transformers() {
+    for name in ["siglip-other-size", "siglip-two-files", "clip-one-file"] {
+        let files = files(&format!("{FOLDER}/../encoders/{name}"));
+        let expected: Value = files.json("expected.json").unwrap();
+        let encoder = Encoder::open(files).unwrap().with_effort(Effort::Exact);
+        let side = encoder.picture_side();
+        let picture = image::imageops::crop_imm(&picture(224), 60, 40, side, side).to_image();
+        let vector = encoder.picture_encoder().unwrap().embed(&picture).unwrap();
+        assert_eq!(vector.len(), encoder.dimensions());
+        assert_close(&vector, &expected["picture"], 0.9999);
+        let text = encoder.text_encoder().unwrap().embed("A red circle").unwrap();
+        assert_close(&text.pooled, &expected["text"], 0.9999);
+    }
+}
+
+#[test]
 fn the_vlm_gives_the_tokens_that_transformers_gives() {
     let vlm = SmolVlm::load_with(&files(EMBEDDED_VLM), graph::Precision::Exact).unwrap();
     let sight = vlm.look(&picture(512)).unwrap();

@@ -57,8 +57,8 @@ impl Towers for Siglip {
         let tower = self.config.vision_config.clone();
         let mut graph = self.graph(effort);
         let merging = match effort {
-            Effort::Least => Merging { left: 0.15, haste: 2.0 },
-            Effort::Usual => Merging { left: 0.25, haste: 1.0 },
+            Effort::Least => Merging { left: 0.2, haste: 1.7 },
+            Effort::Usual => Merging { left: 0.35, haste: 1.0 },
             Effort::Exact => Merging::NONE,
         };
         let patches = tower.see(&mut graph, "vision_model", merging)?;

@@ -2,14 +2,12 @@
 //!
 //! Each row of weights has its own scale, and each token its own scale and zero, found as it comes.
 
-use std::mem::MaybeUninit;
-
 use anyhow::Result;
 use rayon::prelude::*;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
 use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
-use rten_vecmath::{MinMax, Quantize};
+use rten_vecmath::MinMax;
 
 use super::rows::{ROWS_PER_TASK, vectorised};
 
@@ -32,17 +30,15 @@ pub struct Int8Layer {
 impl Int8Layer {
     /// `row(n)` gives the weights of output `n`. `bias` has a value for each output.
     pub fn new(inputs: usize, bias: Vec<f32>, row: impl Fn(usize) -> Vec<f32>) -> Self {
-        let mut levels: Vec<i8> = Vec::with_capacity(bias.len() * inputs);
-        let mut scratch = vec![MaybeUninit::uninit(); inputs];
-        let quantise = |output| {
+        let mut levels = vec![0_i8; bias.len() * inputs];
+        let quantise = |(output, levels): (usize, &mut [i8])| {
             let row = row(output);
             let (low, high) = MinMax::new(&row).dispatch();
             let scale = (high.max(-low) / LARGEST_WEIGHT).max(f32::MIN_POSITIVE);
-            let unsigned = Quantize::new(&row, &mut scratch, scale.recip(), 128).dispatch();
-            levels.extend(unsigned.iter().map(|level| (level ^ 128).cast_signed()));
+            round_into(bytemuck::cast_slice_mut(levels), &row, scale, 0);
             scale
         };
-        let scales = (0..bias.len()).map(quantise).collect();
+        let scales = levels.chunks_mut(inputs).enumerate().map(quantise).collect();
         let matrix = NdTensorView::from_data([bias.len(), inputs], &levels[..]);
         let weights = GEMM.with(|gemm| gemm.prepack_b(matrix.transposed()));
         Self { inputs, weights, scales, bias }
@@ -54,10 +50,7 @@ impl Int8Layer {
             .par_chunks(self.inputs)
             .zip(levels.par_chunks_mut(self.inputs))
             .with_min_len(ROWS_PER_TASK)
-            .map_init(
-                || vec![MaybeUninit::uninit(); self.inputs],
-                |scratch, (token, levels)| quantise_token(token, scratch, levels),
-            )
+            .map(|(token, levels)| quantise_token(token, levels))
             .unzip();
 
         // The integer sums take the place of the results, and are converted where they lie.
@@ -84,11 +77,28 @@ impl Int8Layer {
 }
 
 /// Returns the scale, and the level that stands for zero.
-fn quantise_token(token: &[f32], scratch: &mut [MaybeUninit<u8>], levels: &mut [u8]) -> (f32, u8) {
+fn quantise_token(token: &[f32], levels: &mut [u8]) -> (f32, u8) {
     let (low, high) = MinMax::new(token).dispatch();
     let (low, high) = (low.min(0.0), high.max(0.0));
-    let scale = ((high - low) / 255.0).max(f32::MIN_POSITIVE);
-    let zero = (-low / scale).round() as u8;
-    levels.copy_from_slice(Quantize::new(token, scratch, scale.recip(), zero).dispatch());
+    // One level is spare, so that rounding the zero up cannot push a value past 255.
+    let scale = ((high - low) / 254.0).max(f32::MIN_POSITIVE);
+    let zero = (-low / scale).ceil() as u8;
+    round_into(levels, token, scale, zero);
     (scale, zero)
+}
+
+/// The low byte of each `value / scale + zero`, rounded.
+fn round_into(levels: &mut [u8], values: &[f32], scale: f32, zero: u8) {
+    // A float this large has no fraction, so adding to it rounds, and leaves the integer in the low
+    // bits. Unlike a cast, that compiles to vector instructions.
+    const WHOLE: f32 = (3 << 22) as f32;
+    let (factor, offset) = (scale.recip(), WHOLE + f32::from(zero));
+    vectorised(
+        #[inline(always)]
+        || {
+            for (level, value) in levels.iter_mut().zip(values) {
+                *level = (value * factor + offset).to_bits() as u8;
+            }
+        },
+    );
 }

@@ -5,17 +5,21 @@ use crate::base::vector::{self, dot};
 /// For each token, the row that it goes into when `merged` of them are folded into others.
 ///
 /// Each even token is matched with the odd token whose key, summed over the heads, is nearest, and
-/// the closest pairs merge. So at most half of the tokens can go.
-pub fn destinations(keys: &[f32], width: usize, heads: usize, merged: usize) -> Vec<usize> {
+/// the closest pairs merge. So at most half of the tokens can go. Distances grow with the `sizes`
+/// of a pair, as in Ward's clustering, which keeps closer to the exact vector than the paper's cosine.
+pub fn destinations(keys: &[f32], sizes: &[f32], heads: usize, merged: usize) -> Vec<usize> {
+    let width = keys.len() / sizes.len();
     let looks: Vec<Vec<f32>> =
         keys.chunks(width).map(|key| vector::centre(key.chunks(width / heads))).collect();
+    let distance = |a: usize, b: usize| {
+        (1.0 - dot(&looks[a], &looks[b])) * sizes[a] * sizes[b] / (sizes[a] + sizes[b])
+    };
     let nearest = |even: usize| {
-        let odd =
-            (1..looks.len()).step_by(2).map(|odd| (dot(&looks[even], &looks[odd]), even, odd));
-        odd.max_by(|a, b| a.0.total_cmp(&b.0))
+        let odd = (1..looks.len()).step_by(2).map(|odd| (distance(even, odd), even, odd));
+        odd.min_by(|a, b| a.0.total_cmp(&b.0))
     };
     let mut pairs: Vec<_> = (0..looks.len()).step_by(2).filter_map(nearest).collect();
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
     pairs.truncate(merged);
 
     let mut rows = vec![0; looks.len()];

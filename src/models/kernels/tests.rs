@@ -75,7 +75,7 @@ fn attention_follows_its_formula_and_hears_a_merged_token_as_many() {
 #[test]
 fn the_most_alike_tokens_merge_into_their_weighted_mean() {
     let keys = [[1.0, 0.0], [0.0, 1.0], [0.1, 1.0], [-1.0, 0.0], [0.0, -1.0]];
-    let rows = destinations(keys.as_flattened(), 2, 1, 1);
+    let rows = destinations(keys.as_flattened(), &[1.0; 5], 1, 1);
     assert_eq!(rows, [0, 1, 1, 2, 3]);
     let (mut merged, mut sizes) = ([0.0; 4], [0.0; 4]);
     merge(
