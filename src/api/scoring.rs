@@ -6,6 +6,8 @@ use crate::base::vector::{self, dot};
 
 /// A keyframe counts as this many other frames.
 const KEYFRAME_WEIGHT: f32 = 2.0;
+/// A run of frames scores at least this share of its best one, or a brief event would drown in it.
+const BEST_FRAME_SHARE: f32 = 0.8;
 
 /// Unit vectors for a text or a picture.
 pub struct Query {
@@ -69,8 +71,13 @@ pub fn best_match(
                 .sum();
             alpha * late / count + (1.0 - alpha) * all_pairs / (count * query.tokens.len() as f32)
         } else {
-            alpha * late / samples.iter().map(weight).sum::<f32>()
-                + (1.0 - alpha) * dot(&query.pooled, &centre)
+            let mixed = alpha * late / samples.iter().map(weight).sum::<f32>()
+                + (1.0 - alpha) * dot(&query.pooled, &centre);
+            let cosines = samples.iter().map(|sample| dot(&query.pooled, &sample.vector));
+            cosines
+                .filter(|&cosine| cosine > 0.0)
+                .map(|cosine| BEST_FRAME_SHARE * cosine)
+                .fold(mixed, f32::max)
         }
     };
     let scored = queries.iter().map(|query| (query.as_ref(), score(query.as_ref())));
@@ -104,7 +111,12 @@ mod tests {
             weights += weight;
             mean.iter_mut().zip(frame).for_each(|(mean, x)| *mean += x / samples.len() as f64);
         }
-        alpha * late / weights + (1.0 - alpha) * cosine(&wide(&query.pooled), &mean)
+        let mixed = alpha * late / weights + (1.0 - alpha) * cosine(&wide(&query.pooled), &mean);
+        let best = samples
+            .iter()
+            .map(|sample| cosine(&wide(&query.pooled), &wide(&sample.vector)))
+            .fold(-1.0, f64::max);
+        if best > 0.0 { mixed.max(0.8 * best) } else { mixed }
     }
 
     #[test]

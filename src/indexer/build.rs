@@ -11,7 +11,7 @@ use super::hierarchy;
 use super::saved::SavedWork;
 use super::workers::Workers;
 use crate::base::stopwatch::Stopwatch;
-use crate::base::{Events, Fingerprint, clock};
+use crate::base::{Events, Fingerprint};
 use crate::index::{Quality, Scene, Shot, Vectors};
 use crate::media::{Timeline, VideoFile};
 use crate::models::{Effort, Encoder};
@@ -47,11 +47,8 @@ pub fn analyse(
     let network = stopwatch
         .time("loading the encoder", || encoder.shared_picture_encoder(effort_for(quality)))?;
     let (version, source) = (env!("CARGO_PKG_VERSION"), Fingerprint::of_file(video.path())?);
-    let job = format!(
-        "{version} {source} {} {} {quality}",
-        timeline.frame_count(),
-        encoder.fingerprint()
-    );
+    let written = video.path().metadata()?.modified()?;
+    let job = format!("{version} {source} {written:?} {} {quality}", encoder.fingerprint());
     let (saved, mut finished) = SavedWork::open(index, &job, events)?;
     let runs = plan_runs(timeline);
     finished.retain(|_, finished| runs.iter().flatten().any(|chunk| *chunk == finished.chunk));
@@ -82,20 +79,14 @@ pub fn analyse(
             vectors.extend(vector.into_iter().map(f16::from_bits));
         }
     }
-    let name = video.path().display();
     if samples.is_empty() {
         saved.discard();
-        bail!("{name} is damaged: none of its frames decodes; check that it plays");
-    }
-    if let (Some(first), Some(last)) = (damaged.first(), damaged.last()) {
-        let (start, end) = (
-            clock::format(timeline.time_of(first.start)),
-            clock::format(timeline.time_of(last.end)),
+        bail!(
+            "{} is damaged: none of its frames decodes; check that it plays",
+            video.path().display()
         );
-        events.warn(format!(
-            "{name} is damaged: some pictures between {start} and {end} do not decode"
-        ));
     }
+    timeline.warn_of_damage(video, damaged, events);
     let shots = assemble_shots(timeline, cuts, &samples);
     let scenes = stopwatch.time("scenes and clusters", || {
         let vectors = Vectors { values: &vectors, dimensions: encoder.dimensions() };

@@ -112,7 +112,13 @@ impl<'a> Changes<'a> {
         let kept = steps
             .iter()
             .filter(|&&step| !is_outdone(step, step - 1) && !is_outdone(step, step + 1));
-        kept.map(|&step| self.glimpses[step].frame).collect()
+        kept.map(|&step| self.likeliest_frame(step)).collect()
+    }
+
+    /// Among a few skipped frames, the middle one is never far off. More of them are damage.
+    fn likeliest_frame(&self, step: usize) -> usize {
+        let (before, after) = (self.glimpses[step - 1].frame, self.glimpses[step].frame);
+        if after - before <= 2 * CLOSE_FRAMES { (before + after) / 2 + 1 } else { after }
     }
 
     /// Whether a change of `amount` would stand out at `step`.

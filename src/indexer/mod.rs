@@ -14,6 +14,7 @@ mod places;
 mod saved;
 mod scanner;
 mod shelf;
+mod shortcuts;
 mod sources;
 mod transcript;
 mod workers;

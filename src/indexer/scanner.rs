@@ -10,16 +10,13 @@ use super::chunks::Chunk;
 use super::cuts::{self, Changes, Glimpse};
 use super::likeness::{self, Candidate};
 use super::shelf::Shelf;
+use super::shortcuts::is_long;
 use crate::base::Events;
 use crate::index::Quality;
 use crate::media::{Converter, DecodedFrame, FrameReader, Shortcuts, Timeline, VideoFile};
 
 /// Going back for skipped frames costs up to a group of pictures; past this, nothing is skipped.
 const LONGEST_GROUP_TO_REVISIT: f64 = 20.0;
-/// Frames that stay up this long are too few to save time on, and too telling to skip.
-const LONG_FRAME: f64 = 0.09;
-/// A picture this many times the encoder's side loses the edges of its blocks as it is scaled.
-const SHRINKING_THAT_SMOOTHS: u32 = 3;
 
 /// What every scanner of one video shares.
 pub struct Plan<'a> {
@@ -28,6 +25,7 @@ pub struct Plan<'a> {
     pub budget: Budget,
     pub quality: Quality,
     pub picture_side: u32,
+    pub shortcuts: Shortcuts,
     /// For each scanner's decoder.
     pub threads: usize,
     /// How many decoded frames each scanner may hold.
@@ -39,7 +37,7 @@ pub struct ScannedChunk {
     /// The first frames of the shots that begin in the chunk.
     pub cuts: Vec<usize>,
     pub pictures: Vec<(usize, RgbImage)>,
-    /// Stretches in which nothing would decode.
+    /// Stretches that did not decode, or not cleanly.
     pub damaged: Vec<Range<usize>>,
 }
 
@@ -56,18 +54,15 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Result<Self> {
-        let facts = &plan.video.facts;
-        let is_large = facts.width.min(facts.height) >= SHRINKING_THAT_SMOOTHS * plan.picture_side;
-        let open = |threads, skips_b_frames| -> Result<FrameReader> {
+        let open = |threads, shortcuts| -> Result<FrameReader> {
             let mut reader = FrameReader::open(plan.video, threads)?;
-            let skips_deblocking = is_large && plan.quality != Quality::Dense;
-            reader.take_shortcuts(Shortcuts { skips_deblocking, skips_b_frames });
+            reader.take_shortcuts(shortcuts);
             Ok(reader)
         };
         Ok(Self {
             plan,
-            reader: open(plan.threads, false)?,
-            second_reader: open(1, false)?,
+            reader: open(plan.threads, plan.shortcuts)?,
+            second_reader: open(1, Shortcuts { skips_b_frames: false, ..plan.shortcuts })?,
             converter: Converter::new(plan.video),
             may_skip: true,
             glimpses: Vec::new(),
@@ -113,10 +108,11 @@ impl<'a> Scanner<'a> {
             }
         }
         self.shelf.keep_only(chunk.end..usize::MAX);
-        Ok(ScannedChunk { cuts, pictures, damaged: self.damaged(chunk) })
+        let damaged = [self.reader.take_damage(timeline), self.gaps(chunk)].concat();
+        Ok(ScannedChunk { cuts, pictures, damaged })
     }
 
-    /// Whether a cut may be left at the next frame that others refer to.
+    /// Whether a cut may be off by a frame or two.
     fn is_rough(&self) -> bool {
         self.plan.quality == Quality::Fast
     }
@@ -126,7 +122,7 @@ impl<'a> Scanner<'a> {
         let needed = |frame: usize| {
             let is_telling = || {
                 frame + 1 == timeline.frame_count()
-                    || timeline.time_of(frame + 1) - timeline.time_of(frame) >= LONG_FRAME
+                    || is_long(timeline, frame)
                     || (!is_rough && cuts::is_suspect(timeline, frame))
             };
             frame >= frames.start && (!may_skip || is_telling())
@@ -197,7 +193,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Skipping never leaves out this many frames in a row.
-    fn damaged(&self, chunk: &Chunk) -> Vec<Range<usize>> {
+    fn gaps(&self, chunk: &Chunk) -> Vec<Range<usize>> {
         const LONGEST_SKIP: usize = 32;
         let decoded =
             self.glimpses.iter().map(|glimpse| glimpse.frame).filter(|frame| chunk.contains(frame));

@@ -15,6 +15,7 @@ use super::chunks::Chunk;
 use super::likeness::are_near_identical;
 use super::saved::{Finished, SavedWork};
 use super::scanner::{Plan, ScannedChunk, Scanner};
+use super::shortcuts;
 use crate::base::Events;
 use crate::base::cache::lock;
 use crate::base::stopwatch::Stopwatch;
@@ -55,7 +56,7 @@ impl Workers<'_> {
                 Some((&run[..], run.iter().position(|chunk| !finished.contains_key(&chunk.start))?))
             })
             .collect();
-        let (count, plan) = self.plan(left.len());
+        let (count, plan) = self.plan(left.len())?;
         let task = format!("indexing {}", self.video.path().display());
         let total = self.timeline.frame_count() as u64;
         let done = finished.values().map(|finished| finished.chunk.len() as u64).sum();
@@ -87,7 +88,7 @@ impl Workers<'_> {
     }
 
     /// How many scanners to run, and with what.
-    fn plan(&self, runs: usize) -> (usize, Plan<'_>) {
+    fn plan(&self, runs: usize) -> Result<(usize, Plan<'_>)> {
         let (facts, cores) = (&self.video.facts, rayon::current_num_threads());
         let frame_bytes = (facts.width as usize * facts.height as usize * 3).div_ceil(2);
         let count = cores.min(runs).min(DECODER_BYTES / (FRAMES_PER_SCANNER * frame_bytes)).max(1);
@@ -97,11 +98,17 @@ impl Workers<'_> {
             budget: Budget::new(self.timeline, self.quality),
             quality: self.quality,
             picture_side: self.picture_side,
+            shortcuts: shortcuts::choose(
+                self.video,
+                self.timeline,
+                self.quality,
+                self.picture_side,
+            )?,
             threads: (cores / count).min(MAX_DECODER_THREADS),
             room: SHELF_BYTES / count / frame_bytes,
             events: self.events,
         };
-        (count, plan)
+        Ok((count, plan))
     }
 
     fn finish_chunk(&self, scanner: &mut Scanner<'_>, chunk: &Chunk) -> Result<Finished> {

@@ -2,6 +2,7 @@
 
 mod agent;
 mod api;
+mod encoders;
 mod eval;
 mod faults;
 mod folders;
