@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ffmpeg_next::codec::Id;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::{Stream, codec, decoder, media, threading};
+use ffmpeg_next::{Packet, Stream, codec, decoder, media, threading};
 use serde::{Deserialize, Serialize};
 
 pub(super) use super::demuxer::{may_jump, next_packet, open_input};
@@ -47,6 +47,8 @@ pub struct VideoFile {
     pub(super) path: PathBuf,
     pub(super) stream: usize,
     pub(super) orientation: Orientation,
+    /// The container has no display times, and FFmpeg's guesses at them are each a frame late.
+    is_timed_by_dts: bool,
 }
 
 impl VideoFile {
@@ -85,7 +87,10 @@ impl VideoFile {
             codec: stream.parameters().id().name().to_owned(),
             has_audio,
         };
-        Ok(Self { facts, path: path.to_owned(), stream: stream.index(), orientation })
+        let is_timed_by_dts = input.format().name() == "avi"
+            && matches!(stream.parameters().id(), Id::H264 | Id::HEVC);
+        let (path, stream) = (path.to_owned(), stream.index());
+        Ok(Self { facts, path, stream, orientation, is_timed_by_dts })
     }
 
     pub fn path(&self) -> &Path {
@@ -97,6 +102,11 @@ impl VideoFile {
         let mut input = open_input(&self.path)?;
         ffi::read_only_stream(&mut input, self.stream);
         Ok(input)
+    }
+
+    /// Gives a packet of the picture stream the best display time that it has.
+    pub(super) fn settle_pts(&self, packet: &mut Packet) {
+        packet.set_pts(packet.pts().filter(|_| !self.is_timed_by_dts).or(packet.dts()));
     }
 
     pub(super) fn stream_in<'a>(&self, input: &'a Input) -> Result<Stream<'a>> {

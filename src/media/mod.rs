@@ -18,6 +18,7 @@ mod subtitle_stream;
 mod thumbnail;
 mod timeline;
 mod tone;
+mod watch;
 
 pub use container::{SoundOnly, VideoFacts, VideoFile};
 pub use picture::{Converter, Region, encode_jpeg, resize};

@@ -87,7 +87,7 @@ impl Packets {
     /// The packet table ends at the same read error, so nothing that it names is lost here.
     fn read(&mut self) -> Option<Packet> {
         let mut packet = next_packet(&mut self.input, self.video.stream).ok()??;
-        packet.set_pts(packet.pts().or(packet.dts()));
+        self.video.settle_pts(&mut packet);
         Some(packet)
     }
 }

@@ -1,15 +1,16 @@
 //! The pass over a file's packets that makes its [`Timeline`].
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use ffmpeg_next::{Packet, Rational, format};
 
-use super::container::{VideoFile, open_decoder};
-use super::damage::{self, Ending, Watch};
+use super::container::{VideoFile, open_decoder, open_input};
+use super::damage;
 use super::demuxer::any_packet;
 use super::ffi;
 use super::order::DisplayOrder;
 use super::splice::{Placed, Splicer, frame_ticks};
 use super::timeline::{FramePacket, MAX_HOURS, SeekPoint, Stamps, Timeline, Timing};
+use super::watch::{Ending, Watch};
 use crate::base::Events;
 
 const MAX_FRAMES: usize = 50_000_000;
@@ -22,8 +23,8 @@ impl Timeline<'_> {
             (table, ending) = Table::read(video, true, events)?;
         }
         let joins = table.joins.clone();
-        let mut timeline = table.into_timeline().ok_or_else(|| {
-            anyhow::anyhow!(
+        let mut timeline = table.into_timeline().with_context(|| {
+            format!(
                 "{name} holds no frame that can be shown: it is damaged, or only refers to other \
                  files; check that it plays"
             )
@@ -92,7 +93,7 @@ struct Table {
 impl Table {
     fn read(video: &VideoFile, invents_stamps: bool, events: &Events) -> Result<(Self, Ending)> {
         // Every stream is read, because damage and the true end may lie in any of them.
-        let mut input = super::container::open_input(&video.path)?;
+        let mut input = open_input(&video.path)?;
         let stream = video.stream_in(&input)?;
         let is_raw = ffi::format_flags(&input).contains(format::Flags::NO_TIMESTAMPS)
             && ffi::OrderParser::new(&stream).is_some();
@@ -111,9 +112,9 @@ impl Table {
             joins: Vec::new(),
             suspects: Vec::new(),
         };
-        let mut watch = Watch::new(video);
+        let mut watch = Watch::new(video, &input);
         let failure = loop {
-            let packet = match any_packet(&mut input) {
+            let mut packet = match any_packet(&mut input) {
                 Ok(Some(packet)) => packet,
                 ended => break ended.err(),
             };
@@ -122,6 +123,7 @@ impl Table {
                 table.suspects.push(table.last.0);
             }
             if packet.stream() == video.stream {
+                video.settle_pts(&mut packet);
                 table.add(&packet);
                 table.check_limits(video)?;
             }
@@ -165,7 +167,7 @@ impl Table {
             let duration = if packet.duration() > 0 { packet.duration() } else { self.frame_ticks };
             return Some(std::mem::replace(next, next.saturating_add(duration)));
         }
-        let Some(pts) = packet.pts().or(packet.dts()) else {
+        let Some(pts) = packet.pts() else {
             self.unstamped += 1;
             return None;
         };

@@ -25,7 +25,7 @@ fn numbers_of(name: &str) -> Vec<usize> {
 
 /// When a fixture's nth frame appears, by its recipe.
 fn start_of(name: &str, nth: usize) -> f64 {
-    nth as f64 / 25.0 + if name == "still-gap.mkv" && nth >= 60 { 5.0 } else { 0.0 }
+    nth as f64 / 25.0 + if name.starts_with("still-gap") && nth >= 60 { 5.0 } else { 0.0 }
 }
 
 pub fn checksum(frame: &frame::Video) -> u32 {
