@@ -6,6 +6,10 @@
 //! ```no_run
 #![doc = include_str!("../examples/embed.rs")]
 //! ```
+//!
+//! The package is `video-probe`, and its library is `probe`. The library prints nothing, and takes
+//! its settings from the [`Builder`], not from the command line's config file. API keys and the
+//! model cache are found through the usual variables.
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 

@@ -76,6 +76,18 @@ impl Builder {
     ///
     /// `body` runs in this process, outside the sandbox, and gets one value for each parameter.
     /// Its error becomes the script's. `summary` tells an LLM what the function returns.
+    ///
+    /// ```no_run
+    /// let builder = probe::Session::builder("talk.mp4").function(
+    ///     "speaker(shot_id)",
+    ///     "the name of whoever speaks in that shot",
+    ///     |arguments| match arguments[0].as_u64() {
+    ///         Some(0) => Ok("the host".into()),
+    ///         Some(_) => Ok("a guest".into()),
+    ///         None => Err("expected a shot's id".into()),
+    ///     },
+    /// );
+    /// ```
     pub fn function(
         mut self,
         declaration: &str,
@@ -125,6 +137,14 @@ impl Builder {
     }
 
     /// Hears of progress, warnings and output as they happen. The library itself prints nothing.
+    ///
+    /// ```no_run
+    /// let builder = probe::Session::builder("talk.mp4").on_event(|event| {
+    ///     if let probe::Event::Progress { task, done, total } = event {
+    ///         eprintln!("{task}: {done} of {total}");
+    ///     }
+    /// });
+    /// ```
     pub fn on_event(mut self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
         self.settings.events = Events::new(listener);
         self
@@ -173,11 +193,33 @@ impl Session {
     }
 
     /// Runs a script. Its error shows the line, with a caret.
+    ///
+    /// ```no_run
+    /// # fn main() -> Result<(), probe::Error> {
+    /// let mut session = probe::Session::builder("talk.mp4").arg("subject", "a chart").start()?;
+    /// session.run("let hits = search_in_shots(args.subject);")?;
+    /// let outcome = session.run("final_answer(hits[0].time, hits);")?;
+    /// println!("{:?}, from {} spans", outcome.answer, outcome.evidence.len());
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn run(&mut self, script: &str) -> Result<Outcome, Error> {
         self.outcome_of(|session| session.run_script(&Script::inline(script)))
     }
 
     /// Has the LLM answer the session's question.
+    ///
+    /// ```no_run
+    /// # fn main() -> Result<(), probe::Error> {
+    /// let outcome = probe::Session::builder("talk.mp4")
+    ///     .question("Where is the talk held?", &["indoors", "outdoors"])
+    ///     .llm("openai/gpt-5-mini", None)
+    ///     .start()?
+    ///     .ask()?;
+    /// println!("{:?}", outcome.answer);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn ask(&mut self) -> Result<Outcome, Error> {
         self.outcome_of(|session| {
             session.state.ledger.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);

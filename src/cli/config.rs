@@ -23,6 +23,8 @@ const KEYS: &[&str] = &[
     "context-tokens",
     "encoder",
     "quality",
+    "transcriber",
+    "transcriber-url",
     "timeout",
     "memory",
     "max-tokens",
@@ -33,7 +35,7 @@ const KEYS: &[&str] = &[
 ];
 
 /// These may name a folder.
-const MODEL_KEYS: &[&str] = &["encoder", "vlm"];
+const MODEL_KEYS: &[&str] = &["encoder", "vlm", "transcriber"];
 
 /// A variable that is set to nothing counts as not set.
 pub fn without_empty_variables(command: Command) -> Command {

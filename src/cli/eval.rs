@@ -14,7 +14,9 @@ use crate::api::ModelChoice;
 use crate::base::text::counted;
 use crate::base::{Events, Fingerprint};
 use crate::eval::{self, Prices, Question, ResultsFolder, Runner, Selection, Shard, Summary};
+use crate::indexer::SubtitleChoice;
 use crate::models::chat::ChatClient;
+use crate::models::speech::SpeechModel;
 use crate::sandbox::STANDARD_LIBRARY;
 use crate::session::{Script, Task};
 
@@ -203,6 +205,12 @@ fn ask(
         "judge": args.judge,
         "encoder": index.encoder,
         "quality": index.quality,
+        "subtitles": match &index.subtitles {
+            SubtitleChoice::File(path) => json!(Fingerprint::of_file(path).ok().map(|file| file.to_string())),
+            SubtitleChoice::Speech(model) => json!({"transcriber": model.as_ref().map(SpeechModel::name)}),
+            SubtitleChoice::Automatic | SubtitleChoice::None => Value::Null,
+        },
+        "subtitle_language": index.language.as_ref().map(ToString::to_string),
     });
     rest.as_object().into_iter().flatten().for_each(|(key, value)| identity[key] = value.clone());
     let judge =

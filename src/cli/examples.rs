@@ -20,6 +20,7 @@ const EXAMPLES: &[&str] = &[
     "probe run --list",
     "probe info talk.mp4",
     "probe info talk.mp4 --json",
+    "probe info talk.mp4 --html -o talk.html",
     "probe frame talk.mp4 1:23.5 -o slide.png",
     "probe frame talk.mp4 90 --crop 0.5,0,0.5,0.5 -o corner.jpg",
     "probe repl talk.mp4",

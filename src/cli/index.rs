@@ -1,20 +1,24 @@
 //! `probe index`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::error::ErrorKind;
+use anyhow::{Result, ensure};
 
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
-use crate::base::clock;
+use super::misuse;
 use crate::base::text::counted;
-use crate::indexer::{self, IndexedVideo, Outcome, Policy, SubtitleChoice};
+use crate::base::{Events, clock};
+use crate::collection::Listing;
+use crate::eval::Shard;
+use crate::indexer::{self, IndexOptions, IndexedVideo, Outcome, Policy, SubtitleChoice};
+use crate::subtitles::Sidecars;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(required = true, value_name = "VIDEO")]
+    /// Videos, or folders to look through at any depth
+    #[arg(required = true, value_name = "VIDEO|DIR")]
     videos: Vec<PathBuf>,
     /// Write the index here, not to VIDEO.probe
     #[arg(short, long, value_name = "FILE")]
@@ -23,49 +27,93 @@ pub struct Args {
     #[arg(long)]
     force: bool,
     /// Leave subtitles out of the index
-    #[arg(long, conflicts_with = "subtitles")]
+    #[arg(long, conflicts_with_all = ["subtitles", "transcribe", "language"])]
     no_subtitles: bool,
+    /// Index only the Ith of N shares of the videos
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     index: IndexFlags,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let mut options = args.index.options();
-    if args.videos.len() > 1
+    let (mut options, events) = (args.index.options(), console.events(Prints::Nowhere));
+    let has_folder = args.videos.iter().any(|path| path.is_dir());
+    if (has_folder || args.videos.len() > 1)
         && (args.output.is_some() || matches!(options.subtitles, SubtitleChoice::File(_)))
     {
-        clap::Error::raw(ErrorKind::ArgumentConflict, "-o and --subtitles go with one video\n")
-            .exit();
+        misuse("-o and --subtitles go with one video");
     }
-    options.output = args.output;
+    (options.output, options.sidecars) = (args.output, Sidecars::cached());
     if args.no_subtitles {
         options.subtitles = SubtitleChoice::None;
     }
     let policy = if args.force { Policy::Force } else { Policy::Verify };
-    let events = console.events(Prints::Nowhere);
-    let mut status = ExitCode::SUCCESS;
-    for video in &args.videos {
-        match indexer::open_or_build(video, &options, policy, &events)
-            .and_then(|indexed| describe(&indexed))
-        {
-            Ok(line) => console.print(&line),
+
+    let (mut videos, mut status) = (Vec::new(), ExitCode::SUCCESS);
+    let mut fail = |error: anyhow::Error| {
+        console.error(&format!("{error:#}"));
+        status = ExitCode::FAILURE;
+    };
+    for target in &args.videos {
+        videos_of(target, &options, &events).map_or_else(&mut fail, |found| videos.extend(found));
+    }
+    if let Some(shard) = args.shard {
+        videos = shard.deal(videos);
+    }
+    let (mut current, mut failed) = (0, Vec::new());
+    for video in &videos {
+        let indexed = indexer::open_or_build(video, &options, policy, &events);
+        match indexed.and_then(|indexed| Ok((describe(&indexed)?, indexed.outcome))) {
+            Ok((line, outcome)) => {
+                console.print(&line);
+                current += usize::from(outcome == Outcome::WasCurrent);
+            }
             Err(error) => {
-                console.error(&format!("{error:#}"));
-                status = ExitCode::FAILURE;
+                fail(error);
+                failed.push(video);
             }
         }
+    }
+    if (has_folder && !videos.is_empty()) || args.shard.is_some() {
+        failed.iter().for_each(|video| console.print(&format!("failed: {}", video.display())));
+        console.print(&format!(
+            "{}: {} indexed, {current} already up to date, {} failed",
+            counted(videos.len(), "video"),
+            videos.len() - current - failed.len(),
+            failed.len()
+        ));
     }
     Ok(status)
 }
 
+fn videos_of(target: &Path, options: &IndexOptions, events: &Events) -> Result<Vec<PathBuf>> {
+    if !target.is_dir() {
+        return Ok(vec![target.to_owned()]);
+    }
+    let Listing { videos, sounds, .. } = Listing::of(target, options, events)?;
+    if !sounds.is_empty() {
+        let sounds = counted(sounds.len(), "sound file");
+        events.note(format!("passing over {sounds}; --transcribe takes those too"));
+    }
+    ensure!(!videos.is_empty(), "there is no video in {}", target.display());
+    Ok(videos)
+}
+
 fn describe(IndexedVideo { index, outcome, .. }: &IndexedVideo) -> Result<String> {
+    let pictures = match index.metadata().has_pictures() {
+        true => format!(
+            "{}, {}, {}",
+            counted(index.shots()?.len(), "shot"),
+            counted(index.scenes()?.len(), "scene"),
+            counted(index.samples()?.len(), "embedded frame"),
+        ),
+        false => "sound only".to_owned(),
+    };
     Ok(format!(
-        "{}: {}, {}, {}, {}, {}{}",
+        "{}: {}, {pictures}, {}{}",
         index.path().display(),
         clock::format(index.timeline()?.duration()),
-        counted(index.shots()?.len(), "shot"),
-        counted(index.scenes()?.len(), "scene"),
-        counted(index.samples()?.len(), "embedded frame"),
         counted(index.cues()?.len(), "subtitle cue"),
         if *outcome == Outcome::WasCurrent { " (already up to date)" } else { "" }
     ))

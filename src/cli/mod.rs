@@ -9,11 +9,13 @@ mod frame;
 mod index;
 mod index_flags;
 mod info;
+mod line_editor;
 mod mcp;
 mod repl;
 mod replay;
 mod report;
 mod run;
+mod search;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -47,6 +49,8 @@ struct Cli {
 enum Command {
     /// Read videos once, into indexes of their shots, scenes, embeddings and subtitles
     Index(index::Args),
+    /// Find moments in a video or a folder of them, by picture and by subtitles
+    Search(search::Args),
     /// Describe a video's index
     Info(info::Args),
     /// Save the picture that is on screen at some time
@@ -74,6 +78,9 @@ enum Command {
 
 /// Exits with 0 for success, 1 for failure and 2 for misuse.
 pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|command| command == "run") {
+        crate::sandbox::fork_spare_worker();
+    }
     let console = Console::new();
     let command = match parse() {
         Ok(command) => command,
@@ -84,6 +91,7 @@ pub fn main() -> ExitCode {
     };
     let result = match command {
         Command::Index(args) => index::run(args, &console),
+        Command::Search(args) => search::run(&args, &console),
         Command::Info(args) => info::run(&args, &console),
         Command::Frame(args) => frame::run(&args, &console),
         Command::Run(args) => run::run(args, &console),

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
-use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::console::{Console, Prints};
 use super::flags::{ModelFlags, RecordFlags, ScriptFlags};
 use super::index_flags::IndexFlags;
+use super::line_editor::LineEditor;
 use super::run::{show_answer, state_folder};
 use crate::api::FUNCTIONS;
 use crate::sandbox::Cell;
@@ -87,17 +87,14 @@ impl Repl<'_> {
         )?;
         signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&cancelled))?;
         let language = self.session.state.setup.language;
-        let mut editor = DefaultEditor::new()?;
-        // History is a comfort: the REPL works without a place to keep it.
-        let history = state_folder()
-            .filter(|folder| std::fs::create_dir_all(folder).is_ok())
-            .map(|folder| folder.join(format!("history.{language}")));
-        let _ = history.as_ref().map(|path| editor.load_history(path));
-        self.console.say("Type `help` for the functions. Ctrl-C stops a cell, and Ctrl-D leaves.");
+        let folder = state_folder().filter(|folder| std::fs::create_dir_all(folder).is_ok());
+        let mut editor =
+            LineEditor::new(folder.map(|folder| folder.join(format!("history.{language}"))));
+        self.console.say("`help` or `help WORD` lists functions, and Tab completes them. Ctrl-C stops a cell; Ctrl-D leaves.");
 
         let mut source = String::new();
         loop {
-            let line = match editor.readline(&if source.is_empty() {
+            let line = match editor.read(&if source.is_empty() {
                 format!("{language}> ")
             } else {
                 "  ... ".to_owned()
@@ -114,17 +111,32 @@ impl Repl<'_> {
             if !line.is_empty() && language.is_unfinished(&source) {
                 continue;
             }
-            editor.add_history_entry(source.trim_end())?;
-            let _ = history.as_ref().map(|path| editor.append_history(path));
-            match std::mem::take(&mut source) {
-                source if source.trim() == "help" => FUNCTIONS.iter().for_each(|f| {
-                    self.console.print(&format!("{}\n    {}", f.signature, f.summary))
-                }),
-                source => self.run_cell(source, true)?,
+            let cell = std::mem::take(&mut source);
+            editor.remember(cell.trim_end());
+            let words: Vec<&str> = cell
+                .split(|c: char| c.is_whitespace() || "();".contains(c))
+                .filter(|word| !word.is_empty())
+                .collect();
+            match words[..] {
+                ["exit" | "quit"] => return Ok(()),
+                ["help"] => self.help(""),
+                ["help", word] => self.help(word.trim_matches(['"', '\''])),
+                _ => self.run_cell(cell, true)?,
             }
             cancelled.store(false, Ordering::Relaxed);
             self.has_failed = false;
         }
+    }
+
+    fn help(&self, word: &str) {
+        let mut named =
+            FUNCTIONS.iter().filter(|function| function.signature.name.contains(word)).peekable();
+        if named.peek().is_none() {
+            self.console.say(&format!("no function has {word:?} in its name"));
+        }
+        named.for_each(|function| {
+            self.console.print(&format!("{}\n    {}", function.signature, function.summary))
+        });
     }
 
     fn run_cell(&mut self, source: String, echo: bool) -> Result<()> {

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::console::{Console, Prints};
+use super::flags::seconds;
 use super::index_flags::IndexFlags;
 use super::run::show_answer;
 use crate::api::{ModelChoice, Models};
@@ -24,13 +25,21 @@ pub struct Args {
     /// Print one object with the answer, evidence, output and recorded usage
     #[arg(long)]
     json: bool,
+    /// Allow a cell this long; a recording can ask for no more than 120 by itself
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<f64>,
+    /// Allow a script this much memory; a recording can ask for no more than 4096 by itself
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u64).range(64..))]
+    memory: Option<u64>,
     #[command(flatten)]
     index: IndexFlags,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     if args.emit_script {
-        console.print(session::emit_script(&Recording::read(&args.recording)?)?.trim_end());
+        let recording = Recording::read(&args.recording)?;
+        recording.warn_if_changed(&console.events(Prints::Nowhere));
+        console.print(session::emit_script(&recording)?.trim_end());
         return Ok(ExitCode::SUCCESS);
     }
     let result = replay(args, console);
@@ -50,7 +59,9 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
 
 fn replay(args: &Args, console: &Console) -> Result<Summary> {
     let events = console.events(Prints::Nowhere);
-    let recording = Recording::read(&args.recording)?;
+    let mut recording = Recording::read(&args.recording)?;
+    recording.limits.seconds = recording.limits.seconds.max(args.timeout.unwrap_or(0.0));
+    recording.limits.memory_mib = recording.limits.memory_mib.max(args.memory.unwrap_or(0));
     let footage = args.video.as_deref().map(|video| args.index.open(video, &events)).transpose()?;
     let models = Models::new(ModelChoice::default(), &events);
     session::replay(&recording, footage.as_deref().map(|footage| (footage, &models)), None, &events)

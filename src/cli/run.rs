@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::ArgGroup;
@@ -14,6 +15,7 @@ use crate::agent::{self, AgentSettings};
 use crate::api::Usage;
 use crate::base::clock;
 use crate::base::text::counted;
+use crate::collection::ClipFolder;
 use crate::sandbox::Language;
 use crate::session::{Script, Session, Settings, Summary, task_in_script};
 
@@ -62,6 +64,9 @@ struct Common {
     /// Print one object with the answer, evidence, output and usage
     #[arg(long)]
     json: bool,
+    /// Save each span of the answer's evidence as a clip in this folder
+    #[arg(long, value_name = "DIR")]
+    save_clips: Option<PathBuf>,
     #[command(flatten)]
     script: ScriptFlags,
     #[command(flatten)]
@@ -96,6 +101,9 @@ struct Report {
     strategy: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     recording: Option<String>,
+    /// One for each span of the evidence; null for one that could not be saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clips: Option<Vec<Option<String>>>,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
@@ -114,7 +122,10 @@ pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
     if report.summary.usage.turns > 0 && !args.common.json {
         console.say(&describe_usage(&report.summary.usage));
     }
-    let Some(error) = &report.summary.error else { return Ok(ExitCode::SUCCESS) };
+    let Some(error) = &report.summary.error else {
+        let lacks_a_clip = report.clips.iter().flatten().any(Option::is_none);
+        return Ok(if lacks_a_clip { ExitCode::FAILURE } else { ExitCode::SUCCESS });
+    };
     console.error(error);
     if let Some(recording) = report.recording.filter(|_| report.summary.usage.turns > 0) {
         console.say(&format!("To go on from here without paying again, add --reuse {recording}"));
@@ -154,6 +165,10 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         Settings { reuses_any_model, ..common.script.settings(task, language, &events)? };
     common.record.apply(&mut settings)?;
     let footage = common.index.open(video, &events)?;
+    let clips = common.save_clips.as_deref().map(ClipFolder::create).transpose()?;
+    if clips.is_some() {
+        ClipFolder::source_of(&footage)?;
+    }
 
     if script.is_none() && models.llm.is_none() {
         console.say(NO_LLM);
@@ -166,13 +181,28 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         settings.record = Some(path);
     }
     report.recording = settings.record.as_ref().map(|path| path.display().to_string());
-    let mut session = Session::start(footage, models, settings)?;
+    let mut session = Session::start(Arc::clone(&footage), models, settings)?;
     let result = match &script {
         Some(script) => session.run_script(script).map(drop),
         None => agent::ask(&mut session, &agent),
     };
     report.summary = session.finish(result);
+    if let Some(folder) = clips {
+        let evidence = &report.summary.evidence;
+        if evidence.is_empty() {
+            console.say("there is no evidence to save as clips");
+        }
+        let save = |(nth, &span)| tell_of_clip(folder.save(nth, &footage, span, &events), console);
+        report.clips = Some((1..).zip(evidence).map(save).collect());
+    }
     Ok(())
+}
+
+/// A clip that fails costs neither the answer nor the other clips.
+pub(super) fn tell_of_clip(saved: Result<PathBuf>, console: &Console) -> Option<String> {
+    let path = saved.inspect_err(|error| console.error(&format!("{error:#}"))).ok()?;
+    console.say(&format!("saved {}", path.display()));
+    Some(path.display().to_string())
 }
 
 /// The answer is the result; its evidence is a remark.

@@ -41,7 +41,8 @@ impl Phrase {
     pub fn new(query: &str) -> Self {
         let owned = |text: &str| words_of(&folded(text)).map(str::to_owned).collect::<Vec<_>>();
         let (words, fillers) = (owned(query), owned(FILLERS));
-        let keywords: BTreeSet<&String> = words.iter().filter(|word| !fillers.contains(word)).collect();
+        let keywords: BTreeSet<&String> =
+            words.iter().filter(|word| !fillers.contains(word)).collect();
         Self { keywords: keywords.into_iter().cloned().collect(), words }
     }
 
@@ -79,7 +80,8 @@ impl Phrase {
         if spoken.iter().take(last + 1).map(|&(word, _)| word).eq(&self.words) {
             return Some(Passage { cues: up_to(last), score: 1.0 });
         }
-        let keyword = |word: &str| self.keywords.binary_search_by(|known| known.as_str().cmp(word)).ok();
+        let keyword =
+            |word: &str| self.keywords.binary_search_by(|known| known.as_str().cmp(word)).ok();
         let (mut found, mut end) = (BTreeSet::from([keyword(spoken[0].0)?]), 0);
         for (at, (word, _)) in spoken.iter().enumerate().take(self.words.len() + SLACK_WORDS) {
             if keyword(word).is_some_and(|keyword| found.insert(keyword)) {

@@ -21,4 +21,5 @@ mod scratch;
 mod speech;
 mod strategies;
 mod subtitles;
+mod tutorial;
 mod videos;

@@ -16,6 +16,7 @@ use ffmpeg_next::{Dictionary, Error, Packet, Rational, encoder, format};
 
 use self::pictures::Pictures;
 use self::sound::Sound;
+use super::audio::SoundFile;
 use super::{FrameReader, Timeline, VideoFile};
 use crate::base::{Events, clock};
 
@@ -47,10 +48,12 @@ pub fn save_video(
         let rate = timeline.frame_count() as f64 / timeline.duration();
         let mut pictures = Pictures::open(video, &opening, rate, output)?;
         let on_its_clock = timeline.origin() + start..timeline.origin() + end;
-        let mut sound = Sound::open(video.path(), on_its_clock, output).unwrap_or_else(|error| {
-            events.warn(format!("{} will have no sound: {error:#}", to.display()));
-            None
-        });
+        let mut sound =
+            Sound::open(video.path(), Some((video, &timeline.timing)), on_its_clock, output)
+                .unwrap_or_else(|error| {
+                    events.warn(format!("{} will have no sound: {error:#}", to.display()));
+                    None
+                });
         begin(output)?;
 
         let (task, rest) =
@@ -78,9 +81,9 @@ pub fn save_sound(
     span: Range<f64>,
     to: &Path,
 ) -> Result<()> {
-    let (span, origin) = (within(span, timeline.duration())?, timeline.origin());
+    let (span, origin) = (within(span, timeline.duration())?, SoundFile::open(source)?.origin);
     write_whole(to, |output| {
-        let sound = Sound::open(source, origin + span.start..origin + span.end, output)?
+        let sound = Sound::open(source, None, origin + span.start..origin + span.end, output)?
             .with_context(|| format!("{} has no sound", source.display()))?;
         begin(output)?;
         sound.finish(output)

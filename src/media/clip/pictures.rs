@@ -138,4 +138,5 @@ impl Pictures {
 
 fn fits(pixels: &frame::Video, width: u32, height: u32) -> bool {
     (pixels.format(), pixels.width(), pixels.height()) == (Pixel::YUV420P, width, height)
+        && !Converter::retouches(pixels)
 }

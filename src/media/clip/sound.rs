@@ -11,7 +11,8 @@ use ffmpeg_next::{ChannelLayout, Packet, codec, decoder, encoder, frame, media};
 
 use super::Track;
 use crate::media::container::{next_packet, open_input};
-use crate::media::ffi;
+use crate::media::splice::Follower;
+use crate::media::{Timing, VideoFile, ffi};
 
 const RATE: u32 = 48_000;
 const FORMAT: Sample = Sample::F32(Type::Planar);
@@ -41,12 +42,19 @@ struct Piece {
 
 impl Sound {
     /// `span` is on the container's clock. `None` if the file has no sound.
-    pub fn open(path: &Path, span: Range<f64>, output: &mut Output) -> Result<Option<Self>> {
-        let Some(mut source) = Source::open(path, span.start, true)? else { return Ok(None) };
+    pub fn open(
+        path: &Path,
+        pictures: Option<(&VideoFile, &Timing)>,
+        span: Range<f64>,
+        output: &mut Output,
+    ) -> Result<Option<Self>> {
+        let Some(mut source) = Source::open(path, pictures, span.start, true)? else {
+            return Ok(None);
+        };
         let mut piece = source.next_piece()?;
         // A demuxer without an index can land late.
         if piece.as_ref().is_none_or(|piece| piece.at > 0) {
-            source = Source::open(path, span.start, false)?.unwrap_or(source);
+            source = Source::open(path, pictures, span.start, false)?.unwrap_or(source);
             piece = source.next_piece()?;
         }
 
@@ -106,6 +114,8 @@ impl Sound {
 
 struct Source {
     input: Input,
+    /// Recordings that were joined are read from the start, to follow the jumps of their clock.
+    follower: Option<Follower>,
     stream: usize,
     tick: f64,
     decoder: decoder::Audio,
@@ -117,19 +127,36 @@ struct Source {
 }
 
 impl Source {
-    fn open(path: &Path, start: f64, seeks: bool) -> Result<Option<Self>> {
+    fn open(
+        path: &Path,
+        pictures: Option<(&VideoFile, &Timing)>,
+        start: f64,
+        seeks: bool,
+    ) -> Result<Option<Self>> {
         let mut input = open_input(path)?;
         let Some(stream) = input.streams().best(media::Type::Audio) else { return Ok(None) };
         let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
         decoder.set_packet_time_base(stream.time_base());
         let (stream, tick, decoder) = (stream.index(), stream.time_base().into(), decoder.audio()?);
-        if seeks {
+        let follower = pictures.and_then(|(video, timing)| Follower::new(video, timing, &input));
+        if seeks && follower.is_none() {
             let microseconds = ((start - RUN_UP_SECONDS) * 1e6) as i64;
             // The caller checks where it landed.
             let _ = input.seek(microseconds, ..microseconds);
         }
-        ffi::read_only_stream(&mut input, stream);
-        Ok(Some(Self { input, stream, tick, decoder, resampler: None, start, position: None }))
+        if follower.is_none() {
+            ffi::read_only_stream(&mut input, stream);
+        }
+        Ok(Some(Self {
+            input,
+            follower,
+            stream,
+            tick,
+            decoder,
+            resampler: None,
+            start,
+            position: None,
+        }))
     }
 
     fn next_piece(&mut self) -> Result<Option<Piece>> {
@@ -163,7 +190,11 @@ impl Source {
     fn decode(&mut self) -> Option<frame::Audio> {
         let mut decoded = frame::Audio::empty();
         while self.decoder.receive_frame(&mut decoded).is_err() {
-            match next_packet(&mut self.input, self.stream) {
+            let packet = match &mut self.follower {
+                Some(follower) => follower.next_packet(&mut self.input, self.stream),
+                None => next_packet(&mut self.input, self.stream),
+            };
+            match packet {
                 Ok(Some(packet)) if self.is_long_before(&packet) => {}
                 Ok(Some(packet)) => drop(self.decoder.send_packet(&packet)),
                 _ => self.decoder.send_eof().ok()?,

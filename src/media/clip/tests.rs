@@ -71,6 +71,8 @@ fn a_clip_holds_exactly_the_frames_of_its_span() {
         ("one-keyframe.webm", 0),
         ("edit-list.mp4", 35),
         ("rotated.mp4", 0),
+        ("raw.h264", 0),
+        ("hevc-10-bit.mp4", 0),
     ] {
         let clip = cut(&format!("numbered/{name}"), 0.93..2.2);
         assert_eq!(shown(&clip), (Vec::from_iter(first + 23..first + 55), 1280.0), "{name}");
@@ -92,4 +94,20 @@ fn the_sound_keeps_time_with_the_pictures() {
     }
     // The sound of this one starts only at 2 s.
     assert_eq!(beeps(&cut("clips/late-sound.mkv", 0.6..3.4)), [140.0, 240.0]);
+}
+
+#[test]
+fn the_sound_of_joined_recordings_follows_their_pictures() {
+    let joined = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&joined, std::fs::read(fixture("clips/beeps.ts")).unwrap().repeat(2)).unwrap();
+    let clip = cut(joined.path().to_str().unwrap(), 7.4..9.2);
+    assert_eq!((shown(&clip).0[0], beeps(&clip)), (65, vec![40.0, 140.0]));
+}
+
+#[test]
+fn a_sound_file_gives_a_clip_of_sound() {
+    let (source, clip) = (fixture("clips/beeps.mp3"), tempfile::NamedTempFile::new().unwrap());
+    let timeline = SoundFile::open(&source).unwrap().timeline(&Events::default()).unwrap();
+    save_sound(&source, &timeline, 2.6..4.4, clip.path()).unwrap();
+    assert_eq!(beeps(clip.path()), [40.0, 140.0]);
 }

@@ -1,0 +1,138 @@
+//! The indexes that one search covers, each of them current.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::walk::Listing;
+use crate::api::Footage;
+use crate::base::Events;
+use crate::base::text::counted;
+use crate::index::{EncoderId, Index};
+use crate::indexer::{self, IndexOptions, IndexedVideo, Outcome, Policy};
+use crate::subtitles::Sidecars;
+
+pub struct Shelf {
+    pub entries: Vec<Entry>,
+    pub skipped: Vec<Skipped>,
+    /// The encoder that was asked for, if any.
+    pub(super) encoder: Option<String>,
+}
+
+/// An index that was found current. It is closed until needed: a process can map only so many files.
+pub struct Entry {
+    pub index: PathBuf,
+    video: Option<PathBuf>,
+    /// `None` if it has no pictures.
+    pub(super) encoder: Option<EncoderId>,
+}
+
+/// A file that a search left out, in whole or in part.
+#[derive(Serialize)]
+pub struct Skipped {
+    pub video: String,
+    pub reason: String,
+}
+
+impl Shelf {
+    /// `target` is a folder, a video or an index. Missing and outdated indexes are built.
+    pub fn open(target: &Path, options: &IndexOptions, events: &Events) -> Result<Self> {
+        let mut shelf =
+            Self { entries: Vec::new(), skipped: Vec::new(), encoder: options.encoder.clone() };
+        match target.is_dir() {
+            true => shelf.add_folder(target, options, events)?,
+            false => shelf
+                .entries
+                .push(indexer::open_or_build(target, options, Policy::Use, events)?.into()),
+        }
+        Ok(shelf)
+    }
+
+    /// The encoder of most of the indexes; of equals, the one met first.
+    pub(super) fn commonest_encoder(&self) -> Option<&EncoderId> {
+        let encoders = || self.entries.iter().filter_map(|entry| entry.encoder.as_ref());
+        let mut counts: HashMap<u128, usize> = HashMap::new();
+        encoders().for_each(|encoder| *counts.entry(encoder.weights.digest()).or_default() += 1);
+        encoders().rev().max_by_key(|encoder| counts[&encoder.weights.digest()])
+    }
+
+    fn add_folder(&mut self, folder: &Path, options: &IndexOptions, events: &Events) -> Result<()> {
+        let Listing { videos, lone_indexes, .. } = Listing::of(folder, options, events)?;
+        let targets = [videos, lone_indexes].concat();
+        ensure!(!targets.is_empty(), "there is no video or index in {}", folder.display());
+        // A search must not set off the rebuilding of a whole library that was indexed otherwise.
+        let as_it_is = IndexOptions {
+            encoder: None,
+            quality: None,
+            sidecars: Sidecars::cached(),
+            ..options.clone()
+        };
+        let look =
+            |target: &PathBuf| Ok(indexer::open_if_current(target, &as_it_is)?.map(Entry::from));
+        let looks: Vec<Result<Option<Entry>>> = targets.par_iter().map(look).collect();
+        let mut due = Vec::new();
+        for (target, look) in targets.iter().zip(looks) {
+            match look {
+                Ok(Some(entry)) => self.entries.push(entry),
+                Ok(None) => due.push(target),
+                Err(error) => self.skipped.push(Skipped::tell(target, &error, events)),
+            }
+        }
+
+        if due.len() > 1 {
+            events.note(format!("{} must be indexed first", counted(due.len(), "video")));
+        }
+        let encoder =
+            self.encoder.clone().or(self.commonest_encoder().map(|known| known.name.clone()));
+        let afresh = IndexOptions { encoder, quality: options.quality, ..as_it_is.clone() };
+        for target in due {
+            let has_index = Index::is_index(target) || indexer::existing_index(target).is_some();
+            let options = if has_index { &as_it_is } else { &afresh };
+            match indexer::open_or_build(target, options, Policy::Use, events) {
+                Ok(indexed) => self.entries.push(indexed.into()),
+                Err(error) => self.skipped.push(Skipped::tell(target, &error, events)),
+            }
+        }
+        // Equal scores are listed in this order, whichever indexes had to be built.
+        self.entries.sort_by(|a, b| a.name().cmp(b.name()));
+        Ok(())
+    }
+}
+
+impl Entry {
+    /// The video or, if that is gone, its index.
+    pub fn name(&self) -> &Path {
+        self.video.as_ref().unwrap_or(&self.index)
+    }
+
+    pub fn open(&self) -> Result<Footage> {
+        let index = Index::open(&self.index)?;
+        let encoder = index.metadata().encoder.clone();
+        ensure!(
+            self.encoder.as_ref().is_none_or(|known| known.weights == encoder.weights),
+            "{} was rebuilt during the search",
+            self.index.display()
+        );
+        let (video, outcome) = (self.video.clone(), Outcome::WasCurrent);
+        Ok(Footage::new(IndexedVideo { index, video, encoder: encoder.name, outcome }))
+    }
+}
+
+impl From<IndexedVideo> for Entry {
+    fn from(IndexedVideo { index, video, .. }: IndexedVideo) -> Self {
+        let stored = index.metadata();
+        let encoder = stored.has_pictures().then(|| stored.encoder.clone());
+        Self { index: index.path().to_owned(), video, encoder }
+    }
+}
+
+impl Skipped {
+    pub(super) fn tell(video: &Path, error: &anyhow::Error, events: &Events) -> Self {
+        let (video, reason) = (video.display().to_string(), format!("{error:#}"));
+        events.warn(format!("{video} is left out: {reason}"));
+        Self { video, reason }
+    }
+}

@@ -1,0 +1,39 @@
+use std::path::Path;
+
+use super::*;
+use crate::base::{Events, Fingerprint};
+use crate::index::{Index, PendingIndex};
+use crate::indexer::IndexOptions;
+
+#[test]
+fn the_pictures_of_another_encoder_are_left_out_and_its_subtitles_are_not() {
+    let (folder, events) = (tempfile::tempdir().unwrap(), Events::default());
+    let sample =
+        Index::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/index-1.probe"))
+            .unwrap();
+    for name in ["foreign", "usual-1", "usual-2"] {
+        let mut contents = sample.contents().unwrap();
+        contents.metadata.video.absolute_path.clear();
+        if name == "foreign" {
+            contents.metadata.encoder.weights = Fingerprint::of_bytes(b"other weights");
+        }
+        PendingIndex::reserve(&folder.path().join(format!("{name}.probe")))
+            .unwrap()
+            .publish(&contents)
+            .unwrap();
+    }
+    let mut shelf = Shelf::open(folder.path(), &IndexOptions::default(), &events).unwrap();
+    let hits = search(&mut shelf, &Sought::Text("money", None), 100, &events).unwrap();
+    let found_in = |kind: Kind| {
+        let entries = hits.iter().filter(|hit| hit.kind == kind).map(|hit| hit.entry);
+        Vec::from_iter(std::collections::BTreeSet::from_iter(entries))
+    };
+    assert_eq!((found_in(Kind::Picture), found_in(Kind::Subtitles)), (vec![1, 2], vec![0, 1, 2]));
+    assert!(matches!(&shelf.skipped[..], [only] if only.video.ends_with("foreign.probe")));
+
+    let mut alone =
+        Shelf::open(&folder.path().join("foreign.probe"), &IndexOptions::default(), &events)
+            .unwrap();
+    let error = search(&mut alone, &Sought::Text("money", None), 1, &events).err().unwrap();
+    assert!(error.to_string().contains("other weights"), "{error}");
+}
