@@ -13,7 +13,7 @@ mod spans;
 mod summary;
 
 pub use question::Question;
-pub use results::{ResultsFolder, Row, read_predictions};
+pub use results::{ResultsFolder, read_predictions};
 pub use runner::Runner;
 pub use sample::Selection;
 pub use scored::{Scored, write_scores};
