@@ -11,6 +11,7 @@ use super::index_flags::IndexFlags;
 use super::report::deliver;
 use crate::api::Footage;
 use crate::base::clock;
+use crate::base::text::counted;
 use crate::index::FORMAT_VERSION;
 use crate::report;
 
@@ -100,8 +101,8 @@ fn lines(footage: &Footage, info: &Value) -> Vec<(&'static str, String)> {
     } else {
         lines.push(("sound", format!("{codec}, no pictures")));
     }
-    let subtitles =
-        metadata.subtitles.label().map(|source| format!("{} cues from {source}", info["n_cues"]));
+    let cues = counted(info["n_cues"].as_u64().unwrap_or_default() as usize, "cue");
+    let subtitles = metadata.subtitles.label().map(|source| format!("{cues} from {source}"));
     let kilobytes = index.file_size().div_ceil(1000);
     lines.extend([
         ("subtitles", subtitles.unwrap_or_else(|| "none".to_owned())),

@@ -63,7 +63,7 @@ pub fn article(
             }
             (figures(trace))
             @if duration > 0.0 && !lanes.is_empty() { section.card.padded { (timeline(&lanes, duration)) } }
-            (steps(trace, room))
+            @if !trace.steps.is_empty() { (steps(trace, room)) }
         }
     }
 }

@@ -41,9 +41,10 @@ fn agrees_at(key: &str, recorded: &Value, now: &Value) -> bool {
                 .zip(now.as_f64())
                 .is_some_and(|(recorded, now)| (recorded - now).abs() <= tolerance + 1e-9)
         }
-        (Value::Object(recorded), Value::Object(now)) => recorded
-            .iter()
-            .all(|(key, value)| now.get(key).is_some_and(|now| agrees_at(key, value, now))),
+        (Value::Object(fields), Value::Object(_)) => fields.iter().all(|(key, value)| {
+            now.get(key).is_some_and(|now| agrees_at(key, value, now))
+                || (key == "time" && is_hit_around_its_time(now))
+        }),
         (Value::Array(recorded), Value::Array(now)) => {
             recorded.len() == now.len()
                 && (0..now.len())
@@ -51,6 +52,12 @@ fn agrees_at(key: &str, recorded: &Value, now: &Value) -> bool {
         }
         _ => recorded == now,
     }
+}
+
+/// A shot's frames can be so alike that any of them is the best. The hit's score is still compared.
+fn is_hit_around_its_time(hit: &Value) -> bool {
+    let times = ["start", "time", "end"].map(|key| hit[key].as_f64());
+    hit["score"].is_number() && times[0].is_some() && times.is_sorted()
 }
 
 /// Hits whose scores are too close to call may change places, also with one beyond the last.
@@ -99,5 +106,16 @@ mod tests {
             &json!([hit(7, 4.0, 0.101), hit(2, 8.0, 0.1), hit(3, 12.0, 0.05)])
         ));
         assert!(!agrees(&recorded, &json!([hit(1, 4.0, 0.101), hit(2, 8.0, 0.1)])));
+    }
+
+    #[test]
+    fn only_a_hits_time_may_move_and_only_inside_it() {
+        let hit = |time: f64| json!({"start": 9.0, "end": 12.0, "score": 0.1, "time": time});
+        assert!(agrees(&hit(10.0), &hit(11.8)));
+        assert!(!agrees(&hit(10.0), &hit(12.5)));
+        assert!(!agrees(
+            &json!({"time": 10.0, "score": 0.1}),
+            &json!({"time": 11.8, "score": 0.1})
+        ));
     }
 }

@@ -81,7 +81,7 @@ class Pages(unittest.TestCase):
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
 
     def complaints(self) -> object:
-        return self.browser.get_log("browser")
+        return self.browser.execute("getLog", {"type": "browser"})["value"]
 
     def value(self, expression: str) -> object:
         return self.browser.execute_script(f"return {expression}")

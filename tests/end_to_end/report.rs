@@ -65,6 +65,7 @@ fn text_from_files_scripts_and_models_stays_text_in_pages_and_in_the_terminal() 
     let question =
         json!({"id": text, "type": text, "video": name, "question": text, "answer": text});
     scratch.write("questions.jsonl", question.to_string());
+    scratch.write("shout.rhai", "print(subtitles[0].text);");
     let ask =
         [&["ask", name, text, "--record", "run.jsonl"][..], &llm.as_llm(), &vlm.as_vlm()].concat();
     let eval = [&["eval", "questions.jsonl", "--out", "out"][..], &llm.as_llm()].concat();
@@ -76,6 +77,7 @@ fn text_from_files_scripts_and_models_stays_text_in_pages_and_in_the_terminal() 
         &["run", name, "-e", "print(subtitles[0].text); throw subtitles[0].text;"],
         &["frame", name, "1", "-o", &format!("{name}/a.png")],
         &["info", name, text],
+        &["repl", name, "--lib", "shout.rhai"],
         &ask,
         &["replay", "run.jsonl"],
         &["replay", "run.jsonl", "--emit-script"],
