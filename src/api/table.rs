@@ -97,8 +97,9 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "cues: `start, end, text`", "A range selects those that overlap it."),
         ("search_subtitles(pattern)", Body::Subtitles(transcript::search_subtitles),
          "the cues that match a phrase or regex, ignoring case, also across cues",
-         "Text that is no valid regex is matched literally, and a plain phrase matches whatever its punctuation. \
-          A match takes as few cues as it can, and ends within about 300 bytes of its first."),
+         "Text that is no valid regex is matched literally. A plain phrase, or several joined by a bar, matches in any script \
+          whatever its punctuation and Unicode form; if it is nowhere, accents and punctuation inside words are overlooked too. \
+          `[music]` and `who?` are phrases. A regex takes as few cues as it can, and ends within about 300 bytes of its first."),
         ("find_times(pattern)", Body::Subtitles(transcript::find_times),
          "`time, end, text, context` for each match of a phrase or regex",
          "`text` is what matched; the times and `context` are those of the cues around it."),
