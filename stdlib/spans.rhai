@@ -72,7 +72,10 @@ fn is_another(subject, span, found) {
     if share < 0.3 { return false; }
     // Inside one shot every frame looks like every other, so only the VLM can tell.
     if "middle" in span {
-        return share >= 0.9 || clearly_shows(subject, span.middle) && seems_to_show(subject, span.middle);
+        // About a near miss it tosses a coin, so a weak span must pass on more frames.
+        let quarter = (span.end - span.start) / 4.0;
+        let times = if share >= 0.7 { [span.middle] } else { [span.middle, span.start + quarter, span.end - quarter] };
+        return share >= 0.9 || times.all(|time| clearly_shows(subject, time)) && seems_to_show(subject, span.middle);
     }
     if similarity(get_frame_at(span.time), found.take(32).map(|other| get_frame_at(other.time))) >= SAME_VIEW {
         share >= 0.65 || seems_to_show(subject, span.time)
@@ -94,7 +97,7 @@ fn stretches_in(shot, subject, looks_closer) {
     let level = low + 0.55 * (peak.score - low);
     let dim = curve.filter(|point| point.score < level).sort(|point| point.score);
     // What stays in view scores unevenly too.
-    if low >= 0.6 * peak.score || seems_to_show(subject, dim[div(dim.len(), 2)].time) && clearly_shows(subject, dim[div(dim.len(), 2)].time) {
+    if low >= 0.4 * peak.score || seems_to_show(subject, dim[div(dim.len(), 2)].time) && clearly_shows(subject, dim[div(dim.len(), 2)].time) {
         return [#{start: shot.start, end: shot.end, score: peak.score, time: peak.time, middle: peak.time}];
     }
 

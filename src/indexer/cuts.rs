@@ -104,9 +104,8 @@ impl<'a> Changes<'a> {
             .collect();
         // A frame that blends two shots makes two changes in a row; the larger is the cut.
         let is_outdone = |step: usize, other: usize| {
-            let seconds = (self.time(step) - self.time(other)).abs();
             steps.contains(&other)
-                && seconds < 0.1
+                && (self.time(step) - self.time(other)).abs() < 0.1
                 && (self.amounts[other], step) > (self.amounts[step], other)
         };
         let kept = steps
@@ -220,6 +219,13 @@ mod tests {
     fn a_cut_is_found_in_a_pan_and_a_pan_is_no_cut() {
         assert_eq!(cuts(|frame| picture(u64::from(frame >= 37), frame * 2)), [37]);
         assert_eq!(cuts(|frame| picture(0, frame.saturating_sub(50) * 3)), [0; 0]);
+    }
+
+    #[test]
+    fn a_cut_can_be_on_any_frame() {
+        for cut in 1..100 {
+            assert_eq!(cuts(|frame| picture(u64::from(frame >= cut), 0)), [cut]);
+        }
     }
 
     #[test]

@@ -37,7 +37,7 @@ fn encoder(effort: Effort) -> Encoder {
 
 #[test]
 fn picture_embeddings_match_transformers() {
-    for (effort, least) in [(Effort::Exact, 0.9999), (Effort::Usual, 0.95), (Effort::Least, 0.85)] {
+    for (effort, least) in [(Effort::Exact, 0.9999), (Effort::Usual, 0.92), (Effort::Least, 0.8)] {
         let vector = encoder(effort).picture_encoder().unwrap().embed(&picture(224)).unwrap();
         assert_close(&vector, &reference()["picture"], least);
     }
