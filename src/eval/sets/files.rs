@@ -5,11 +5,12 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use parquet::file::serialized_reader::SerializedFileReader;
 use serde_json::{Value, json};
 
 use super::record::Record;
+use super::table;
 use crate::base::text;
 use crate::subtitles::Cue;
 
@@ -28,45 +29,38 @@ pub fn read_records(path: &Path) -> Result<Vec<Result<Value, String>>> {
             .collect::<Result<_>>()
             .with_context(unreadable);
     }
+    ensure!(
+        !["xlsx", "xls", "ods", "numbers"].contains(&extension.as_str()),
+        "{} is a workbook; save it as CSV in UTF-8",
+        path.display()
+    );
     let text = text::read(path, MAX_BYTES)?;
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let records: Vec<Result<Value, String>> = match extension.as_str() {
-        "csv" => read_csv(&text).with_context(unreadable)?,
-        _ if text.trim_start().starts_with('[') => serde_json::from_str::<Vec<Value>>(&text)
+    // Files that were joined keep their byte-order marks.
+    let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
+    let lines = lines.filter(|line| !line.is_empty());
+    let records: Vec<Result<Value, String>> = match text.trim_start().chars().next() {
+        Some('[') => serde_json::from_str::<Vec<Value>>(&text)
             .with_context(unreadable)?
             .into_iter()
             .map(Ok)
             .collect(),
-        "txt" if text.contains("##") => {
+        _ if extension == "txt" && text.contains("##") => {
             lines.map(|line| Ok(json!({"charades_line": line}))).collect()
         }
-        _ => lines
-            .map(|line| {
-                serde_json::from_str(line).map_err(|error| format!("it is not JSON ({error})"))
-            })
-            .collect(),
+        Some('{') => json_lines(&text, lines),
+        _ => {
+            table::read(&text).with_context(unreadable)?.unwrap_or_else(|| json_lines(&text, lines))
+        }
     };
     Ok(records.into_iter().flat_map(unnest).collect())
 }
 
-fn read_csv(text: &str) -> Result<Vec<Result<Value, String>>> {
-    // Spreadsheets separate with whatever their locale does not use in numbers.
-    let heading = text.trim_start().lines().next().unwrap_or_default();
-    let separator = [b';', b'\t', b',']
-        .into_iter()
-        .max_by_key(|&separator| heading.matches(char::from(separator)).count());
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(separator.unwrap_or(b','))
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(text.as_bytes());
-    let headers = reader.headers()?.clone();
-    let rows = reader.records().collect::<csv::Result<Vec<_>>>()?;
-    let record = |row: &csv::StringRecord| match row.len() == headers.len() {
-        true => Ok(headers.iter().map(str::to_lowercase).zip(row).collect()),
-        false => Err(format!("it has {} cells, and the heading {}", row.len(), headers.len())),
-    };
-    Ok(rows.iter().filter(|row| row.iter().any(|cell| !cell.is_empty())).map(record).collect())
+/// An editor may have spread each record over several lines.
+fn json_lines<'a>(text: &str, lines: impl Iterator<Item = &'a str>) -> Vec<Result<Value, String>> {
+    let parse =
+        |line| serde_json::from_str(line).map_err(|error| format!("it is not JSON ({error})"));
+    let values = serde_json::Deserializer::from_str(text).into_iter().map(|value| value.map(Ok));
+    values.collect::<Result<_, _>>().unwrap_or_else(|_| lines.map(parse).collect())
 }
 
 /// LVBench has a line for each video, with its questions in `qa`.
@@ -128,7 +122,7 @@ impl Companions {
             video_paths: json("map_vid_vidorID.json")?,
             ..Self::default()
         };
-        if file.extension().is_none_or(|extension| extension != "csv") {
+        if file.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("csv")) {
             return Ok(companions);
         }
         for row in read_records(file)?.iter().flatten().map(Record) {

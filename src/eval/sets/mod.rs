@@ -6,6 +6,7 @@ mod files;
 mod own;
 mod record;
 mod subtitles;
+mod table;
 mod temporal;
 
 use std::collections::HashSet;
@@ -60,7 +61,10 @@ pub fn load(path: &Path, videos: Option<&Path>) -> Result<Vec<Question>> {
                 .any(|record| fields.iter().all(|field| record.get(field).is_some()))
         };
         let (_, _, read) = FORMATS.iter().find(|(_, fields, _)| is_marked(fields)).with_context(|| {
-            format!("{} is in no known format; a question is a line such as {{\"id\": \"1\", \"video\": \"a.mp4\", \"question\": \"...\"}}", file.display())
+            if let Some(Err(fault)) = records.first().filter(|_| records.iter().all(Result::is_err)) {
+                return format!("no record of {} can be read; of the first, {fault}", file.display());
+            }
+            format!("{} is in no known format; a question is a line such as {{\"id\": \"1\", \"video\": \"a.mp4\", \"question\": \"...\"}}, or a row under the heading id,video,question", file.display())
         })?;
         let (videos, companions) =
             (videos.unwrap_or(files::folder_of(&file)), files::Companions::beside(&file)?);

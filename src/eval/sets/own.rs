@@ -1,7 +1,10 @@
 //! Probe's own format: `id, video, type, question`, and optionally `options, subject, answer, spans`.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use regex::Regex;
+use serde_json::{Value, json};
 
 use super::{Place, Record};
 use crate::api::option_letter;
@@ -11,20 +14,18 @@ use crate::eval::question::{Expected, Question};
 pub fn read(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
     question.id = record.optional_text("id").unwrap_or_else(|| question.id.clone());
     question.types = record.texts("type")?;
-    question.video = place.videos.join(record.text("video")?);
+    let name = record.text("video")?;
+    question.video = Some(place.videos.join(&name))
+        .filter(|path| path.exists())
+        .unwrap_or_else(|| place.videos.join(name.replace('\\', "/")));
     question.text = record.text("question")?;
-    ensure!(
-        record.get("options").is_none_or(Value::is_array),
-        "`options` must be an array; write the questions as JSON Lines"
-    );
-    question.options = record.texts("options")?;
+    question.options = options_in(record)?;
     question.subject = record.optional_text("subject");
     question.truth.spans = record.spans("spans")?;
-    let asks_for_list = question
-        .types
-        .iter()
-        .any(|kind| ["list", "enumeration"].contains(&kind.to_lowercase().as_str()));
-    question.truth.answer = match record.get("answer") {
+    let is_of_type = |names: &[&str]| {
+        question.types.iter().any(|kind| names.contains(&kind.to_lowercase().as_str()))
+    };
+    question.truth.answer = match &record.nested("answer") {
         None if question.truth.spans.is_some() && question.options.is_empty() => Expected::Spans,
         None => Expected::Withheld,
         Some(answer) if !question.options.is_empty() => {
@@ -33,11 +34,50 @@ pub fn read(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> 
                 format!("the answer {answer} is neither an option's letter nor its text")
             })?])
         }
-        Some(answer) if answer.is_array() || asks_for_list => Expected::List(items_in(answer)),
+        Some(answer) if answer.is_array() || is_of_type(&["list", "enumeration"]) => {
+            Expected::List(items_in(answer))
+        }
+        Some(Value::String(text))
+            if is_of_type(&["count", "counting"])
+                && text.trim().starts_with(|c: char| c.is_ascii_digit()) =>
+        {
+            Expected::Count(count_in(text).with_context(|| {
+                format!("the count {text:?} is not plainly a whole number; write only its digits")
+            })?)
+        }
         Some(_) => match record.number("answer") {
             Ok(Some(count)) if count.fract() == 0.0 && count >= 0.0 => Expected::Count(count),
             _ => Expected::Text(record.text("answer")?),
         },
     };
     Ok(())
+}
+
+/// An array, or a column for each: `A`, `Option A` or `Option 1`, and so on.
+fn options_in(record: &Record<'_>) -> Result<Vec<String>> {
+    if let Some(options) = record.nested("options") {
+        ensure!(
+            options.is_array(),
+            "`options` must be an array such as [\"red\", \"blue\"], or else columns named A, B and so on"
+        );
+        return Record(&json!({"options": options})).texts("options");
+    }
+    let column = |(letter, number): (char, u32)| {
+        let names = [format!("{letter}"), format!("option_{letter}"), format!("option_{number}")];
+        names.iter().find_map(|name| record.optional_text(name))
+    };
+    let mut options: Vec<_> = ('a'..='z').zip(1..).map(column).collect();
+    while options.pop_if(|option| option.is_none()).is_some() {}
+    options.into_iter().collect::<Option<_>>().context("an option before its last is empty")
+}
+
+/// A whole number as any locale writes it: `1,740`, `1.740`, `1 740` or `2,0`. But `1.000` may be one.
+fn count_in(text: &str) -> Option<f64> {
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^([0-9]+|[0-9]{1,3}(?:[,.'’\s][0-9]{3})+)(?:[,.]00?)?(?:\s+\pL.*)?$")
+            .expect("a valid pattern")
+    });
+    let number = COUNT.captures(text.trim())?.get(1)?.as_str();
+    let is_ambiguous = number.split_once('.').is_some_and(|(_, rest)| rest == "000");
+    number.replace(|c: char| !c.is_ascii_digit(), "").parse().ok().filter(|_| !is_ambiguous)
 }

@@ -48,15 +48,22 @@ impl Record<'_> {
         (0..26).map_while(|nth| self.0.get(format!("{prefix}{nth}")).and_then(text_of)).collect()
     }
 
+    /// A table's cell holds an array as its JSON.
+    pub fn nested(&self, field: &str) -> Option<Value> {
+        let value = self.get(field)?;
+        let parsed = value.as_str().and_then(|text| serde_json::from_str(text).ok());
+        Some(parsed.filter(Value::is_array).unwrap_or_else(|| value.clone()))
+    }
+
     pub fn spans(&self, field: &str) -> Result<Option<Vec<[f64; 2]>>> {
         let read = |value: &Value| {
             serde_json::from_value::<Vec<[f64; 2]>>(value.clone())
                 .ok()
                 .filter(|spans| spans.iter().all(|[start, end]| start <= end))
         };
-        self.get(field)
+        self.nested(field)
             .map(|value| {
-                read(value).with_context(|| format!("`{field}` is not a list of [start, end]"))
+                read(&value).with_context(|| format!("`{field}` is not a list of [start, end]"))
             })
             .transpose()
     }

@@ -182,3 +182,45 @@ fn the_grounding_sets_are_read() {
         [expected]
     );
 }
+
+#[test]
+fn a_table_reads_the_same_however_a_spreadsheet_saved_it() {
+    let expected = [
+        json!({"id": "1", "video": "v/a.mp4", "types": "choice", "text": "Red, or?", "options": "red|blue", "answer": "Choice(['B'])", "spans": [[1.0, 2.0]]}),
+        json!({"id": "2", "video": "v/a.mp4", "types": "count", "text": "How many?", "answer": "Count(1740.0)"}),
+    ];
+    let saved = [
+        (
+            "q.csv",
+            "id,video,type,question,options,answer,spans\n1,v/a.mp4,choice,\"Red, or?\",\"[\"\"red\"\", \"\"blue\"\"]\",B,\"[[1,2]]\"\n2,v/a.mp4,count,How many?,,\"1,740\",",
+        ),
+        (
+            "q.CSV",
+            "\u{feff}sep=;\r\nMy questions, draft;;\r\n;;\r\nID;Video;Type;Question ;A;B;Answer;Spans;\r\n1;v\\a.mp4;choice;Red, or?;red;blue;b;[[1,2]];\r\n;;;\r\n2;v/a.mp4;count;How many?;;;1.740;\r\n",
+        ),
+        (
+            "q.txt",
+            "id\tvideo\ttype\tquestion\tOption 1\tOption 2\tanswer\tspans\r1\tv/a.mp4\tchoice\tRed, or?\tred\tblue\tblue\t[[1,2]]\r2\tv/a.mp4\tcount\tHow many?\t\t\t1\u{a0}740,0\t\t\r",
+        ),
+    ];
+    for file in saved {
+        assert_eq!(read(&[file]), expected, "{}", file.0);
+    }
+}
+
+#[test]
+fn a_table_that_could_be_misread_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("q.csv");
+    for (table, cause) in [
+        ("video,question\na.mp4,\"Who?\nb.mp4,Why?\n", "line 2 is never closed"),
+        ("video,question,Question\na.mp4,Who?,Why?\n", "two columns are named question"),
+        ("video,question,type,answer\na.mp4,How many?,count,1.000\n", "write only its digits"),
+        ("video,question,answer\na.mp4,Red, or blue?,red\n", "4 cells, and the heading 3"),
+    ] {
+        std::fs::write(&path, table).unwrap();
+        let said = load(&path, None)
+            .map_or_else(|error| format!("{error:#}"), |read| read[0].fault.clone().unwrap());
+        assert!(said.contains(cause), "{said}");
+    }
+}
