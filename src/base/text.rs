@@ -10,15 +10,14 @@ use encoding_rs::Encoding;
 /// Reads a whole file, or refuses one that holds more than `limit` bytes.
 pub fn read_bounded(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+    // A pipe has no size until it is read.
+    let size = File::open(path)
+        .and_then(|file| match file.metadata()?.len() {
+            size if size > limit => Ok(size),
+            _ => Ok(file.take(limit + 1).read_to_end(&mut bytes)? as u64),
+        })
         .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(
-        bytes.len() as u64 <= limit,
-        "{} is larger than the limit of {} MiB",
-        path.display(),
-        limit >> 20
-    );
+    ensure!(size <= limit, "{} is larger than the limit of {} MiB", path.display(), limit >> 20);
     Ok(bytes)
 }
 

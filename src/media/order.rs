@@ -23,6 +23,8 @@ pub(super) enum DisplayOrder {
         is_packed: bool,
         is_key_waiting: bool,
     },
+    /// FFmpeg works out the timestamps of MPEG-1 and MPEG-2 from the types of their pictures.
+    Stamped,
     Unknown,
 }
 
@@ -34,6 +36,9 @@ impl DisplayOrder {
             }
             None if stream.parameters().id() == Id::MPEG4 => {
                 Self::Mpeg4 { is_packed: false, is_key_waiting: false }
+            }
+            None if matches!(stream.parameters().id(), Id::MPEG1VIDEO | Id::MPEG2VIDEO) => {
+                Self::Stamped
             }
             None => Self::Unknown,
         }
@@ -64,7 +69,7 @@ impl DisplayOrder {
                 };
                 is_leading
             }
-            Self::Unknown => false,
+            Self::Stamped | Self::Unknown => false,
         }
     }
 
@@ -77,6 +82,7 @@ impl DisplayOrder {
         match self {
             Self::Numbered { is_reordered, .. } => *is_reordered,
             Self::Mpeg4 { is_packed, .. } => *is_packed,
+            Self::Stamped => false,
             Self::Unknown => true,
         }
     }

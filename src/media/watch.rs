@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use ffmpeg_next::format::context::Input;
-use ffmpeg_next::{Error, Packet};
+use ffmpeg_next::{Error, Packet, media};
 
 use super::container::{VideoFile, is_moving_picture, may_jump};
 use super::damage::tenths;
@@ -33,7 +33,9 @@ pub(super) struct Watch {
     is_silent: bool,
     /// Packets of other picture streams since the last of ours.
     other_pictures: usize,
-    reached: f64,
+    /// In seconds on the container's clock.
+    pictures_end: f64,
+    sound_end: f64,
 }
 
 /// Compares the bytes that were passed with those that came out as packets.
@@ -65,7 +67,7 @@ impl Bytes {
 
 /// How a file ends.
 pub(super) struct Ending {
-    /// The latest time in any stream, in seconds on the container's clock.
+    /// The end of the pictures or the sound, in seconds on the container's clock.
     pub reached: f64,
     /// Why the pictures stop early, if they do.
     cause: Option<String>,
@@ -82,7 +84,8 @@ impl Watch {
             bytes: Bytes::default(),
             is_silent: may_jump(input) || input.format().name() == "asf",
             other_pictures: 0,
-            reached: 0.0,
+            pictures_end: 0.0,
+            sound_end: 0.0,
         }
     }
 
@@ -95,14 +98,17 @@ impl Watch {
         }
         let is_after_hole = self.bytes.follows_hole(byte, size) && self.is_silent;
         let Some(stream) = input.stream(packet.stream()) else { return false };
-        if let Some(pts) = packet.pts().or(packet.dts()) {
-            let end = pts.saturating_add(packet.duration()) as f64 * f64::from(stream.time_base());
-            self.reached = self.reached.max(end);
-        }
+        let ticks = packet.pts().or(packet.dts()).unwrap_or(0).saturating_add(packet.duration());
+        let end = ticks as f64 * f64::from(stream.time_base());
         if packet.stream() != self.stream {
+            // One packet of subtitles or timecode may span the file, and says nothing of its end.
+            if stream.parameters().medium() == media::Type::Audio {
+                self.sound_end = self.sound_end.max(end);
+            }
             self.other_pictures += usize::from(is_moving_picture(&stream));
             return is_after_hole;
         }
+        self.pictures_end = self.pictures_end.max(end);
         (self.pictures, self.other_pictures) = (self.pictures + 1, 0);
         let ahead = self.troubles.split_off(&(byte + 1));
         !std::mem::replace(&mut self.troubles, ahead).is_empty() || is_after_hole
@@ -110,10 +116,12 @@ impl Watch {
 
     /// `failure` is the error that ended the reading, if one did.
     pub fn finish(self, input: &Input, failure: Option<Error>) -> Ending {
-        let (frames, tick) = input
-            .stream(self.stream)
-            .map_or((0, 0.0), |stream| (stream.frames(), f64::from(stream.time_base())));
-        let mut stated = ffi::stated_duration(input);
+        let (frames, ticks, tick) = input.stream(self.stream).map_or((0, 0, 0.0), |stream| {
+            (stream.frames(), stream.duration(), f64::from(stream.time_base()))
+        });
+        let reached = self.pictures_end.max(self.sound_end);
+        // The length that the file states, and how much of that was found.
+        let (mut stated, mut found) = (ffi::stated_duration(input), reached);
         let size = input.io_size().unwrap_or(0);
         let unread = size - self.bytes.furthest;
         let is_end_unread = unread > self.bytes.allowance() + size / 50;
@@ -122,12 +130,16 @@ impl Watch {
             Some("avi") => {
                 // FFmpeg shortens the duration to match the size, but not the count of frames.
                 stated = Some(frames as f64 * tick).filter(|&seconds| seconds > 0.0);
+                found = self.pictures_end;
                 self.pictures < frames
             }
-            Some("mov") if frames > 0 => self.pictures < frames,
+            Some("mov") if frames > 0 => {
+                (stated, found) = (Some(ticks as f64 * tick), self.pictures_end);
+                self.pictures < frames
+            }
             // It is in fragments, and its length is only that of those that were found.
             Some("mov") => {
-                let is_in_fragment = stated.take().is_some_and(|end| self.reached + SLACK < end);
+                let is_in_fragment = stated.take().is_some_and(|end| found + SLACK < end);
                 is_in_fragment || is_end_unread
             }
             Some("mpegts") => {
@@ -143,7 +155,7 @@ impl Watch {
         let stated = stated.filter(|&seconds| seconds < MAX_HOURS * 3600.0);
         let has_trouble =
             lacks_end || !self.troubles.is_empty() || !ffi::take_complaints().is_empty();
-        let is_short = stated.is_none_or(|stated| self.reached + SLACK < stated);
+        let is_short = stated.is_none_or(|stated| found + SLACK < stated);
         let is_replaced = may_jump(input) && self.other_pictures > MOST_STRAGGLERS;
         let cause = match failure {
             Some(error) if is_short => Some(format!("cannot be read to its end ({error})")),
@@ -152,7 +164,7 @@ impl Watch {
             }
             _ => (has_trouble && is_short).then(|| "is cut short or damaged at its end".into()),
         };
-        Ending { reached: self.reached, cause, stated }
+        Ending { reached, cause, stated }
     }
 }
 
