@@ -10,8 +10,7 @@ use super::transcript::{Situation, Wanted};
 use super::{IndexOptions, build, places, sources};
 use crate::base::Events;
 use crate::index::{Contents, EncoderId, Index, Metadata, PendingIndex};
-use crate::media::audio::SoundFile;
-use crate::media::{SoundOnly, Timeline, VideoFile};
+use crate::media::{SoundOnly, Timeline, VideoFile, audio};
 use crate::models::{DEFAULT_ENCODER, Encoder, ModelFiles};
 
 pub struct Job<'a> {
@@ -22,11 +21,6 @@ pub struct Job<'a> {
     pub options: &'a IndexOptions,
     pub policy: Policy,
     pub events: &'a Events,
-}
-
-enum Media {
-    Video(VideoFile),
-    Sound(SoundFile),
 }
 
 impl Job<'_> {
@@ -45,16 +39,11 @@ impl Job<'_> {
         let mut contents = index.contents()?;
         let stored = &mut contents.metadata;
         let pending = self.reserve(video.as_deref())?;
-        let mut origin = contents.timeline.origin();
         if let Some(video) = &video {
             stored.video = sources::remember(video, stored.video.fingerprint, pending.path())?;
-            if !stored.has_pictures() {
-                origin = SoundFile::open(video)?.origin;
-            }
         }
-        let span = origin..origin + contents.timeline.duration();
         (stored.subtitles, contents.cues) =
-            wanted.read(span, Some(&index), pending.path(), self.events)?;
+            wanted.read(&contents.timeline, Some(&index), pending.path(), self.events)?;
         let name = pending.path().display();
         self.events.note(format!("the subtitles have changed; updating {name}"));
         self.publish(pending, &contents, video, Outcome::SubtitlesUpdated)
@@ -62,21 +51,18 @@ impl Job<'_> {
 
     /// Whatever can fail quickly comes before the models' downloads and the long passes.
     pub fn build(&self, path: &Path, old: Option<&Index>, reason: &str) -> Result<IndexedVideo> {
-        let media = match VideoFile::open(path) {
-            Err(error) if error.is::<SoundOnly>() => Media::Sound(SoundFile::open(path)?),
-            video => Media::Video(video?),
+        let video = match VideoFile::open(path) {
+            Err(error) if error.is::<SoundOnly>() => None,
+            video => Some(video?),
         };
         let pending = self.reserve(Some(path))?;
         let source = sources::remember(path, sources::fingerprint(path)?, pending.path())?;
         if self.policy == Policy::Use {
             self.events.note(format!("{reason}; building {}", pending.path().display()));
         }
-        let (facts, origin, timeline) = match &media {
-            Media::Video(video) => {
-                let timeline = Timeline::scan(video, self.events)?;
-                (video.facts.clone(), timeline.origin(), timeline)
-            }
-            Media::Sound(sound) => (sound.facts(), sound.origin, sound.timeline(self.events)?),
+        let (facts, timeline) = match &video {
+            Some(video) => (video.facts.clone(), Timeline::scan(video, self.events)?),
+            None => audio::describe(path, self.events)?,
         };
         let (stored, video_checksum) = (old.map(Index::metadata), sources::checksum(path)?);
         let is_unchanged = stored.is_some_and(|stored| {
@@ -88,12 +74,11 @@ impl Job<'_> {
         let used = stored.filter(|stored| stored.has_pictures()).map(|stored| &stored.encoder.name);
         let encoder =
             self.options.encoder.as_ref().or(used).map_or(DEFAULT_ENCODER, String::as_str);
-        if let (Wanted::Speech { .. }, Media::Video(_)) = (&wanted, &media) {
+        if video.is_some() && matches!(wanted, Wanted::Speech { .. }) {
             // A transcript should not be lost to an encoder that cannot be had.
             self.open_encoder(encoder)?;
         }
-        let span = origin..origin + timeline.duration();
-        let (subtitles, cues) = wanted.read(span, old, pending.path(), self.events)?;
+        let (subtitles, cues) = wanted.read(&timeline, old, pending.path(), self.events)?;
         let metadata = Metadata {
             built_by: env!("CARGO_PKG_VERSION").to_owned(),
             video: source,
@@ -106,12 +91,8 @@ impl Job<'_> {
         };
         let (shots, scenes, samples, vectors) = Default::default();
         let mut contents = Contents { metadata, timeline, shots, scenes, samples, vectors, cues };
-        let saved = match &media {
-            Media::Video(video) => {
-                Some(self.add_pictures(video, encoder, &pending, &mut contents)?)
-            }
-            Media::Sound(_) => None,
-        };
+        let add_pictures = |video| self.add_pictures(&video, encoder, &pending, &mut contents);
+        let saved = video.map(add_pictures).transpose()?;
         let indexed = self.publish(pending, &contents, Some(path.to_owned()), Outcome::Built)?;
         saved.into_iter().for_each(SavedWork::discard);
         Ok(indexed)

@@ -1,6 +1,5 @@
 //! Which subtitles an index should hold, and whether it already holds them.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,6 +9,7 @@ use super::offers::{self, Offer, Place};
 use super::{IndexOptions, sources};
 use crate::base::{Events, Fingerprint, text};
 use crate::index::{Index, SubtitleSource};
+use crate::media::Timeline;
 use crate::models::speech::{self, SpeechModel};
 use crate::subtitles::{self, Cue, LanguageTag, MAX_FILE_BYTES};
 
@@ -209,10 +209,10 @@ impl Wanted {
         }
     }
 
-    /// `span` is the video's start and end on its container's clock; `index` is the new index's path.
+    /// `index` is where the new index goes.
     pub fn read(
         self,
-        span: Range<f64>,
+        timeline: &Timeline<'_>,
         old: Option<&Index>,
         index: &Path,
         events: &Events,
@@ -229,7 +229,7 @@ impl Wanted {
             }
             Self::Stream { video, index, is_chosen, remark } => {
                 remark.inspect(|remark| events.note(remark));
-                let cues = subtitles::read_embedded(&video, index, span.start, events)?;
+                let cues = subtitles::read_embedded(&video, index, timeline.origin(), events)?;
                 (SubtitleSource::Stream { index: index as u32, is_chosen }, cues)
             }
             Self::File { file: SubtitleFile { path, bytes, encoding }, is_chosen, remark } => {
@@ -239,7 +239,8 @@ impl Wanted {
                 (SubtitleSource::File { file, encoding: encoding.name().into(), is_chosen }, cues)
             }
             Self::Speech { video, model, language } => {
-                let heard = speech::transcribe(&video, span, &model, language.as_ref(), events)?;
+                let heard =
+                    speech::transcribe(&video, timeline, &model, language.as_ref(), events)?;
                 let source = SubtitleSource::Speech {
                     model: model.name().to_owned(),
                     is_remote: model.is_remote(),

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ffmpeg_next::format::context::Input;
@@ -11,61 +11,40 @@ use ffmpeg_next::format::{Sample, sample};
 use ffmpeg_next::software::resampling;
 use ffmpeg_next::{ChannelLayout, Stream, codec, decoder, frame, media};
 
-use super::container::{next_packet, open_input};
-use super::{Timeline, VideoFacts, ffi};
+use super::container::{may_jump, next_packet, open_input};
+use super::splice::Follower;
+use super::{SoundOnly, Timeline, VideoFacts, VideoFile, ffi};
 use crate::base::{Events, clock};
 
 pub const SAMPLE_RATE: usize = 16_000;
 const FORMAT: Sample = Sample::F32(sample::Type::Packed);
 
-/// A file that has sound and no moving picture.
-pub struct SoundFile {
-    path: PathBuf,
-    stream: usize,
-    codec: &'static str,
-    /// The container's clock at the first sample.
-    pub origin: f64,
-}
-
-impl SoundFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        let input = open_input(path)?;
-        let stream = sound_stream(&input, path, |_| false)?;
-        let start = Some(stream.start_time()).filter(|&start| start != i64::MIN).unwrap_or(0);
-        Ok(Self {
-            path: path.to_owned(),
-            stream: stream.index(),
-            codec: stream.parameters().id().name(),
-            origin: start as f64 * f64::from(stream.time_base()),
-        })
-    }
-
-    pub fn facts(&self) -> VideoFacts {
-        VideoFacts { width: 0, height: 0, codec: self.codec.to_owned(), has_audio: true }
-    }
-
-    /// The length comes from the packets, because an MP3's header often only estimates it.
-    pub fn timeline(&self, events: &Events) -> Result<Timeline<'static>> {
-        let (name, mut input) = (self.path.display(), open_input(&self.path)?);
-        let mut clock = SoundClock::new(&input, self.stream, self.origin..f64::INFINITY);
-        ffi::read_only_stream(&mut input, self.stream);
-        let mut end = 0.0;
-        loop {
-            match next_packet(&mut input, self.stream) {
-                Ok(Some(packet)) => {
-                    end += clock.gap(packet.pts(), end) + packet.duration() as f64 * clock.tick;
-                }
-                Ok(None) => break,
-                Err(error) => {
-                    let end = clock::format(end);
-                    events.warn(format!("{name} cannot be read past {end} ({error})"));
-                    break;
-                }
+/// The facts and the timeline of a file that has sound and no moving picture. Its length comes
+/// from the packets, because an MP3's header often only estimates it.
+pub fn describe(path: &Path, events: &Events) -> Result<(VideoFacts, Timeline<'static>)> {
+    let (name, mut input) = (path.display(), open_input(path)?);
+    let stream = sound_stream(&input, path, |_| false)?;
+    let codec = stream.parameters().id().name().to_owned();
+    let mut clock = SoundClock::new(&input, &stream, None);
+    let stream = stream.index();
+    ffi::read_only_stream(&mut input, stream);
+    let mut end = 0.0;
+    loop {
+        match next_packet(&mut input, stream) {
+            Ok(Some(packet)) => {
+                end += clock.gap(packet.pts(), end) + packet.duration() as f64 * clock.tick;
+            }
+            Ok(None) => break,
+            Err(error) => {
+                let end = clock::format(end);
+                events.warn(format!("{name} cannot be read past {end} ({error})"));
+                break;
             }
         }
-        ensure!(end > 0.0, "{name} holds no sound; check that it plays");
-        Timeline::still(end).with_context(|| format!("cannot index {name}"))
     }
+    ensure!(end > 0.0, "{name} holds no sound; check that it plays");
+    let timeline = Timeline::still(end).with_context(|| format!("cannot index {name}"))?;
+    Ok((VideoFacts { width: 0, height: 0, codec, has_audio: true }, timeline))
 }
 
 /// Keeps the sound in step with its timestamps, across dropouts and joined recordings.
@@ -82,17 +61,17 @@ impl SoundClock {
     const TOLERANCE: f64 = 0.1;
     const LONGEST_OVERLAP: f64 = 0.5;
     const LONGEST_BROADCAST_GAP: f64 = 60.0;
+    const LONGEST_SOUND: f64 = 200.0 * 3600.0;
 
-    fn new(input: &Input, stream: usize, span: Range<f64>) -> Self {
+    /// Time 0 is the first of the `pictures`, if there are any, and else the first sample.
+    fn new(input: &Input, stream: &Stream<'_>, pictures: Option<&Timeline<'_>>) -> Self {
+        let tick = f64::from(stream.time_base());
+        let start = Some(stream.start_time()).filter(|&start| start != i64::MIN).unwrap_or(0);
         Self {
-            tick: input.stream(stream).map_or(0.0, |stream| stream.time_base().into()),
-            origin: span.start,
-            duration: span.end - span.start,
-            longest_gap: if input.format().name().starts_with("mpeg") {
-                Self::LONGEST_BROADCAST_GAP
-            } else {
-                f64::INFINITY
-            },
+            tick,
+            origin: pictures.map_or(start as f64 * tick, Timeline::origin),
+            duration: pictures.map_or(Self::LONGEST_SOUND, Timeline::duration),
+            longest_gap: if may_jump(input) { Self::LONGEST_BROADCAST_GAP } else { f64::INFINITY },
         }
     }
 
@@ -117,6 +96,8 @@ pub struct SoundReader {
     decoder: decoder::Audio,
     resampler: Option<resampling::Context>,
     clock: SoundClock,
+    /// For joined recordings.
+    follower: Option<Follower>,
     /// Zeros that come before `ready`.
     silence: usize,
     ready: VecDeque<f32>,
@@ -128,9 +109,16 @@ pub struct SoundReader {
 }
 
 impl SoundReader {
-    /// `span` is the video's start and end on the container's clock. Of several streams, one whose
-    /// language `is_wanted` comes first.
-    pub fn open(path: &Path, span: Range<f64>, is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
+    /// Of several streams, one whose language `is_wanted` comes first.
+    pub fn open(
+        path: &Path,
+        timeline: &Timeline<'_>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let video = match VideoFile::open(path) {
+            Err(error) if error.is::<SoundOnly>() => None,
+            video => Some(video?),
+        };
         let mut input = open_input(path)?;
         let stream = sound_stream(&input, path, is_wanted)?;
         let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
@@ -139,10 +127,15 @@ impl SoundReader {
             let codec = stream.parameters().id().name();
             format!("this FFmpeg cannot decode the sound of {} ({codec})", path.display())
         })?;
+        let clock = SoundClock::new(&input, &stream, video.is_some().then_some(timeline));
+        let follower = video.and_then(|video| Follower::new(&video, &timeline.timing, &input));
         let stream = stream.index();
-        ffi::read_only_stream(&mut input, stream);
+        if follower.is_none() {
+            ffi::read_only_stream(&mut input, stream);
+        }
         Ok(Self {
-            clock: SoundClock::new(&input, stream, span),
+            clock,
+            follower,
             input,
             stream,
             decoder,
@@ -180,7 +173,11 @@ impl SoundReader {
         } else if self.is_over {
             return false;
         } else {
-            match next_packet(&mut self.input, self.stream) {
+            let next = match &mut self.follower {
+                Some(follower) => follower.next_packet(&mut self.input, self.stream),
+                None => next_packet(&mut self.input, self.stream),
+            };
+            match next {
                 Ok(Some(packet)) => self.decoder.send_packet(&packet).is_ok(),
                 end => {
                     self.is_over = true;

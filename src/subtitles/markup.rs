@@ -1,16 +1,25 @@
 //! Removing styling, and nothing else: `a < b` and `{sighs}` in an SRT are text.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 static HTML_TAG: LazyLock<Regex> = LazyLock::new(|| {
     let reading_aid = r"<rt(?:\.[^<>]*)?>[^<]*";
     let tag = r"</?(?:b|i|u|s|c|v|p|em|strong|font|span|lang|ruby|rt)(?:[. \t][^<>]*)?>";
     let word_time = r"<[0-9]+:[0-9:.]+>";
     let borrowed_from_ass = r"\{\\[^{}]*\}";
-    Regex::new(&format!("(?i){reading_aid}|{tag}|{word_time}|{borrowed_from_ass}"))
-        .expect("a valid pattern")
+    let borrowed_from_microdvd = r"\{(?:[ycfsp]:[^{}]*|/?[biu])\}";
+    Regex::new(&format!(
+        "(?i){reading_aid}|{tag}|{word_time}|{borrowed_from_ass}|{borrowed_from_microdvd}"
+    ))
+    .expect("a valid pattern")
+});
+
+/// A tag of any other name, which is one only if it closes or is closed: `<sighs>` is text.
+static OTHER_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"<(/?)([A-Za-z][A-Za-z0-9_]*)(?:[. \t][^<>]*)?>").expect("a valid pattern")
 });
 
 static HTML_BREAK: LazyLock<Regex> =
@@ -25,6 +34,12 @@ static ASS_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn strip_html(text: &str) -> String {
     let text = HTML_BREAK.replace_all(text, "\n");
     let text = HTML_TAG.replace_all(&text, "").replace(r"\N", "\n").replace(r"\h", " ");
+    let tags = OTHER_TAG.captures_iter(&text);
+    let closed: HashSet<String> =
+        tags.filter(|tag| &tag[1] == "/").map(|tag| tag[2].into()).collect();
+    let text = OTHER_TAG.replace_all(&text, |tag: &Captures<'_>| {
+        if closed.contains(&tag[2]) { String::new() } else { tag[0].to_owned() }
+    });
     tidy_lines(&html_escape::decode_html_entities(&text))
 }
 
@@ -37,10 +52,13 @@ pub(super) fn strip_ass(text: &str) -> String {
     tidy_lines(&text.replace(r"\N", "\n").replace(r"\n", " ").replace(r"\h", " "))
 }
 
+/// Marks of direction and byte order, and control codes, which a terminal would obey.
+pub(super) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}')
+        || (c.is_control() && !c.is_whitespace())
+}
+
 fn tidy_lines(text: &str) -> String {
-    let is_invisible = |c| {
-        matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}')
-    };
     let text = text.replace(is_invisible, "");
     let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
     lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")

@@ -16,12 +16,12 @@ mod timing;
 mod whisper;
 mod windows;
 
-use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
 
 use crate::base::{Events, clock};
+use crate::media::Timeline;
 use crate::media::audio::SoundReader;
 use crate::subtitles::{Cue, LanguageTag};
 use ticks::{Tick, Ticks};
@@ -84,10 +84,10 @@ pub struct Transcript {
     pub language: Option<LanguageTag>,
 }
 
-/// `span` is the video's start and end on its container's clock. Without a `language`, it is detected.
+/// Without a `language`, it is detected.
 pub fn transcribe(
     path: &Path,
-    span: Range<f64>,
+    timeline: &Timeline<'_>,
     model: &SpeechModel,
     language: Option<&LanguageTag>,
     events: &Events,
@@ -95,8 +95,8 @@ pub fn transcribe(
     let is_wanted = |tag: &str| {
         LanguageTag::parse(tag).zip(language).is_some_and(|(own, wanted)| own.code == wanted.code)
     };
-    let total = ((span.end - span.start).ceil() as u64).max(1);
-    let mut sound = SoundReader::open(path, span, is_wanted)?;
+    let total = (timeline.duration().ceil() as u64).max(1);
+    let mut sound = SoundReader::open(path, timeline, is_wanted)?;
     let (name, task) = (path.display(), format!("transcribing {}", path.display()));
     let shape = if model.is_remote() { server::SHAPE } else { local::SHAPE };
     let ticks = Ticks::new(|count| sound.read(count), shape.margin);
