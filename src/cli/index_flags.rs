@@ -35,10 +35,10 @@ pub struct IndexFlags {
     /// An OpenAI-compatible server for --transcribe; its key, if any, goes in PROBE_TRANSCRIBER_KEY
     #[arg(long, env = "PROBE_TRANSCRIBER_URL", value_name = "URL")]
     transcriber_url: Option<String>,
-    /// How many frames to embed [default: normal]
+    /// How closely to look: fast, normal or dense [default: normal]
     #[arg(long)]
     quality: Option<Quality>,
-    /// A SigLIP model on Hugging Face, or a folder with one [default: google/siglip-base-patch16-224]
+    /// A SigLIP repository or folder, or a folder with CLIP or SigLIP as ONNX files [default: google/siglip-base-patch16-224]
     #[arg(long, env = "PROBE_ENCODER", value_name = "REPO|DIR")]
     encoder: Option<String>,
 }

@@ -70,12 +70,12 @@ impl EncoderId {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Quality {
-    /// As few frames as cover every shot.
+    /// Fewer and cheaper frames, and cuts to within a frame or two.
     Fast,
     /// More frames where there is more motion.
     #[default]
     Normal,
-    /// About a frame a second.
+    /// About a frame a second, through the exact network.
     Dense,
 }
 

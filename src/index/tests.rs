@@ -21,6 +21,15 @@ fn the_sample_of_format_1_opens_whole() {
 }
 
 #[test]
+fn the_sample_with_only_a_transcript_opens_whole() {
+    let index = Index::open(&Path::new(SAMPLE).with_file_name("index-1-sound.probe")).unwrap();
+    let contents = index.contents().unwrap();
+    assert!(!contents.metadata.has_pictures() && contents.shots.is_empty());
+    assert_eq!((contents.timeline.duration().round(), contents.cues.len()), (4.0, 1));
+    assert_eq!(contents.metadata.subtitles.label().unwrap(), "speech (openai/whisper-tiny, de)");
+}
+
+#[test]
 fn what_is_written_reads_back_and_leaves_nothing_else() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("copy.probe");
@@ -54,7 +63,10 @@ fn sound_checksums_do_not_excuse_unsound_records() {
     let index = Index::open(Path::new(SAMPLE)).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("unsound.probe");
-    let faults: [fn(&mut Contents<'_>); 6] = [
+    let faults: [fn(&mut Contents<'_>); 9] = [
+        |contents| contents.vectors.to_mut()[5] = half::f16::NAN,
+        |contents| contents.metadata.facts.width = 1 << 20,
+        |contents| contents.shots.to_mut().clear(),
         |contents| contents.shots.to_mut()[2].key_sample = 999,
         |contents| contents.shots.to_mut()[6].first_frame = 5000,
         |contents| contents.scenes.to_mut()[1].cluster = 70,

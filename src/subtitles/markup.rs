@@ -1,5 +1,6 @@
 //! Removing styling, and nothing else: `a < b` and `{sighs}` in an SRT are text.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
@@ -29,6 +30,14 @@ static HTML_BREAK: LazyLock<Regex> =
 static ASS_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*|\{[^{}]*\}").expect("a valid pattern")
 });
+
+static TERMINAL_COLOUR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern"));
+
+/// Some transcription tools colour what they print, which people then save.
+pub(super) fn strip_terminal_colours(text: &str) -> Cow<'_, str> {
+    TERMINAL_COLOUR.replace_all(text, "")
+}
 
 /// Plain text from an SRT or WebVTT cue.
 pub(super) fn strip_html(text: &str) -> String {

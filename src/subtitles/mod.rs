@@ -51,11 +51,12 @@ pub fn parse(
     let name = name.display();
     let text = text::decode(bytes, encoding).with_context(|| {
         format!(
-            "{name} is not {} text; save it as UTF-8, or name its encoding, as in \
-             --subtitle-encoding windows-1252",
+            "{name} is not {} text, or holds NUL bytes; save it as UTF-8, or name its encoding, \
+             as in --subtitle-encoding windows-1252",
             encoding.name()
         )
     })?;
+    let text = markup::strip_terminal_colours(&text);
     let parsed = if ass::is_ass(&text) { ass::parse(&text) } else { timed_lines::parse(&text) };
     let is_empty_by_design =
         text.trim().is_empty() || text.starts_with("WEBVTT") || ass::is_ass(&text);

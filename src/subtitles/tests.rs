@@ -39,6 +39,12 @@ fn every_spelling_of_one_file_reads_the_same() {
         ("no numbers", SRT.replacen("1\n", "", 1).replace("\n2\n", "\n").into()),
         ("no blank lines", SRT.replace("\n\n", "\n").into()),
         ("trailing spaces", SRT.replace('\n', " \n").into()),
+        ("translated", SRT.replace(':', ": ").replace(',', "，").replace("-->", "->").into()),
+        ("colons", SRT.replace(',', ":").into()),
+        ("direction marks", SRT.replace('\n', "\n\u{200f}").into()),
+        ("other tags", SRT.replace("first", "<a href=x>{y:i}first</a>").into()),
+        ("terminal colours", SRT.replace("first", "\x1b[32mfirst\x1b[0m").into()),
+        ("an empty cue", format!("0\n00:00:00,000 --> 00:00:01,000\n{SRT}").into()),
         ("WebVTT", vtt.into()),
         ("ASS", Vec::from(ass)),
     ] {
@@ -69,13 +75,13 @@ fn a_cue_with_unreadable_times_is_counted_and_joins_no_other() {
             log.lock().unwrap().push_str(text);
         }
     });
-    let srt = format!("{SRT}\n3\n00:01:99,000 --> soon\nlost\n");
-    let cues = parse(srt.as_bytes(), UTF_8, Path::new("talk.srt"), &events).unwrap();
-    assert_eq!(cues.last().unwrap().text, "42");
-    assert_eq!(
-        *warnings.lock().unwrap(),
-        "talk.srt: skipped 1 cue with unreadable times, the first on line 11"
-    );
+    for broken in ["00:01:99,000 --> soon\nlost\n", "00:01:09,000 00:01:10,000\nlost", "lost", ""] {
+        let srt = format!("{SRT}\n3\n{broken}");
+        let cues = parse(srt.as_bytes(), UTF_8, Path::new("talk.srt"), &events).unwrap();
+        assert_eq!(cues.last().unwrap().text, "42", "{broken}");
+        let warning = std::mem::take(&mut *warnings.lock().unwrap());
+        assert_eq!(warning, "talk.srt: skipped 1 cue with unreadable times, the first on line 11");
+    }
 }
 
 #[test]
@@ -83,6 +89,14 @@ fn scrolling_captions_lose_their_repeats_and_dialogue_keeps_them() {
     let scrolling = "WEBVTT\n\n00:00.000 --> 00:01.990\n \none<00:00:01.000><c> two</c>\n\n\
                      00:01.990 --> 00:02.000\none two\n \n\n00:02.000 --> 00:04.000\none two\nthree\n";
     assert_eq!(read(scrolling), [(0.0, 1.99, "one two".into()), (2.0, 4.0, "three".into())]);
+    let timed = |cues: &[(f64, f64, &str)]| {
+        let cue = |(start, end, text): &_| format!("00:{start:06.3} --> 00:{end:06.3}\n{text}\n\n");
+        texts(&cues.iter().map(cue).collect::<String>())
+    };
+    let three_lines = [(0., 1., "a"), (1., 2., "a\nb"), (2., 3., "a\nb\nc"), (5., 6., "b\nc\nd")];
+    assert_eq!(timed(&three_lines), ["a", "b", "c", "d"]);
+    let sparse = [(0., 1., "a"), (1., 1.01, "a"), (5., 6., "a"), (6., 6.01, "a")];
+    assert_eq!(timed(&sparse), ["a", "a"]);
     assert_eq!(
         texts("00:01.000 --> 00:02.000\nNo.\n\n00:02.000 --> 00:03.000\nNo.\n"),
         ["No.", "No."]
@@ -92,9 +106,17 @@ fn scrolling_captions_lose_their_repeats_and_dialogue_keeps_them() {
 #[test]
 fn sidecars_are_found_by_name_and_ranked() {
     let folder = tempfile::tempdir().unwrap();
-    let others = ["talk2.srt", "talk.part2.srt", "talk.txt", "talk.old.mp4", "talk.old.srt"];
-    let ranked =
-        ["talk.SRT", "talk.mp4.vtt", "talk.en-US.vtt", "talk.de.srt", "talk.en.forced.srt"];
+    let others =
+        ["talk2.srt", "talk.part2.srt", "talk-end.srt", "talk.txt", "talk.old.mp4", "talk.old.srt"];
+    let ranked = [
+        "Talk.SRT",
+        "talk.mp4.vtt",
+        "talk.en-US.vtt",
+        "talk (French).srt",
+        "talk.de.srt",
+        "talk_es.srt",
+        "talk.en.forced.srt",
+    ];
     for name in others.iter().chain(&ranked) {
         std::fs::write(folder.path().join(name), "").unwrap();
     }
@@ -106,4 +128,13 @@ fn sidecars_are_found_by_name_and_ranked() {
             .collect::<Vec<_>>(),
         ranked.map(|name| folder.path().join(name))
     );
+}
+
+#[test]
+fn a_sidecar_matches_however_its_accents_are_composed() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("cafe\u{301}.ger.sdh.srt"), "").unwrap();
+    let found = Sidecars::cached().of(&folder.path().join("café.mp4"));
+    assert_eq!(found[0].language, LanguageTag::parse("German"));
+    assert_eq!(found[0].language.as_ref().unwrap().code, "de");
 }

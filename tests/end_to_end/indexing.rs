@@ -1,4 +1,6 @@
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 
 use serde_json::{Value, json};
 
@@ -77,6 +79,50 @@ fn an_index_works_moved_with_its_video_and_all_but_pictures_work_without_it() {
     let ran = scratch.probe(&["run", "moved/new name.mp4", "-e", script]);
     assert_eq!(ran.stdout, "[7, 5, 6]\n");
     ran.failed_with(&["pictures need the video"]);
+}
+
+/// Runs `probe` as one whom a folder's mode binds, which root otherwise is not.
+fn probe_without_privilege(scratch: &Scratch, arguments: &[&str]) -> (String, String) {
+    let mut command = scratch.command(arguments);
+    // SAFETY: the closure makes one system call. It fails, harmlessly, for anyone but root.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0);
+            Ok(())
+        });
+    }
+    let output = command.env("XDG_CACHE_HOME", scratch.path("cache")).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    assert!(output.status.success(), "{stderr}");
+    (stdout, stderr)
+}
+
+#[test]
+fn what_lies_in_a_read_only_folder_is_indexed_into_the_cache_and_found_there() {
+    let scratch = Scratch::unindexed().without_models();
+    scratch.copy("speech/cover-art.mp3", "disc/talk.mp3");
+    scratch.copy(VIDEO, "disc/shapes.mp4");
+    scratch.copy("formats/index-1.probe", "disc/shapes.mp4.probe");
+    scratch.write("disc/shapes.srt", "00:00:01,000 --> 00:00:02,000\nCorrected.\n");
+    let set_mode =
+        |mode| fs::set_permissions(scratch.path("disc"), PermissionsExt::from_mode(mode));
+    set_mode(0o555).unwrap();
+
+    // One has no index, and the other an outdated one that cannot be replaced.
+    for file in ["disc/talk.mp3", "disc/shapes.mp4"] {
+        let (_, said) = probe_without_privilege(&scratch, &["index", file]);
+        assert!(said.contains("its index goes in the cache"), "{said}");
+        let (printed, _) = probe_without_privilege(&scratch, &["index", &format!("./{file}")]);
+        assert!(printed.contains("cache/probe/") && printed.contains("up to date"), "{printed}");
+    }
+    let arguments = ["run", "disc/shapes.mp4", "-e", "print(subtitles[0].text)"];
+    assert_eq!(probe_without_privilege(&scratch, &arguments), ("Corrected.\n".into(), "".into()));
+    let cached = fs::read_dir(scratch.path("cache/probe/indexes")).unwrap();
+    let index = cached.map(|entry| entry.unwrap().path().display().to_string()).min().unwrap();
+    scratch.probe(&["frame", &index, "1", "-o", "a.png"]).succeeded();
+    set_mode(0o755).unwrap();
 }
 
 #[test]

@@ -10,7 +10,9 @@ pub struct Request {
     pub path: String,
     /// One `name: value` a line, in lower case.
     pub headers: String,
+    /// Null unless `bytes` are JSON.
     pub body: Value,
+    pub bytes: Vec<u8>,
 }
 
 impl Request {
@@ -74,10 +76,13 @@ impl Mock {
                     .iter()
                     .map(|header| format!("{header}\n").to_lowercase())
                     .collect();
+                let mut bytes = Vec::new();
+                incoming.as_reader().read_to_end(&mut bytes).unwrap();
                 let request = Request {
                     path: incoming.url().to_owned(),
                     headers,
-                    body: serde_json::from_reader(incoming.as_reader()).unwrap(),
+                    body: serde_json::from_slice(&bytes).unwrap_or_default(),
+                    bytes,
                 };
                 let mut log = log.lock().unwrap();
                 let (number, respond) = (log.len(), Arc::clone(&respond));

@@ -35,7 +35,12 @@ pub fn cues(pieces: &[Piece], ticks: &[Tick]) -> Vec<Cue> {
             before.end = before.end.min(start).max(before.start);
         }
         let end = clock::tidy(end + 1.0 / TICKS_A_SECOND as f64);
-        let text = phrase.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = phrase
+            .text
+            .trim_start_matches([' ', '-'])
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         cues.push(Cue { start, end, text });
     }
     cues
@@ -102,7 +107,7 @@ fn edge(ticks: &[Tick], place: usize, outward: impl Iterator<Item = usize>) -> u
         } else if at.abs_diff(active) >= QUIET {
             return active;
         }
-        if at.abs_diff(place) <= HALF_WORD {
+        if at.abs_diff(place) <= HALF_WORD || at == 0 || at + 1 == ticks.len() {
             near = active;
         }
     }

@@ -2,6 +2,7 @@
 //! it gets caught in loops, and it stops early.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -12,7 +13,9 @@ use super::timing::Piece;
 use super::whisper::{Expected, Hearing, Whisper};
 use super::windows::quietest;
 use super::{Shape, Tick, Transcript, cues};
-use crate::base::Events;
+use crate::base::cache::lock;
+use crate::base::text::counted;
+use crate::base::{Events, clock};
 use crate::models::ModelFiles;
 use crate::models::graph::on_all_cores;
 use crate::subtitles::LanguageTag;
@@ -25,6 +28,10 @@ const SETTLES_LANGUAGE: f32 = 0.6;
 const RETRIES: usize = 3;
 /// A stretch with no words but this many active ticks may have been passed over.
 const SUSPECT_TICKS: usize = 2 * TICKS_A_SECOND;
+/// Words less probable than this are made up.
+const LEAST_LOG_PROBABILITY: f32 = -1.5;
+/// Below this probability of no speech, leaving a stretch out deserves a warning.
+const SURELY_SPEECH: f32 = 0.2;
 
 pub fn transcribe(
     name: &str,
@@ -36,7 +43,7 @@ pub fn transcribe(
     if let Some(language) = asked {
         ensure!(whisper.knows(language), "the model {name} does not know the language {language}");
     }
-    let listener = Listener { whisper, events };
+    let listener = Listener { whisper, events, unclear: Mutex::default() };
     let (mut parts, mut settled) = (Vec::new(), None);
     while settled.is_none()
         && let Some(window) = windows.next()
@@ -54,12 +61,23 @@ pub fn transcribe(
     let expected = asked.map_or(likely, Expected::Certain);
     let rest = windows.par_bridge().map(|window| Ok(listener.transcribe(&window?, expected)?.0));
     parts.extend(rest.collect::<Result<Vec<_>>>()?);
+    let unclear = lock(&listener.unclear);
+    if let Some(first) = unclear.iter().copied().reduce(f64::min) {
+        events.warn(format!(
+            "left out {} that {name} cannot make out, the first at {}; try a larger \
+             --transcriber, or name the --language",
+            counted(unclear.len(), "passage"),
+            clock::format(first)
+        ));
+    }
     Ok(parts)
 }
 
 struct Listener<'a> {
     whisper: Whisper,
     events: &'a Events,
+    /// The start of each stretch that was left out although it seems to hold speech.
+    unclear: Mutex<Vec<f64>>,
 }
 
 impl Listener<'_> {
@@ -72,10 +90,10 @@ impl Listener<'_> {
     }
 
     fn mend(&self, hearing: Hearing, ticks: &[Tick], retries: usize) -> Result<Vec<Piece>> {
-        if !is_speech(hearing.no_speech_probability, hearing.log_probability) {
+        let Hearing { mut pieces, language, is_stuck, no_speech_probability: doubt, .. } = hearing;
+        if !pieces.iter().any(Piece::is_spoken) {
             return Ok(Vec::new());
         }
-        let Hearing { mut pieces, language, is_stuck, .. } = hearing;
         let again = |part: Range<usize>| -> Result<Vec<Piece>> {
             self.events.check_cancelled()?;
             let ticks = &ticks[part.clone()];
@@ -84,23 +102,23 @@ impl Listener<'_> {
             Ok(pieces.map(|piece| Piece { place: piece.place + part.start, ..piece }).collect())
         };
         let length = ticks.len();
-        if retries == 0 || length < SUSPECT_TICKS {
-            return Ok(pieces);
-        }
-        if is_stuck {
+        let may_retry = retries > 0 && length >= SUSPECT_TICKS;
+        if is_stuck && may_retry && doubt < 0.5 {
             let middle = quietest(ticks, length / 3..length * 2 / 3);
             return Ok([again(0..middle)?, again(middle..length)?].concat());
         }
-        if let Some((before, stretch)) = passed_over(&pieces, ticks) {
+        // The likelier it is that nobody speaks, the surer the model must be of its words.
+        if hearing.log_probability < LEAST_LOG_PROBABILITY + doubt {
+            if doubt < SURELY_SPEECH {
+                lock(&self.unclear).push(ticks[0].time());
+            }
+            return Ok(Vec::new());
+        }
+        if let Some((before, stretch)) = passed_over(&pieces, ticks).filter(|_| may_retry) {
             pieces.splice(before..before, again(stretch)?);
         }
         Ok(pieces)
     }
-}
-
-/// Whisper's own doubts, as it reports them here and from a server.
-pub fn is_speech(no_speech_probability: f32, log_probability: f32) -> bool {
-    no_speech_probability < 0.6 || log_probability > -1.0
 }
 
 /// The busiest stretch with no words in it, and the piece that follows it.

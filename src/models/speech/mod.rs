@@ -7,6 +7,7 @@
 
 mod attention;
 mod cues;
+mod decoding;
 mod local;
 mod mel;
 mod network;
@@ -135,3 +136,6 @@ fn most_heard(parts: &[Transcript]) -> Option<LanguageTag> {
     }
     LanguageTag::parse(seconds.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0)
 }
+
+#[cfg(test)]
+mod tests;

@@ -7,7 +7,7 @@ use tract_onnx::tract_core::ops::change_axes::AxisOp;
 use tract_onnx::tract_core::ops::nn::gelu_exact::gelu_exact;
 
 use super::attention;
-use crate::models::graph::{Graph, Network, Wire, values};
+use crate::models::graph::{Graph, Network, Precision, Wire, values};
 use crate::models::weights::Weights;
 
 /// The encoder's positions, one a tick.
@@ -35,10 +35,11 @@ pub struct Networks {
 }
 
 /// The keys and values of a window's sound and of the tokens read so far, two tensors a layer.
+#[derive(Clone)]
 pub struct State {
     sound: Vec<TValue>,
     tokens: Vec<Tensor>,
-    length: usize,
+    pub length: usize,
 }
 
 pub struct Prediction {
@@ -93,7 +94,7 @@ impl Networks {
 impl Config {
     /// Its outputs are the keys and values that each layer of the decoder attends to.
     fn encoder(&self, weights: &Weights) -> Result<Network> {
-        let mut graph = Graph::new(weights);
+        let mut graph = Graph::new(weights).with_precision(Precision::Int8);
         let mut x = self.embed_sound(&mut graph)?;
         for layer in 0..self.encoder_layers {
             let name = format!("model.encoder.layers.{layer}");
@@ -147,7 +148,7 @@ impl Config {
     }
 
     fn decoder(&self, weights: &Weights, aligned: &[[usize; 2]]) -> Result<Network> {
-        let mut graph = Graph::new(weights);
+        let mut graph = Graph::new(weights).with_precision(Precision::Int8);
         let mut x = graph.input(&[1.into(), self.d_model.into()])?;
         let (heads, past) = (self.decoder_attention_heads, graph.symbol("past"));
         let mut caches = |length: TDim| -> Result<Vec<Wire>> {

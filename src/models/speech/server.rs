@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use ureq::unversioned::multipart::{Form, Part};
 
-use super::local::is_speech;
 use super::ticks::TICKS_A_SECOND;
 use super::{Shape, Tick, Transcript};
 use crate::base::{Events, clock};
@@ -98,7 +97,7 @@ fn cue(segment: &Segment, ticks: &[Tick]) -> Option<Cue> {
     let start = covered.iter().find(|tick| tick.is_active)?.time();
     let end = covered.iter().rfind(|tick| tick.is_active)?.time() + 1.0 / TICKS_A_SECOND as f64;
     let text = segment.text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let is_speech =
-        is_speech(segment.no_speech_prob.unwrap_or(0.0), segment.avg_logprob.unwrap_or(0.0));
+    // OpenAI's own rule.
+    let is_speech = segment.no_speech_prob <= Some(0.6) || segment.avg_logprob >= Some(-1.0);
     (is_speech && !text.is_empty()).then(|| Cue { start, end: clock::tidy(end), text })
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use tokenizers::Tokenizer;
 
+use super::decoding::{Draft, Rules, decode};
 use super::mel::Mel;
 use super::network::{Config, Networks, POSITIONS};
 use super::ticks::Tick;
@@ -18,17 +19,18 @@ use crate::subtitles::LanguageTag;
 const SURE_OF_LANGUAGE: f32 = 0.9;
 /// Fainter windows are amplified to this peak.
 const LEAST_PEAK: f32 = 0.25;
-/// Decoding is stuck when this many tokens, or three rounds if that is more, only repeat.
-const LOOP_TOKENS: usize = 24;
+/// A draft at least this probable, of a window no likelier than that to lack speech, is trusted.
+const TRUSTED_LOG_PROBABILITY: f32 = -0.7;
+const TRUSTED_NO_SPEECH: f32 = 0.3;
 
 /// `generation_config.json`.
 #[derive(Deserialize)]
 struct Generation {
     decoder_start_token_id: u32,
-    /// The text tokens are those below this one.
     eos_token_id: u32,
     no_timestamps_token_id: u32,
-    suppress_tokens: Option<Vec<usize>>,
+    /// Mostly brackets and musical notes.
+    suppress_tokens: Option<Vec<u32>>,
     /// These two are empty in a model for English alone.
     #[serde(default)]
     lang_to_id: BTreeMap<String, u32>,
@@ -110,31 +112,23 @@ impl Whisper {
         for token in self.token_of(&language).into_iter().chain(task) {
             self.networks.read(token, &mut state)?;
         }
-        let (mut tokens, mut attention, mut log_sum) = (Vec::new(), Vec::new(), 0.0);
-        let mut is_stuck = true;
-        while tokens.len() + 4 < self.networks.config.max_target_positions {
-            let last = tokens.last().copied().unwrap_or(untimed);
-            let mut next = self.networks.read(last, &mut state)?;
-            let (token, probability) = self.likeliest(&mut next.probabilities[..=end as usize]);
-            log_sum += probability.ln();
-            if token == end {
-                is_stuck = false;
-                break;
-            }
-            tokens.push(token);
-            attention.push(next.attention);
-            if repeated_tail(&tokens) > 0 {
-                break;
-            }
+        let no_speech_probability = opening.probabilities[untimed as usize - 1];
+        let banned = self.generation.suppress_tokens.as_deref().unwrap_or_default();
+        let rules = Rules { first: untimed, end, banned };
+        let mut draft = decode(&self.networks, state.clone(), rules)?;
+        let is_trusted = !draft.is_stuck
+            && draft.log_probability >= TRUSTED_LOG_PROBABILITY
+            && no_speech_probability <= TRUSTED_NO_SPEECH;
+        // Barred from writing "[Music]", the model makes up words instead. So let it.
+        if draft.was_steered && !is_trusted {
+            draft = decode(&self.networks, state, Rules { banned: &[], ..rules })?;
         }
-        let log_probability = log_sum / (tokens.len() + 1) as f32;
-        tokens.truncate(tokens.len() - repeated_tail(&tokens));
-        let places = timing::follow(&attention[..tokens.len()], ticks);
+        let Draft { tokens, attention, log_probability, is_stuck, .. } = draft;
         Ok(Hearing {
-            pieces: self.spell(&tokens, &places)?,
+            pieces: without_annotations(self.spell(&tokens, &timing::follow(&attention, ticks))?),
             language,
             language_probability,
-            no_speech_probability: opening.probabilities[untimed as usize - 1],
+            no_speech_probability,
             log_probability,
             is_stuck,
         })
@@ -159,19 +153,6 @@ impl Whisper {
         }
     }
 
-    fn likeliest(&self, probabilities: &mut [f32]) -> (u32, f32) {
-        for &token in self.generation.suppress_tokens.iter().flatten() {
-            probabilities.get_mut(token).into_iter().for_each(|banned| *banned = 0.0);
-        }
-        let mut best = (self.generation.eos_token_id, f32::MIN_POSITIVE);
-        for (token, &probability) in (0..).zip(&*probabilities) {
-            if probability > best.1 {
-                best = (token, probability);
-            }
-        }
-        best
-    }
-
     /// Tokens are bytes, so outside the Latin alphabet several may make one character.
     fn spell(&self, tokens: &[u32], places: &[usize]) -> Result<Vec<Piece>> {
         let (mut pieces, mut first) = (Vec::new(), 0);
@@ -188,12 +169,24 @@ impl Whisper {
     }
 }
 
-/// How many tokens at the end only repeat the round before them, if that has become a loop.
-pub fn repeated_tail(tokens: &[u32]) -> usize {
-    let repeats = |period: usize| {
-        let pairs = tokens.iter().rev().zip(tokens.iter().rev().skip(period));
-        Some(pairs.take_while(|(a, b)| a == b).count())
-            .filter(|&count| count >= LOOP_TOKENS.max(3 * period))
-    };
-    (1..=tokens.len() / 4).find_map(repeats).unwrap_or(0)
+/// Leaves out `[Music]`, `(applause)` and `*laughs*`, and the marks for song and a new speaker.
+pub fn without_annotations(mut pieces: Vec<Piece>) -> Vec<Piece> {
+    let (mut closer, mut before) = (None, ' ');
+    for piece in &mut pieces {
+        piece.text.retain(|letter| {
+            let starts_word = std::mem::replace(&mut before, letter) == ' ';
+            let was_inside = closer.is_some();
+            closer = match (closer, letter) {
+                (Some(awaited), _) => Some(awaited).filter(|&awaited| awaited != letter),
+                (None, '[') => Some(']'),
+                (None, '(') => Some(')'),
+                (None, '（') => Some('）'),
+                (None, '【') => Some('】'),
+                (None, '*') if starts_word => Some('*'),
+                (None, _) => None,
+            };
+            !was_inside && closer.is_none() && !"♪♫¶>".contains(letter)
+        });
+    }
+    pieces
 }

@@ -1,0 +1,109 @@
+use super::ticks::{TICK_SAMPLES, TICKS_A_SECOND, count_active};
+use super::timing::Piece;
+use super::*;
+use crate::media::audio::SAMPLE_RATE;
+
+/// Ticks of a hiss with a tone during `bursts`, as Whisper gets them.
+fn ticks(seconds: usize, bursts: &[(f64, f64)]) -> Vec<Tick> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut samples = (0..seconds * SAMPLE_RATE).map(|at| {
+        let time = at as f64 / SAMPLE_RATE as f64;
+        let is_on = bursts.iter().any(|&(start, end)| (start..end).contains(&time));
+        (random.f32() - 0.5) / 50.0 + if is_on { (time * 3000.0).sin() as f32 / 4.0 } else { 0.0 }
+    });
+    Ticks::new(|count| samples.by_ref().take(count).collect(), local::SHAPE.margin).collect()
+}
+
+fn cues_of(ticks: &[Tick], pieces: &[(&str, f64)]) -> Vec<(f64, f64, String)> {
+    let piece = |&(text, time): &(&str, f64)| Piece {
+        text: text.to_owned(),
+        place: ticks.partition_point(|tick| tick.time() < time),
+    };
+    let tenth = |time: f64| (time * 10.0).round() / 10.0;
+    let cues = cues::cues(&pieces.iter().map(piece).collect::<Vec<_>>(), ticks);
+    cues.into_iter().map(|cue| (tenth(cue.start), tenth(cue.end), cue.text)).collect()
+}
+
+#[test]
+fn steady_noise_is_dropped_and_sound_keeps_its_time() {
+    assert!(ticks(10, &[]).is_empty());
+    let kept = ticks(30, &[(2.0, 3.0), (25.5, 26.5)]);
+    let span = (kept[0].time(), kept[kept.len() - 1].time());
+    assert!((span.0 - 1.6).abs() < 0.05 && (span.1 - 26.9).abs() < 0.05, "{span:?}");
+    assert!(kept.len() < 4 * TICKS_A_SECOND && count_active(&kept) >= 2 * TICKS_A_SECOND);
+}
+
+#[test]
+fn windows_lose_no_tick_and_end_where_it_is_quiet() {
+    let tick = |number| {
+        let power = if (1200..1220).contains(&(number % 1300)) { 0.01 } else { 1.0 };
+        Tick { number, samples: [0.0; TICK_SAMPLES], power, is_active: true }
+    };
+    let windows: Vec<Vec<Tick>> = Windows::new((0..3000).map(tick), local::SHAPE).collect();
+    assert_eq!(
+        windows.iter().map(|window| window[0].number / 20).collect::<Vec<_>>(),
+        [0, 60, 125]
+    );
+    assert!(windows.iter().flatten().map(|tick| tick.number).eq(0..3000));
+}
+
+#[test]
+fn cues_end_at_sentences_and_pauses_and_start_with_their_sound() {
+    let ticks = ticks(24, &[(1.0, 2.0), (2.3, 2.9), (19.0, 20.0)]);
+    let pieces = [
+        (" Mr", 1.3),
+        (".", 1.3),
+        (" Li", 1.7),
+        (".", 19.0),
+        (" \"", 1.0),
+        ("Yes", 2.6),
+        (" no", 19.4),
+    ];
+    assert_eq!(
+        cues_of(&ticks, &pieces),
+        [(1.0, 2.0, "Mr. Li.".into()), (2.3, 2.9, "\"Yes".into()), (19.0, 20.0, "no".into())]
+    );
+    let texts =
+        cues_of(&ticks, &[("你", 1.2), ("好", 1.6), ("再见", 19.5)]).into_iter().map(|c| c.2);
+    assert!(texts.eq(["你好", "再见"]));
+}
+
+#[test]
+fn tokens_are_placed_in_order_and_never_in_silence() {
+    let tick =
+        |number| Tick { number, samples: [0.0; TICK_SAMPLES], power: 0.0, is_active: number != 2 };
+    let attention =
+        [[0.1, 0.9, 0.0, 0.0, 0.0], [0.4, 0.0, 0.5, 0.1, 0.0], [0.0, 0.0, 0.0, 0.2, 0.8]]
+            .map(Vec::from);
+    assert_eq!(timing::follow(&attention, &(0..5).map(tick).collect::<Vec<_>>()), [1, 3, 4]);
+}
+
+#[test]
+fn a_loop_is_cut_to_one_round_but_a_refrain_is_not() {
+    let looped = |rounds| [vec![7, 8, 9], [1, 2, 3, 4].repeat(rounds)].concat();
+    assert_eq!([3, 7].map(|rounds| decoding::repeated_tail(&looped(rounds))), [0, 24]);
+}
+
+#[test]
+fn descriptions_of_sounds_are_no_speech() {
+    let texts = ["(", "dog", ") Oh", " f**k", " *", "sighs* ♪", " no.", " [Mus"];
+    let pieces = texts.map(|text| Piece { text: text.into(), place: 0 });
+    let left = whisper::without_annotations(pieces.into()).into_iter().map(|piece| piece.text);
+    assert!(left.collect::<String>().split_whitespace().eq(["Oh", "f**k", "no."]));
+}
+
+#[test]
+fn a_name_means_a_size_a_repository_or_a_server() {
+    let named =
+        |name, url| SpeechModel::named(name, url).map(|m| (m.name().to_owned(), m.is_remote()));
+    for (name, url, full, is_remote) in [
+        (Some("small"), None, "openai/whisper-small", false),
+        (Some("whisper-base.en"), None, "openai/whisper-base.en", false),
+        (Some("openai/whisper-large-v3"), None, "openai/whisper-large-v3", false),
+        (Some("openai/whisper-1"), None, "openai/whisper-1", true),
+        (Some("small"), Some("http://localhost"), "small", true),
+        (None, Some("http://localhost"), "whisper-1", true),
+    ] {
+        assert_eq!(named(name, url), Some((full.to_owned(), is_remote)));
+    }
+}
