@@ -10,7 +10,8 @@ use super::transcript::{Situation, Wanted};
 use super::{IndexOptions, build, places, sources};
 use crate::base::Events;
 use crate::index::{Contents, EncoderId, Index, Metadata, PendingIndex};
-use crate::media::{SoundOnly, Timeline, VideoFile, audio};
+use crate::media::audio::SoundFile;
+use crate::media::{SoundOnly, Timeline, VideoFile};
 use crate::models::{DEFAULT_ENCODER, Encoder, ModelFiles};
 
 pub struct Job<'a> {
@@ -62,7 +63,10 @@ impl Job<'_> {
         }
         let (facts, timeline) = match &video {
             Some(video) => (video.facts.clone(), Timeline::scan(video, self.events)?),
-            None => audio::describe(path, self.events)?,
+            None => {
+                let sound = SoundFile::open(path)?;
+                (sound.facts.clone(), sound.timeline(self.events)?)
+            }
         };
         let (stored, video_checksum) = (old.map(Index::metadata), sources::checksum(path)?);
         let is_unchanged = stored.is_some_and(|stored| {

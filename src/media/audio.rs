@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ffmpeg_next::format::context::Input;
@@ -19,32 +19,49 @@ use crate::base::{Events, clock};
 pub const SAMPLE_RATE: usize = 16_000;
 const FORMAT: Sample = Sample::F32(sample::Type::Packed);
 
-/// The facts and the timeline of a file that has sound and no moving picture. Its length comes
-/// from the packets, because an MP3's header often only estimates it.
-pub fn describe(path: &Path, events: &Events) -> Result<(VideoFacts, Timeline<'static>)> {
-    let (name, mut input) = (path.display(), open_input(path)?);
-    let stream = sound_stream(&input, path, |_| false)?;
-    let codec = stream.parameters().id().name().to_owned();
-    let mut clock = SoundClock::new(&input, &stream, None);
-    let stream = stream.index();
-    ffi::read_only_stream(&mut input, stream);
-    let mut end = 0.0;
-    loop {
-        match next_packet(&mut input, stream) {
-            Ok(Some(packet)) => {
-                end += clock.gap(packet.pts(), end) + packet.duration() as f64 * clock.tick;
-            }
-            Ok(None) => break,
-            Err(error) => {
-                let end = clock::format(end);
-                events.warn(format!("{name} cannot be read past {end} ({error})"));
-                break;
+/// A file that has sound and no moving picture.
+pub struct SoundFile {
+    path: PathBuf,
+    pub facts: VideoFacts,
+    /// The container's clock at the first sample.
+    pub origin: f64,
+}
+
+impl SoundFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let input = open_input(path)?;
+        let stream = sound_stream(&input, path, |_| false)?;
+        let codec = stream.parameters().id().name().to_owned();
+        Ok(Self {
+            path: path.to_owned(),
+            facts: VideoFacts { width: 0, height: 0, codec, has_audio: true },
+            origin: SoundClock::new(&input, &stream, None).origin,
+        })
+    }
+
+    /// The length comes from the packets, because an MP3's header often only estimates it.
+    pub fn timeline(&self, events: &Events) -> Result<Timeline<'static>> {
+        let (name, mut input) = (self.path.display(), open_input(&self.path)?);
+        let stream = sound_stream(&input, &self.path, |_| false)?;
+        let (mut clock, stream) = (SoundClock::new(&input, &stream, None), stream.index());
+        ffi::read_only_stream(&mut input, stream);
+        let mut end = 0.0;
+        loop {
+            match next_packet(&mut input, stream) {
+                Ok(Some(packet)) => {
+                    end += clock.gap(packet.pts(), end) + packet.duration() as f64 * clock.tick;
+                }
+                Ok(None) => break,
+                Err(error) => {
+                    let end = clock::format(end);
+                    events.warn(format!("{name} cannot be read past {end} ({error})"));
+                    break;
+                }
             }
         }
+        ensure!(end > 0.0, "{name} holds no sound; check that it plays");
+        Timeline::still(end).with_context(|| format!("cannot index {name}"))
     }
-    ensure!(end > 0.0, "{name} holds no sound; check that it plays");
-    let timeline = Timeline::still(end).with_context(|| format!("cannot index {name}"))?;
-    Ok((VideoFacts { width: 0, height: 0, codec, has_audio: true }, timeline))
 }
 
 /// Keeps the sound in step with its timestamps, across dropouts and joined recordings.
