@@ -56,7 +56,7 @@ pub(super) fn parse(text: &str) -> Parsed {
             }
             None => parsed.skipped_lines.push(at + 1),
         }
-        parsed.skipped_lines.extend(orphan.map(|line| at + 2 + line));
+        parsed.skipped_lines.extend(orphan.map(|line| at + 3 + line));
     }
     parsed
 }
