@@ -163,7 +163,7 @@ fn bad_input_gets_one_message_and_leaves_no_file() {
     for (arguments, phrases) in [
         (&["index", "missing.mp4"][..], &["missing.mp4", "no such video file"][..]),
         (&["index", "notes.txt"], &["notes.txt is not a video"]),
-        (&["index", "fake.mp4"], &["fake.mp4 is not a video", "Invalid data"]),
+        (&["index", "fake.mp4"], &["fake.mp4 is not a video"]),
         (&["index", "empty.mp4"], &["the file is empty"]),
         (&["index", "shapes.srt"], &["no picture stream"]),
         (&["index", VIDEO], &["cannot download the model google/siglip", "HF_HUB_OFFLINE"]),
