@@ -4,6 +4,7 @@ pub mod cache;
 pub mod clock;
 mod events;
 mod fingerprint;
+pub mod letters;
 pub mod stopwatch;
 pub mod text;
 pub mod vector;

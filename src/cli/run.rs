@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
 use serde::Serialize;
 
@@ -24,6 +24,7 @@ const FALLBACK: &str = "look";
 const NO_LLM: &str = "\
 No LLM is set, so the answer comes from the built-in strategy `look` (search, zoom and look), which suits simple questions only.
 To have an LLM investigate, add --llm openai/NAME (or anthropic/, gemini/, openrouter/, ollama/), or --llm NAME --llm-url URL.";
+pub(super) const LACKS_A_CLIP: &str = "not every clip could be saved";
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("work").args(["script", "eval", "question", "list"]).required(true).multiple(true))]
@@ -122,10 +123,7 @@ pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
     if report.summary.usage.turns > 0 && !args.common.json {
         console.say(&describe_usage(&report.summary.usage));
     }
-    let Some(error) = &report.summary.error else {
-        let lacks_a_clip = report.clips.iter().flatten().any(Option::is_none);
-        return Ok(if lacks_a_clip { ExitCode::FAILURE } else { ExitCode::SUCCESS });
-    };
+    let Some(error) = &report.summary.error else { return Ok(ExitCode::SUCCESS) };
     console.error(error);
     if let Some(recording) = report.recording.filter(|_| report.summary.usage.turns > 0) {
         console.say(&format!("To go on from here without paying again, add --reuse {recording}"));
@@ -193,14 +191,15 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
             console.say("there is no evidence to save as clips");
         }
         let save = |(nth, &span)| tell_of_clip(folder.save(nth, &footage, span, &events), console);
-        report.clips = Some((1..).zip(evidence).map(save).collect());
+        let saved = report.clips.insert((1..).zip(evidence).map(save).collect());
+        ensure!(saved.iter().all(Option::is_some), LACKS_A_CLIP);
     }
     Ok(())
 }
 
 /// A clip that fails costs neither the answer nor the other clips.
 pub(super) fn tell_of_clip(saved: Result<PathBuf>, console: &Console) -> Option<String> {
-    let path = saved.inspect_err(|error| console.error(&format!("{error:#}"))).ok()?;
+    let path = saved.inspect_err(|error| console.say(&format!("warning: {error:#}"))).ok()?;
     console.say(&format!("saved {}", path.display()));
     Some(path.display().to_string())
 }

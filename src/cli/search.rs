@@ -4,14 +4,14 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, RgbImage};
 use serde::Serialize;
 
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
 use super::misuse;
-use super::run::tell_of_clip;
+use super::run::{LACKS_A_CLIP, tell_of_clip};
 use crate::base::clock;
 use crate::base::text::abbreviate;
 use crate::collection::{self, ClipFolder, Hit, Kind, Shelf, Skipped, Sought};
@@ -114,8 +114,8 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
     if !args.json {
         table(&report.hits).for_each(|line| console.print(&line));
     }
-    let lacks_a_clip = clips.is_some() && report.hits.iter().any(|hit| hit.clip.is_none());
-    Ok(if lacks_a_clip { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    ensure!(clips.is_none() || report.hits.iter().all(|hit| hit.clip.is_some()), LACKS_A_CLIP);
+    Ok(ExitCode::SUCCESS)
 }
 
 impl Shown {

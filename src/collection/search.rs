@@ -16,7 +16,7 @@ use crate::media::resize;
 use crate::models::{Encoder, ModelFiles};
 
 /// Pictures of different things rarely reach this cosine.
-const GOOD_LIKENESS: f32 = 0.75;
+const GOOD_LIKENESS: f32 = 0.8;
 
 pub enum Sought<'a> {
     /// Looked for in one way, or in both.
@@ -77,6 +77,13 @@ pub fn search(
         }
     }
     ensure!(searched > 0, "no video could be searched");
+    match (&look, &phrase) {
+        (None, None) => events.note("there are no pictures to search"),
+        (None, _) if !shelf.entries.iter().any(|entry| entry.has_subtitles) => {
+            events.note("there are no subtitles to search; --transcribe makes them");
+        }
+        _ => {}
+    }
 
     let (seen, said) = hits.into_iter().partition(|hit| hit.kind == Kind::Picture);
     let (seen, said) = (best(seen, count), best(said, count));

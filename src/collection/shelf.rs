@@ -28,6 +28,7 @@ pub struct Entry {
     video: Option<PathBuf>,
     /// `None` if it has no pictures.
     pub(super) encoder: Option<EncoderId>,
+    pub(super) has_subtitles: bool,
 }
 
 /// A file that a search left out, in whole or in part.
@@ -125,7 +126,8 @@ impl From<IndexedVideo> for Entry {
     fn from(IndexedVideo { index, video, .. }: IndexedVideo) -> Self {
         let stored = index.metadata();
         let encoder = stored.has_pictures().then(|| stored.encoder.clone());
-        Self { index: index.path().to_owned(), video, encoder }
+        let has_subtitles = stored.subtitles.label().is_some();
+        Self { index: index.path().to_owned(), video, encoder, has_subtitles }
     }
 }
 

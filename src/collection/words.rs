@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
+use crate::base::letters::{is_accent, is_invisible, is_unspaced};
 use crate::subtitles::Cue;
 
 /// The score of all the keywords, if they are not the query word for word.
@@ -21,8 +23,8 @@ const FILLERS: &str = "a about an and are as at be by did do does for from had h
 
 pub struct Phrase {
     words: Vec<String>,
-    /// The words that are not fillers, each once.
-    keywords: Vec<String>,
+    /// What is not a filler, each once. In a script without spaces, one is a run of characters.
+    keywords: BTreeSet<Vec<String>>,
 }
 
 pub struct Passage {
@@ -40,10 +42,11 @@ impl Passage {
 impl Phrase {
     pub fn new(query: &str) -> Self {
         let owned = |text: &str| words_of(&folded(text)).map(str::to_owned).collect::<Vec<_>>();
-        let (words, fillers) = (owned(query), owned(FILLERS));
-        let keywords: BTreeSet<&String> =
-            words.iter().filter(|word| !fillers.contains(word)).collect();
-        Self { keywords: keywords.into_iter().cloned().collect(), words }
+        let fillers = owned(FILLERS);
+        let pieces =
+            query.split(|c: char| c.is_whitespace() || ",;/-、，。".contains(c)).map(owned);
+        let keywords = pieces.filter(|piece| !piece.iter().all(|word| fillers.contains(word)));
+        Self { words: owned(query), keywords: keywords.collect() }
     }
 
     /// Whether it is long enough that nobody says it by chance.
@@ -75,19 +78,21 @@ impl Phrase {
 
     /// The match that starts at the first of these words, each of which comes with its cue.
     fn opening(&self, spoken: &[(&str, usize)]) -> Option<Passage> {
-        let up_to = |last: usize| spoken[0].1..spoken[last].1 + 1;
-        let last = self.words.len().checked_sub(1)?;
-        if spoken.iter().take(last + 1).map(|&(word, _)| word).eq(&self.words) {
-            return Some(Passage { cues: up_to(last), score: 1.0 });
+        let up_to = |words: usize| spoken[0].1..spoken[words - 1].1 + 1;
+        let is_at = |at: usize, words: &[String]| {
+            !words.is_empty()
+                && spoken[at..].iter().take(words.len()).map(|&(word, _)| word).eq(words)
+        };
+        if is_at(0, &self.words) {
+            return Some(Passage { cues: up_to(self.words.len()), score: 1.0 });
         }
-        let keyword =
-            |word: &str| self.keywords.binary_search_by(|known| known.as_str().cmp(word)).ok();
-        let (mut found, mut end) = (BTreeSet::from([keyword(spoken[0].0)?]), 0);
-        for (at, (word, _)) in spoken.iter().enumerate().take(self.words.len() + SLACK_WORDS) {
-            if keyword(word).is_some_and(|keyword| found.insert(keyword)) {
-                end = at;
-            }
-        }
+        self.keywords.iter().find(|keyword| is_at(0, keyword))?;
+        let reach = spoken.len().min(self.words.len() + SLACK_WORDS);
+        let end_of = |keyword: &Vec<String>| {
+            Some((0..reach).find(|&at| is_at(at, keyword))? + keyword.len())
+        };
+        let found: Vec<usize> = self.keywords.iter().filter_map(end_of).collect();
+        let end = *found.iter().max()?;
         let share = found.len() as f32 / self.keywords.len() as f32;
         (share > SOME).then(|| Passage { cues: up_to(end), score: SCATTERED * share })
     }
@@ -99,14 +104,12 @@ fn folded(text: &str) -> String {
         return text.to_ascii_lowercase().replace('\'', "");
     }
     let mut folded = String::with_capacity(text.len());
-    for character in text.nfkd().flat_map(char::to_lowercase) {
+    // Going by way of upper case unites ß with ss.
+    for character in text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase) {
         match character {
-            '\'' | '’' | '\u{ad}' | '\u{300}'..='\u{36f}' => {}
-            // Thai, Lao, kana and Han.
-            '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' => {
-                folded.extend([' ', character, ' ']);
-            }
-            'ς' => folded.push('σ'),
+            '\'' | '’' => {}
+            _ if is_accent(character) || is_invisible(character) => {}
+            _ if is_unspaced(character) => folded.extend([' ', character, ' ']),
             _ => folded.push(character),
         }
     }
@@ -115,7 +118,9 @@ fn folded(text: &str) -> String {
 
 /// A final `s` is dropped, which makes most plurals and possessives equal to their word.
 fn words_of(folded: &str) -> impl Iterator<Item = &str> {
-    let words = folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = folded
+        .split(|c: char| !c.is_alphanumeric() && (c.is_ascii() || !is_combining_mark(c)))
+        .filter(|word| !word.is_empty());
     words.map(|word| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word))
 }
 
@@ -149,11 +154,12 @@ mod tests {
             assert_eq!(find(query), [(2..3, 100.0)], "{query}");
         }
         assert_eq!(find("東京"), [(3..4, 100.0)]);
+        assert_eq!(find("行きます 東京"), [(3..4, 90.0)]);
     }
 
     #[test]
     fn fillers_parts_of_words_and_words_far_apart_are_no_match() {
-        for query in ["the zebra", "lad", "pilot overslept", "?!", "of the"] {
+        for query in ["the zebra", "lad", "pilot overslept", "?!", "of the", "京東"] {
             assert_eq!(find(query), [], "{query}");
         }
     }

@@ -161,5 +161,9 @@ fn hits_and_evidence_are_saved_as_clips() {
     for clip in clips.as_array().unwrap().iter().chain([&found["hits"][0]["clip"]]) {
         assert_eq!(&fs::read(scratch.path(clip.as_str().unwrap())).unwrap()[4..8], b"ftyp");
     }
+    fs::create_dir_all(scratch.path("taken/01-shapes-0m03s-0m04s.mp4")).unwrap();
+    let partial = run("taken");
+    partial.failed_with(&["cannot save taken/01-", "saved taken/02-", "not every clip"]);
+    assert!(partial.stdout.contains(r#""answer":1"#), "{partial:?}");
     run("videos/art/shapes.srt").failed_with(&["cannot save clips in videos/art/shapes.srt"]);
 }
