@@ -37,28 +37,31 @@ pub fn read_records(path: &Path) -> Result<Vec<Result<Value, String>>> {
     let text = text::read(path, MAX_BYTES)?;
     // Files that were joined keep their byte-order marks.
     let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
-    let lines = lines.filter(|line| !line.is_empty());
-    let records: Vec<Result<Value, String>> = match text.trim_start().chars().next() {
-        Some('[') => serde_json::from_str::<Vec<Value>>(&text)
-            .with_context(unreadable)?
-            .into_iter()
-            .map(Ok)
-            .collect(),
-        _ if extension == "txt" && text.contains("##") => {
-            lines.map(|line| Ok(json!({"charades_line": line}))).collect()
-        }
-        Some('{') => json_lines(&text, lines),
-        _ => {
-            table::read(&text).with_context(unreadable)?.unwrap_or_else(|| json_lines(&text, lines))
-        }
-    };
+    let lines = lines.filter(|line| !line.is_empty() && !table::is_remark(line));
+    let records: Vec<Result<Value, String>> =
+        match lines.clone().next().and_then(|line| line.chars().next()) {
+            Some('[') => serde_json::from_str::<Vec<Value>>(&text)
+                .with_context(unreadable)?
+                .into_iter()
+                .map(Ok)
+                .collect(),
+            _ if extension == "txt" && text.contains("##") => {
+                lines.map(|line| Ok(json!({"charades_line": line}))).collect()
+            }
+            Some('{') => json_lines(&text, lines),
+            _ => table::read(&text)
+                .with_context(unreadable)?
+                .unwrap_or_else(|| json_lines(&text, lines)),
+        };
     Ok(records.into_iter().flat_map(unnest).collect())
 }
 
 /// An editor may have spread each record over several lines.
 fn json_lines<'a>(text: &str, lines: impl Iterator<Item = &'a str>) -> Vec<Result<Value, String>> {
-    let parse =
-        |line| serde_json::from_str(line).map_err(|error| format!("it is not JSON ({error})"));
+    let parse = |line: &str| {
+        serde_json::from_str(line.trim_end_matches(','))
+            .map_err(|error| format!("it is not JSON ({error})"))
+    };
     let values = serde_json::Deserializer::from_str(text).into_iter().map(|value| value.map(Ok));
     values.collect::<Result<_, _>>().unwrap_or_else(|_| lines.map(parse).collect())
 }

@@ -13,6 +13,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use unicode_normalization::UnicodeNormalization;
 
 pub use self::files::read_records;
 use self::record::Record;
@@ -53,6 +54,7 @@ pub fn load(path: &Path, videos: Option<&Path>) -> Result<Vec<Question>> {
     let mut questions = Vec::new();
     for file in files::expand(path)? {
         let records = read_records(&file)?;
+        ensure!(!records.is_empty(), "{} holds no questions", file.display());
         let is_marked = |fields: &[&str]| {
             records
                 .iter()
@@ -79,12 +81,26 @@ pub fn load(path: &Path, videos: Option<&Path>) -> Result<Vec<Question>> {
             question.fault = result
                 .err()
                 .map(|error| format!("record {} of {}: {error:#}", position + 1, file.display()));
+            tidy(&mut question);
             questions.push(question);
         }
     }
     ensure!(!questions.is_empty(), "{} holds no questions", path.display());
     settle_faults(&mut questions);
     Ok(questions)
+}
+
+/// A Mac may save an accent apart from its letter, and a web page leaves spaces that do not break.
+fn tidy(question: &mut Question) {
+    let answers = match &mut question.truth.answer {
+        Expected::Text(text) => std::slice::from_mut(text),
+        Expected::List(items) => items,
+        _ => &mut [],
+    };
+    let asked = [&mut question.text].into_iter().chain(&mut question.subject);
+    for text in asked.chain(&mut question.options).chain(answers) {
+        *text = text.replace('\u{a0}', " ").nfc().collect();
+    }
 }
 
 /// Results are kept by id, so no two may share one. And a faulty record must be scored as its

@@ -3,6 +3,8 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::base::clock;
+
 pub struct Record<'a>(pub &'a Value);
 
 impl Record<'_> {
@@ -56,11 +58,12 @@ impl Record<'_> {
     }
 
     pub fn spans(&self, field: &str) -> Result<Option<Vec<[f64; 2]>>> {
-        let read = |value: &Value| {
-            serde_json::from_value::<Vec<[f64; 2]>>(value.clone())
-                .ok()
-                .filter(|spans| spans.iter().all(|[start, end]| start <= end))
+        let time = |value: &Value| value.as_f64().or_else(|| clock::parse(value.as_str()?).ok());
+        let span = |pair: &Value| match &pair.as_array()?[..] {
+            [start, end] => Some([time(start)?, time(end)?]).filter(|[start, end]| start <= end),
+            _ => None,
         };
+        let read = |value: &Value| value.as_array()?.iter().map(span).collect::<Option<_>>();
         self.nested(field)
             .map(|value| {
                 read(&value).with_context(|| format!("`{field}` is not a list of [start, end]"))

@@ -33,14 +33,36 @@ pub fn read(text: &str) -> Result<Option<Vec<Result<Value, String>>>> {
         ensure!(name.is_empty() || !names[..at].contains(name), "two columns are named {name}");
     }
     let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    let is_remark = |row: &StringRecord| row.len() == 1 && is_remark(&row[0]);
+    rows.retain(|row| {
+        *row != heading && row.iter().any(|cell| !cell.is_empty()) && !is_remark(row)
+    });
+    // A column of whole numbers may have been saved as `1.0`, `2.0`, which would change its ids.
+    let is_whole = |cell: &str| {
+        cell.is_empty()
+            || cell.strip_suffix(".0").is_some_and(|digits| digits.parse::<u64>().is_ok())
+    };
+    let endings: Vec<&str> = (0..width)
+        .map(|at| if rows.iter().filter_map(|row| row.get(at)).all(is_whole) { ".0" } else { "" })
+        .collect();
     let record = |row: &StringRecord| match row.len() >= width
         && row.iter().skip(width).all(str::is_empty)
     {
-        true => Ok(names.iter().cloned().zip(row).collect()),
+        true => {
+            let cells = row
+                .iter()
+                .zip(&endings)
+                .map(|(cell, ending)| cell.strip_suffix(ending).unwrap_or(cell));
+            Ok(names.iter().cloned().zip(cells).collect())
+        }
         false => Err(format!("it has {} cells, and the heading {width}", row.len())),
     };
-    rows.retain(|row| *row != heading && row.iter().any(|cell| !cell.is_empty()));
     Ok(Some(rows.iter().map(record).collect()))
+}
+
+/// A comment, or the fence that is left around text copied from a chat.
+pub fn is_remark(line: &str) -> bool {
+    ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
 }
 
 fn rows_of(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {

@@ -224,3 +224,16 @@ fn a_table_that_could_be_misread_is_refused() {
         assert!(said.contains(cause), "{said}");
     }
 }
+
+#[test]
+fn what_copying_and_exporting_leave_behind_is_overlooked() {
+    let expected = [
+        json!({"id": "1", "video": "a.mp4", "text": "Which café?", "answer": r#"Text("é")"#, "spans": [[1.5, 90.0]]}),
+    ];
+    let record = r#"{"id": 1, "video": "a.mp4", "question": "Which\u00a0cafe\u0301?", "answer": "e\u0301", "spans": [["1.5", "1:30"]]}"#;
+    let table =
+        "```csv\nid,video,question,answer,spans\n1.0,a.mp4,Which café?,é,\"[[1.5,90]]\"\n```";
+    assert_eq!(read(&[("q.jsonl", &format!("```json\n# draft\n{record},\n```\n"))]), expected);
+    assert_eq!(read(&[("q.jsonl", &record.replace(", ", ",\r\n  "))]), expected);
+    assert_eq!(read(&[("q.csv", table)]), expected);
+}
