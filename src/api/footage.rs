@@ -148,7 +148,7 @@ impl Footage {
         let path = self.check_video()?;
         let video = VideoFile::open(path)?;
         ensure!(
-            Fingerprint::of_file(path)? == self.index().metadata().video.fingerprint,
+            Fingerprint::of_video(path)? == self.index().metadata().video.fingerprint,
             "{} has changed since it was indexed; run the command again to rebuild the index",
             path.display()
         );

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 const BLOCKS: u64 = 32;
 const BLOCK_BYTES: u64 = 32 * 1024;
+const VIDEO_BLOCK_BYTES: u64 = 4 * 1024;
 
 /// A file's size and a digest of its content. Stored in indexes, so the recipe must never change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +26,15 @@ impl Fingerprint {
 
     /// Digests evenly spaced blocks, the first and last among them, or all of a small file.
     pub fn of_file(path: &Path) -> io::Result<Self> {
+        Self::of_blocks(path, BLOCK_BYTES)
+    }
+
+    /// The same with smaller blocks, because one search checks every video in a library.
+    pub fn of_video(path: &Path) -> io::Result<Self> {
+        Self::of_blocks(path, VIDEO_BLOCK_BYTES)
+    }
+
+    fn of_blocks(path: &Path, block_bytes: u64) -> io::Result<Self> {
         let mut file = File::open(path)?;
         let size = file.metadata()?.len();
         let mut hasher = Sha256::new();
@@ -32,8 +42,8 @@ impl Fingerprint {
             io::copy(&mut file.take(size), &mut hasher)?;
         } else {
             for block in 0..BLOCKS {
-                file.seek(SeekFrom::Start((size - BLOCK_BYTES) * block / (BLOCKS - 1)))?;
-                io::copy(&mut (&file).take(BLOCK_BYTES), &mut hasher)?;
+                file.seek(SeekFrom::Start((size - block_bytes) * block / (BLOCKS - 1)))?;
+                io::copy(&mut (&file).take(block_bytes), &mut hasher)?;
             }
         }
         Ok(Self::finish(size, hasher))

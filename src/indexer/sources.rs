@@ -39,7 +39,7 @@ pub fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 pub fn fingerprint(path: &Path) -> Result<Fingerprint> {
-    Fingerprint::of_file(path).with_context(|| format!("cannot read {}", path.display()))
+    Fingerprint::of_video(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The CRC-32 of a whole file.

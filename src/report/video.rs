@@ -35,7 +35,7 @@ impl VideoLinks {
         let mut places = nearby.chain([named.to_owned(), PathBuf::from(&video.absolute_path)]);
         let is_video = |path: &PathBuf| {
             path.is_file()
-                && Fingerprint::of_file(path)
+                && Fingerprint::of_video(path)
                     .is_ok_and(|found| found.to_string() == video.fingerprint)
         };
         let link = self.to(&places.find(is_video)?)?;
