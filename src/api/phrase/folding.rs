@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
+use crate::base::letters::{is_accent, is_invisible, is_unspaced};
+
 /// What is overlooked.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Leniency {
@@ -79,22 +81,4 @@ fn is_meaningful(character: char) -> bool {
     (character.is_alphanumeric() && !is_apostrophe)
         || is_combining_mark(character)
         || matches!(character, '$' | '¢'..='¥' | '₠'..='⃀' | '+' | '#' | '%' | '&' | '@' | '=')
-}
-
-/// Soft hyphens, the Arabic stretching stroke, joiners, marks of direction and variation selectors.
-fn is_invisible(character: char) -> bool {
-    matches!(character, '\u{ad}' | '\u{61c}' | '\u{640}' | '\u{200d}'..='\u{200f}'
-        | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
-}
-
-/// The marks that people leave out: European accents, and Hebrew and Arabic vowels. Those of the
-/// scripts of India and East Asia are parts of their letters.
-fn is_accent(character: char) -> bool {
-    is_combining_mark(character) && character < '\u{700}'
-}
-
-/// Thai, Lao, Tibetan, Burmese, Korean (whose spacing varies), Khmer, Japanese and Chinese.
-fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{e00}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17ff}'
-        | '\u{2e80}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}')
 }
