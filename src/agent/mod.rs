@@ -9,5 +9,5 @@ mod turns;
 
 pub use feedback::on_cell;
 pub use prompt::reference;
-pub use reply::prose;
+pub use reply::{cells, prose};
 pub use turns::{AgentSettings, ask};

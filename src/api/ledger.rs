@@ -64,7 +64,7 @@ impl ModelCall {
 pub struct Usage {
     pub llm: ModelUsage,
     pub vlm: ModelUsage,
-    /// Frames shown to the VLM, repeats included.
+    /// Frames shown to the VLM or to an agent over MCP, repeats included.
     pub frames: u64,
     pub turns: u32,
     pub cells: u32,
@@ -138,10 +138,15 @@ impl Ledger {
             usage.calls += 1;
             usage.tokens += tokens;
         }
-        self.usage.frames +=
-            call.frames.iter().map(|frame| frame.tiles.len().max(1) as u64).sum::<u64>();
+        self.count_frames(&call.frames);
         self.tokens_counted =
             self.tokens_counted.saturating_add(tokens.input).saturating_add(tokens.output);
+    }
+
+    /// A sheet counts as its tiles.
+    pub fn count_frames(&mut self, frames: &[Frame]) {
+        self.usage.frames +=
+            frames.iter().map(|frame| frame.tiles.len().max(1) as u64).sum::<u64>();
     }
 
     /// Leaves room for one last cell, which may compute and answer but call no model.

@@ -68,7 +68,10 @@ impl Sandbox {
         if let Some(text) = question.filter(|text| !text.trim().is_empty()) {
             self.session.record(&Entry::Question { text })?;
         }
-        let (name, report) = self.run_cell(code)?;
+        // Rhai would read a fenced cell as one string, and echo it.
+        let fenced = Some(agent::cells(code).concat())
+            .filter(|cells| !cells.is_empty() && code.trim_start().starts_with("```"));
+        let (name, report) = self.run_cell(fenced.as_deref().unwrap_or(code))?;
         let mut text = agent::on_cell(&name, &report, 1);
         text += &self.close_if_answered()?;
         let content = vec![ContentBlock::text(text)];

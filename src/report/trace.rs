@@ -130,7 +130,7 @@ impl<'a> Trace<'a> {
                 ledger.usage.turns += 1;
             }
             step.calls().flat_map(|call| &call.model_calls).for_each(|call| ledger.charge(call));
-            ledger.usage.frames += step.looked.len() as u64;
+            ledger.count_frames(step.looked);
             ledger.usage.cells += step.cells.len() as u32;
             ledger.usage.failed_cells +=
                 step.cells.iter().filter(|run| run.error().is_some()).count() as u32;

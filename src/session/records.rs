@@ -47,9 +47,9 @@ pub(super) fn describe_start(
 impl State {
     /// Notes that the run's own agent saw these `pictures`.
     pub fn record_look(&mut self, pictures: &[(Frame, image::RgbImage)]) -> Result<()> {
-        let frames = pictures.iter().map(|(frame, _)| frame.clone()).collect();
+        let frames: Vec<Frame> = pictures.iter().map(|(frame, _)| frame.clone()).collect();
+        self.ledger.count_frames(&frames);
         self.journal.append(&Entry::Look { frames })?;
-        self.ledger.usage.frames += pictures.len() as u64;
         for (frame, picture) in pictures {
             if self.wants_thumbnail(frame) {
                 self.journal.append(&thumbnail(frame.clone(), picture)?)?;

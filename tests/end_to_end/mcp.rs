@@ -220,7 +220,7 @@ fn a_cancelled_cell_stops_and_the_variables_stay() {
         holds(host.call("list_videos", json!({})).unwrap(), "1 video");
     }
     host.send(json!({"method": "notifications/cancelled", "params": {"requestId": id}}));
-    holds(host.cell("kept").unwrap(), "\n5\n");
+    holds(host.cell("```rhai\nkept\n```").unwrap(), "\n5\n");
 
     scratch.write("shapes.srt", "1\n00:00:01,000 --> 00:00:02,000\nNew words.\n");
     let after = host.cell("subtitles[0].text").unwrap();
