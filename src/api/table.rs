@@ -132,7 +132,8 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
     ("Search", Cost::Search, &[
         ("search_in_shots(query, n=5, start?, end?, alpha?, window=30)", Body::Probe(search::search_in_shots),
          "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
-         "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score. A shot longer than `window` seconds is \
+         "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \
+          if that is more, so that a brief event counts. A shot longer than `window` seconds is \
           searched in equal pieces, and a hit's times are its piece's. With a range, only the embedded frames in it count, or the \
           shot's nearest if it has none there. Text past the encoder's length gets a warning."),
         ("search_in_scenes(query, n=5, start?, end?, alpha?, window=30)", Body::Probe(search::search_in_scenes),

@@ -9,8 +9,8 @@ use crate::base::text::clip;
 
 /// A cut may move by a frame or two.
 const TIME_TOLERANCE: f64 = 0.1;
-/// Sums are taken in another order on another processor.
-const SCORE_TOLERANCE: f64 = 0.005;
+/// Eight-bit sums round differently on another processor.
+const SCORE_TOLERANCE: f64 = 0.01;
 const MOTION_TOLERANCE: f64 = 0.02;
 
 pub fn diff(recorded: &str, now: &str) -> String {
