@@ -4,10 +4,13 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 PROBE := $(or $(CARGO_TARGET_DIR),target)/release/probe
 DEMO := target/demo
 
-.PHONY: build setup demo test test-clients lint docs bench
+.PHONY: build install setup demo test test-clients lint docs bench
 
 build: setup
 	cargo build --release --locked
+
+install: setup
+	cargo install --locked --path .
 
 setup:
 	@.ci/setup
