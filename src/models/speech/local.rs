@@ -28,6 +28,8 @@ const SETTLES_LANGUAGE: f32 = 0.6;
 const RETRIES: usize = 3;
 /// A stretch with no words but this many active ticks may have been passed over.
 const SUSPECT_TICKS: usize = 2 * TICKS_A_SECOND;
+/// In ticks. Given a mere scrap of sound, the model writes a stock phrase.
+const SHORTEST_TO_HALVE: usize = 4 * TICKS_A_SECOND;
 /// Words less probable than this are made up.
 const LEAST_LOG_PROBABILITY: f32 = -1.5;
 /// Below this probability of no speech, leaving a stretch out deserves a warning.
@@ -102,8 +104,8 @@ impl Listener<'_> {
             Ok(pieces.map(|piece| Piece { place: piece.place + part.start, ..piece }).collect())
         };
         let length = ticks.len();
-        let may_retry = retries > 0 && length >= SUSPECT_TICKS;
-        if is_stuck && may_retry && doubt < 0.5 {
+        let may_retry = retries > 0;
+        if is_stuck && may_retry && length >= SHORTEST_TO_HALVE && doubt < 0.5 {
             let middle = quietest(ticks, length / 3..length * 2 / 3);
             return Ok([again(0..middle)?, again(middle..length)?].concat());
         }
