@@ -9,6 +9,8 @@ use crate::subtitles::Cue;
 /// A cue ends at a pause this long, or where a word's neighbour is this far from it.
 const PAUSE: usize = 35;
 const FAR: usize = 100;
+/// A shorter one will do before a capital letter, because the model may leave out all full stops.
+const BREATH: usize = 14;
 /// A cue this long ends at a comma, and one twice as long anywhere.
 const LONG: usize = 5 * TICKS_A_SECOND;
 /// A phrase begins and ends at this much quiet, if that is within `REACH` of its outer words.
@@ -58,11 +60,11 @@ fn phrases(pieces: &[Piece], ticks: &[Tick]) -> Vec<Phrase> {
             last => {
                 let text = std::mem::take(&mut waiting) + piece.text.as_str();
                 let may_break = opens || text.starts_with(is_written_without_spaces);
-                match last.filter(|last| !(may_break && last.ends_before(piece.place, ticks))) {
+                match last.filter(|last| !(may_break && last.ends_before(piece, ticks))) {
                     Some(phrase) => {
                         phrase.text += &text;
                         // The rest of a word cannot lie beyond a pause.
-                        if may_break || !is_pause(&ticks[phrase.last..=piece.place]) {
+                        if may_break || !is_pause(&ticks[phrase.last..=piece.place], PAUSE) {
                             phrase.last = piece.place;
                         }
                     }
@@ -76,21 +78,22 @@ fn phrases(pieces: &[Piece], ticks: &[Tick]) -> Vec<Phrase> {
 }
 
 impl Phrase {
-    fn ends_before(&self, place: usize, ticks: &[Tick]) -> bool {
+    fn ends_before(&self, next: &Piece, ticks: &[Tick]) -> bool {
+        let is_capital = next.text.trim_start().starts_with(char::is_uppercase);
         let text = self.text.trim_end_matches(['"', '\'', '”', '’', '»', '」', ')']);
         let word = text.rsplit(' ').next().unwrap_or(text);
         let is_title = matches!(word, "Mr." | "Mrs." | "Ms." | "Dr." | "St.");
-        let length = ticks[place].number - ticks[self.first].number;
+        let length = ticks[next.place].number - ticks[self.first].number;
         (text.ends_with(['.', '?', '!', '…', '。', '？', '！', '؟', '।']) && !is_title)
             || (text.ends_with([',', ';', ':', '，', '、', '،']) && length > LONG)
             || length > 2 * LONG
-            || is_pause(&ticks[self.last..=place])
+            || is_pause(&ticks[self.last..=next.place], if is_capital { BREATH } else { PAUSE })
     }
 }
 
-fn is_pause(between: &[Tick]) -> bool {
+fn is_pause(between: &[Tick], shortest: usize) -> bool {
     let stretches = between.split(|tick| tick.is_active);
-    between.len() > FAR || stretches.map(<[Tick]>::len).any(|quiet| quiet >= PAUSE)
+    between.len() > FAR || stretches.map(<[Tick]>::len).any(|quiet| quiet >= shortest)
 }
 
 /// Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese.
