@@ -16,7 +16,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 STAGE = re.compile(r"stage (.+): ([\d.]+) s in (\d+)")
 VLM_PROMPT = "What is the main colour of this picture?"
 VLM_TOKENS = 8
@@ -61,10 +60,7 @@ class Bench:
         show("  index size", f"{index.stat().st_size / 1e6 / duration * 3600:.1f} MB an hour")
         show("  CPU time", f"{built.cpu_seconds:.1f} s")
         for stage, seconds, calls in STAGE.findall(built.output):
-            show(f"  {stage}, summed over threads", f"{float(seconds):.2f} s")
-            if stage == "embedding":
-                each = 1000 * float(seconds) / int(calls) / CORES
-                show(f"  one of {calls} frames, on {CORES} cores", f"{each:.0f} ms")
+            show(f"  {stage}, summed over threads", f"{float(seconds):.2f} s in {calls} calls")
         return index, built
 
     def script(self, index: Path, code: str, repeats: int) -> float:
@@ -83,10 +79,17 @@ class Bench:
         show("one search, start to exit", f"{first:.2f} s")
         show("each further search", f"{1000 * further:.0f} ms")
 
+    def frame(self, small: Path) -> None:
+        """On a small video, whose decoding takes next to no time."""
+        few, many = (
+            self.script(small, f"score_frames(get_frame_at(0), get_frames(0, 24, {count}));", 3) for count in (8, 72)
+        )
+        show("one embedded frame", f"{1000 * (many - few) / 64:.0f} ms")
+
     def vlm(self, index: Path) -> None:
         frame = "get_frames(0, get_video_info().duration, 5)[i]"
         step = f"vlm_query({json.dumps(VLM_PROMPT)}, {frame}, #{{max_tokens: {VLM_TOKENS}}});"
-        first, further = self.first_and_further(index, step, 4, 1)
+        first, further = self.first_and_further(index, step, 4, 2)
         show("one vlm_query, start to exit", f"{first:.2f} s")
         show("each further one, on a new frame", f"{further:.2f} s")
 
@@ -144,6 +147,7 @@ def main() -> None:
             show("baseline", f"{baseline.seconds:.1f} s, {baseline.peak_mb:.0f} MB")
             show("  its last line", baseline.output.strip().rpartition("\n")[2])
         bench.queries(index)
+        bench.frame(bench.folder / "warm-up.probe")
         bench.vlm(index)
         if arguments.peers:
             bench.peers(index)

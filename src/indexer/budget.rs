@@ -6,7 +6,7 @@ use crate::index::Quality;
 use crate::media::Timeline;
 
 /// The promise is a look every 10 s. The rest is slack for settling on a frame that was decoded.
-const MAX_SPACING: f64 = 8.0;
+const MAX_SPACING: f64 = 9.0;
 /// Pictures are kept this far apart while a chunk is decoded, so no two samples are closer.
 pub const MIN_SPACING: f64 = 0.5;
 /// A cut's own cost is paid within this many frames of it, and is not motion.

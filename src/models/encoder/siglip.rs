@@ -57,7 +57,7 @@ impl Towers for Siglip {
         let tower = self.config.vision_config.clone();
         let mut graph = self.graph(effort);
         let merging = match effort {
-            Effort::Least => Merging { left: 0.2, haste: 1.7 },
+            Effort::Least => Merging { left: 0.15, haste: 2.0 },
             Effort::Usual => Merging { left: 0.35, haste: 1.0 },
             Effort::Exact => Merging::NONE,
         };

@@ -9,11 +9,14 @@ use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
-use super::rows::{ROWS_PER_TASK, vectorised};
+use super::rows::vectorised;
 
 /// Seven bits. With eight, the 16-bit sums of x86 CPUs without VNNI would overflow; other CPUs
 /// keep to it too, so that all machines compute the same sums.
 const LARGEST_WEIGHT: f32 = 63.0;
+
+/// A small picture is one block; a large one keeps every core busy through all three steps.
+const TOKENS_AT_ONCE: usize = 256;
 
 thread_local! {
     /// It is not `Send`.
@@ -45,11 +48,17 @@ impl Int8Layer {
     }
 
     pub fn apply(&self, tokens: &[f32], results: &mut [f32]) -> Result<()> {
+        let blocks = tokens.par_chunks(TOKENS_AT_ONCE * self.inputs);
+        blocks
+            .zip(results.par_chunks_mut(TOKENS_AT_ONCE * self.bias.len()))
+            .try_for_each(|(tokens, results)| self.apply_to_block(tokens, results))
+    }
+
+    fn apply_to_block(&self, tokens: &[f32], results: &mut [f32]) -> Result<()> {
         let mut levels = vec![0; tokens.len()];
         let (scales, zeros): (Vec<f32>, Vec<u8>) = tokens
-            .par_chunks(self.inputs)
-            .zip(levels.par_chunks_mut(self.inputs))
-            .with_min_len(ROWS_PER_TASK)
+            .chunks(self.inputs)
+            .zip(levels.chunks_mut(self.inputs))
             .map(|(token, levels)| quantise_token(token, levels))
             .unzip();
 
@@ -61,8 +70,7 @@ impl Int8Layer {
                 (GemmInputA::Packed(&packed), GemmInputB::Packed(&self.weights));
             gemm.gemm(bytemuck::cast_slice_mut(results), tokens, weights, GemmOptions::default())
         })?;
-        let rows = results.par_chunks_mut(self.bias.len()).zip(scales);
-        rows.with_min_len(ROWS_PER_TASK).for_each(|(row, token_scale)| {
+        for (row, token_scale) in results.chunks_mut(self.bias.len()).zip(scales) {
             vectorised(
                 #[inline(always)]
                 || {
@@ -71,7 +79,7 @@ impl Int8Layer {
                     }
                 },
             );
-        });
+        }
         Ok(())
     }
 }

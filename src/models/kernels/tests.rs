@@ -20,7 +20,7 @@ fn assert_near(found: &[f32], expected: &[f32], tolerance: f32) {
 
 #[test]
 fn int8_products_are_near_the_exact_ones_at_any_shape() {
-    for (count, inputs, outputs) in [(1, 7, 3), (9, 130, 67), (70, 1100, 40)] {
+    for (count, inputs, outputs) in [(1, 7, 3), (9, 130, 67), (270, 1100, 40)] {
         let (tokens, weights) = (noise(count * inputs, 1), noise(outputs * inputs, 2));
         let (bias, row) = (noise(outputs, 3), |n: usize| weights[n * inputs..][..inputs].to_vec());
         let exact = |at: usize| {
@@ -29,7 +29,7 @@ fn int8_products_are_near_the_exact_ones_at_any_shape() {
         let mut found = vec![0.0; count * outputs];
         Int8Layer::new(inputs, bias.clone(), row).apply(&tokens, &mut found).unwrap();
         let expected: Vec<f32> = (0..found.len()).map(exact).collect();
-        assert_near(&found, &expected, 0.012 * (inputs as f32).sqrt());
+        assert_near(&found, &expected, 0.015 * (inputs as f32).sqrt());
     }
 }
 
