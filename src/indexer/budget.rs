@@ -5,8 +5,6 @@ use std::ops::Range;
 use crate::index::Quality;
 use crate::media::Timeline;
 
-/// The promise is a look every 10 s. The rest is slack for settling on a frame that was decoded.
-const MAX_SPACING: f64 = 9.0;
 /// Pictures are kept this far apart while a chunk is decoded, so no two samples are closer.
 pub const MIN_SPACING: f64 = 0.5;
 /// A cut's own cost is paid within this many frames of it, and is not motion.
@@ -14,18 +12,24 @@ const CUT_FRAMES: usize = 4;
 
 pub struct Budget {
     frames_per_second: f64,
+    /// The promise is a look every 10 s. The rest is slack for settling on a frame that was decoded.
+    max_spacing: f64,
     /// The whole video's.
     energy_rate: f64,
 }
 
 impl Budget {
     pub fn new(timeline: &Timeline<'_>, quality: Quality) -> Self {
-        let frames_per_second = match quality {
-            Quality::Fast => 0.0,
-            Quality::Normal => 0.25,
-            Quality::Dense => 1.0,
+        let (frames_per_second, max_spacing) = match quality {
+            Quality::Fast => (0.0, 9.0),
+            Quality::Normal => (0.25, 8.0),
+            Quality::Dense => (1.0, 8.0),
         };
-        Self { frames_per_second, energy_rate: energy_rate(timeline, 0..timeline.frame_count()) }
+        Self {
+            frames_per_second,
+            max_spacing,
+            energy_rate: energy_rate(timeline, 0..timeline.frame_count()),
+        }
     }
 
     /// When to look at a shot, or at the part of it that lies in one chunk.
@@ -40,7 +44,7 @@ impl Budget {
         };
         let share =
             (self.frames_per_second * duration * activity).min(duration / MIN_SPACING).round();
-        let count = share.max((duration / MAX_SPACING).ceil()).max(1.0) as usize;
+        let count = share.max((duration / self.max_spacing).ceil()).max(1.0) as usize;
         (0..count).map(|part| start + duration * (part as f64 + 0.5) / count as f64).collect()
     }
 }

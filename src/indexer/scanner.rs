@@ -62,7 +62,7 @@ impl<'a> Scanner<'a> {
         Ok(Self {
             plan,
             reader: open(plan.threads, plan.shortcuts)?,
-            second_reader: open(1, plan.shortcuts)?,
+            second_reader: open(1, Shortcuts { skips_b_frames: false, ..plan.shortcuts })?,
             converter: Converter::new(plan.video),
             may_skip: true,
             glimpses: Vec::new(),

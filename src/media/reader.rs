@@ -12,9 +12,6 @@ use super::packets::Packets;
 use super::timeline::Timeline;
 use crate::base::clock;
 
-/// How far from a B-frame the frames lie that refer to it.
-const B_FRAME_REACH: usize = 3;
-
 /// A picture as the decoder gave it, with its number in the [`Timeline`].
 pub struct DecodedFrame {
     pub number: usize,
@@ -25,7 +22,7 @@ pub struct DecodedFrame {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Shortcuts {
     pub skips_deblocking: bool,
-    /// Leave out even the B-frames that others refer to, unless a needed frame is near.
+    /// Leave out B-frames that are not needed, even if other frames refer to them.
     pub skips_b_frames: bool,
 }
 
@@ -174,15 +171,8 @@ impl FrameReader {
         let pts = packet.pts();
         self.furthest_pts = self.furthest_pts.max(pts);
         let number = pts.and_then(|pts| timeline.frame_with_pts(pts));
-        let skipped = match number.filter(|_| !timeline.timing.frames_are_counted()) {
-            Some(number) if !needed(number) => {
-                let end = timeline.frame_count().min(number + B_FRAME_REACH + 1);
-                let mut near = number.saturating_sub(B_FRAME_REACH)..end;
-                let is_leant_on = self.skippable != Discard::NonReference && near.any(needed);
-                if is_leant_on { Discard::NonReference } else { self.skippable }
-            }
-            _ => Discard::Default,
-        };
+        let is_needed = timeline.timing.frames_are_counted() || number.is_none_or(needed);
+        let skipped = if is_needed { Discard::Default } else { self.skippable };
         ffi::skip_frames(&mut self.decoder, skipped);
         // A decoder refuses damaged packets and recovers at a later one, so errors are not fatal.
         // Those of frames before the keyframe only lack what they refer to.
