@@ -57,7 +57,7 @@ pub fn best_match(
     let centre = vector::centre(samples.iter().map(|sample| &sample.vector));
     let weight = |sample: &Sample| if sample.is_keyframe { KEYFRAME_WEIGHT } else { 1.0 };
     let (count, alpha) = (samples.len() as f32, scoring.alpha as f32);
-    let score = |query: &Query| {
+    let score = |query: &Query, best_cosine: f32| {
         let is_literal = scoring.is_literal && !query.tokens.is_empty();
         let probes = query.tokens.iter().chain((!is_literal).then_some(&query.pooled));
         let max_sim = |sample: &Sample| {
@@ -73,18 +73,16 @@ pub fn best_match(
         } else {
             let mixed = alpha * late / samples.iter().map(weight).sum::<f32>()
                 + (1.0 - alpha) * dot(&query.pooled, &centre);
-            let cosines = samples.iter().map(|sample| dot(&query.pooled, &sample.vector));
-            cosines
-                .filter(|&cosine| cosine > 0.0)
-                .map(|cosine| BEST_FRAME_SHARE * cosine)
-                .fold(mixed, f32::max)
+            if best_cosine > 0.0 { mixed.max(BEST_FRAME_SHARE * best_cosine) } else { mixed }
         }
     };
-    let scored = queries.iter().map(|query| (query.as_ref(), score(query.as_ref())));
-    let (query, score) = scored.max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let cosines = samples.iter().map(|sample| dot(&query.pooled, &sample.vector));
-    let (best, _) = cosines.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    Some(Match { score, best })
+    let matched = |query: &Query| {
+        let cosines = samples.iter().map(|sample| dot(&query.pooled, &sample.vector));
+        let (best, cosine) = cosines.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some(Match { score: score(query, cosine), best })
+    };
+    let matches = queries.iter().filter_map(|query| matched(query.as_ref()));
+    matches.max_by(|a, b| a.score.total_cmp(&b.score))
 }
 
 #[cfg(test)]

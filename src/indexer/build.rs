@@ -10,9 +10,9 @@ use super::chunks::plan_runs;
 use super::hierarchy;
 use super::saved::SavedWork;
 use super::workers::Workers;
+use crate::base::Events;
 use crate::base::stopwatch::Stopwatch;
-use crate::base::{Events, Fingerprint};
-use crate::index::{Quality, Scene, Shot, Vectors};
+use crate::index::{Metadata, Quality, Scene, Shot, Vectors};
 use crate::media::{Timeline, VideoFile};
 use crate::models::{Effort, Encoder};
 
@@ -39,16 +39,18 @@ pub fn analyse(
     video: &VideoFile,
     timeline: &Timeline<'_>,
     encoder: &Encoder,
-    quality: Quality,
+    metadata: &Metadata,
     index: &Path,
     events: &Events,
 ) -> Result<Analysis> {
-    let stopwatch = Stopwatch::default();
+    let (stopwatch, quality) = (Stopwatch::default(), metadata.quality);
     let network = stopwatch
         .time("loading the encoder", || encoder.shared_picture_encoder(effort_for(quality)))?;
-    let (version, source) = (env!("CARGO_PKG_VERSION"), Fingerprint::of_file(video.path())?);
+    let (version, source) = (env!("CARGO_PKG_VERSION"), metadata.video.fingerprint);
+    let checksum = metadata.video_checksum;
     let written = video.path().metadata()?.modified()?;
-    let job = format!("{version} {source} {written:?} {} {quality}", encoder.fingerprint());
+    let job =
+        format!("{version} {source} {checksum} {written:?} {} {quality}", encoder.fingerprint());
     let (saved, mut finished) = SavedWork::open(index, &job, events)?;
     let runs = plan_runs(timeline);
     finished.retain(|_, finished| runs.iter().flatten().any(|chunk| *chunk == finished.chunk));

@@ -120,12 +120,12 @@ impl Job<'_> {
         pending: &PendingIndex,
         contents: &mut Contents<'_>,
     ) -> Result<SavedWork> {
-        let (encoder, quality) = (self.open_encoder(name)?, contents.metadata.quality);
+        let encoder = self.open_encoder(name)?;
         let analysis = build::analyse(
             video,
             &contents.timeline,
             &encoder,
-            quality,
+            &contents.metadata,
             pending.path(),
             self.events,
         )?;
