@@ -18,7 +18,9 @@ mod base;
 
 mod media;
 
-mod subtitles;
+mod text;
+
+mod nn;
 
 mod models;
 

@@ -1,11 +1,13 @@
 
-// Where something is on screen. A score alone cannot tell: what is absent can score 0.07, and what
-// is present 0.04. So search proposes, and the VLM decides what is in doubt.
+// Where something is on screen. A score alone cannot tell: what is absent can score more than what
+// is present. So search proposes, and the VLM decides what is in doubt.
 
-const SURE = 0.075; // Nothing absent has scored this.
-const LIKELY = 0.06;
-const HOPELESS = 0.02;
-const SAME_VIEW = 0.8; // The cosine of two frames that show one place or thing.
+// The host fills these in for the index's encoder, from src/models/encoder/calibration.rs.
+const GOOD_TEXT = ();
+const LIKELY_TEXT = ();
+const HOPELESS_TEXT = ();
+const GOOD_PICTURE = ();
+
 const LONG_SHOT = 12; // Seconds. In a longer shot, things come and go.
 const CLOSER_LOOKS = 3; // So many long shots get more frames than the index has.
 
@@ -40,10 +42,10 @@ fn seems_to_show(subject, time) {
 }
 
 fn is_believable(subject, best, is_present) {
-    best.score >= SURE || best.score >= HOPELESS && (
-        is_present && best.score >= LIKELY
+    best.score >= GOOD_TEXT || best.score >= HOPELESS_TEXT && (
+        is_present && best.score >= LIKELY_TEXT
         || clearly_shows(subject, best.time)
-        || (is_present || best.score >= LIKELY) && seems_to_show(subject, best.time))
+        || (is_present || best.score >= LIKELY_TEXT) && seems_to_show(subject, best.time))
 }
 
 fn find_spans(subject, is_present) {
@@ -77,7 +79,7 @@ fn is_another(subject, span, found) {
         let times = if share >= 0.7 { [span.middle] } else { [span.middle, span.start + quarter, span.end - quarter] };
         return share >= 0.9 || times.all(|time| clearly_shows(subject, time)) && seems_to_show(subject, span.middle);
     }
-    if similarity(get_frame_at(span.time), found.take(32).map(|other| get_frame_at(other.time))) >= SAME_VIEW {
+    if similarity(get_frame_at(span.time), found.take(32).map(|other| get_frame_at(other.time))) >= GOOD_PICTURE {
         share >= 0.65 || seems_to_show(subject, span.time)
     } else {
         share >= 0.7 && clearly_shows(subject, span.time)
@@ -92,7 +94,7 @@ fn stretches_in(shot, subject, looks_closer) {
     }
     curve.sort(|point| point.time);
     let peak = curve.max_by(|point| point.score);
-    if peak.score < HOPELESS { return []; }
+    if peak.score < HOPELESS_TEXT { return []; }
     let low = curve.map(|point| point.score).min();
     let level = low + 0.55 * (peak.score - low);
     let dim = curve.filter(|point| point.score < level).sort(|point| point.score);

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::api::{Cost, FUNCTIONS};
 use crate::base::text::clip;
+use crate::models::Calibration;
 use crate::sandbox::Language;
 use crate::session::Session;
 
@@ -24,7 +25,7 @@ const METHOD: [(&str, &str); 6] = [
     ),
     (
         "search_in_shots",
-        "Search with a short caption of what would be on screen. Scores only rank: every query has a best hit, and 0.1 is a strong one for text, 0.85 for a frame. \
+        "Search with a short caption of what would be on screen. Scores only rank: every query has a best hit, and {strong_text} is a strong one for text, {strong_picture} for a frame. \
          The shots that show a thing usually stand clear of the rest, so ask for enough hits to see the drop. \
          The index has a frame every few seconds, so it can miss something brief inside a long shot.",
     ),
@@ -72,7 +73,7 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
     let fields = [
         ("{language}", language),
         ("{example}", example),
-        ("{method}", &method(&is_offered)),
+        ("{method}", &method(&is_offered, state.footage.calibration())),
         ("{differences}", differences),
         ("{functions}", &functions),
     ];
@@ -82,14 +83,18 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
 }
 
 /// The API and the language, for an agent that has a loop of its own.
-pub fn reference(language: Language, is_offered: &dyn Fn(&str) -> bool) -> String {
+pub fn reference(
+    language: Language,
+    is_offered: &dyn Fn(&str) -> bool,
+    calibration: Calibration,
+) -> String {
     let (language, _, differences) = dialect(language);
     format!(
         "# Functions\n\nTimes are seconds and ids start at 0. Optional parameters are positional, or come in one trailing map. \
          A frame is a reference with a `time`. The global `subtitles` holds all cues.\n\n\
          {}# Method\n\n{}\n\n# {language} is not Python\n\n{differences}",
         function_list(is_offered),
-        method(is_offered)
+        method(is_offered, calibration)
     )
 }
 
@@ -110,9 +115,14 @@ fn function_list(is_offered: &dyn Fn(&str) -> bool) -> String {
     functions
 }
 
-fn method(is_offered: &dyn Fn(&str) -> bool) -> String {
+fn method(is_offered: &dyn Fn(&str) -> bool, calibration: Calibration) -> String {
     let lines = METHOD.iter().filter(|(needs, _)| is_offered(needs));
-    lines.map(|(_, line)| format!("- {line}")).collect::<Vec<_>>().join("\n")
+    lines
+        .map(|(_, line)| format!("- {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .replace("{strong_text}", &calibration.strong_text.to_string())
+        .replace("{strong_picture}", &calibration.strong_picture.to_string())
 }
 
 /// The language's name, a cell in it, and how it differs from Python.

@@ -15,8 +15,6 @@ use super::values::{Frame, Span, rounded};
 use crate::base::vector::dot;
 
 const MAX_CHOSEN: usize = 128;
-/// A frame belongs to a moment if it scores this share of the best frame's score.
-const MOMENT_SHARE: f32 = 0.7;
 /// Even the least relevant frame can be chosen, once the others are all repeats.
 const LEAST_RELEVANCE: f64 = 0.05;
 
@@ -93,7 +91,8 @@ pub fn find_moments(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         .map(|sample| (sample, best_cosine(&queries, &vectors.get(sample))))
         .collect();
     let best = scores.iter().map(|&(_, score)| score).fold(f32::MIN, f32::max);
-    let matches = |&(_, score): &(usize, f32)| score >= best.min(best * MOMENT_SHARE);
+    let share = call.footage.calibration().moment_share;
+    let matches = |&(_, score): &(usize, f32)| score >= best.min(best * share);
     // A frame speaks for its shot, as far as halfway to the next frame of it.
     let boundary = |next: usize| match layout.samples.get(next).map(|_| layout.shot_of(next)) {
         Some(shot) if layout.shots[shot].first_sample as usize == next => {

@@ -13,7 +13,8 @@ use crate::base::cache::lock;
 use crate::index::{Index, Scene, Shot};
 use crate::indexer::IndexedVideo;
 use crate::media::{Converter, FrameReader, Timeline, VideoFile, drawing};
-use crate::subtitles::Cue;
+use crate::models::Calibration;
+use crate::text::Cue;
 
 pub struct Footage {
     source: IndexedVideo,
@@ -54,6 +55,10 @@ impl Footage {
 
     pub(super) fn encoder_name(&self) -> &str {
         &self.source.encoder
+    }
+
+    pub fn calibration(&self) -> Calibration {
+        Calibration::of(self.encoder_name())
     }
 
     pub(super) fn layout(&self) -> Result<Layout<'_>> {

@@ -8,7 +8,7 @@ use super::Call;
 use super::args::Args;
 use super::ledger::{ModelCall, ModelRole};
 use super::vlm::MAX_PROMPT_BYTES;
-use crate::models::chat::{Message, Role};
+use crate::models::chat::{ChatModel, Message, Prompt, Role};
 
 #[derive(Serialize, Deserialize)]
 struct Turn {
@@ -34,10 +34,11 @@ pub fn llm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     call.ledger.check()?;
     call.ledger.reuse(&mut query);
     if !query.reused {
-        let client = call.models.llm.as_ref().context(missing)?;
+        let llm = call.models.llm.as_ref().context(missing)?;
         let messages: Vec<Message> =
             turns.into_iter().map(|turn| Message::new(turn.role, turn.content)).collect();
-        query.reply = call.wait(|| client.complete(&messages, max_tokens))?;
+        let prompt = Prompt { messages: &messages, pictures: &[], max_tokens };
+        query.reply = call.wait(|| llm.reply(prompt))?;
     }
     if query.reply.is_truncated {
         call.warn(format!(

@@ -12,13 +12,13 @@ mod ledger;
 mod llm;
 mod models;
 mod passages;
-mod phrase;
 mod scoring;
 mod search;
 mod signature;
 mod structure;
 mod subsets;
 mod table;
+mod thresholds;
 mod transcript;
 mod utility;
 mod values;
@@ -35,6 +35,7 @@ pub use scoring::{Query, Scoring};
 pub use search::score_shots;
 pub use signature::Signature;
 pub use table::{Ability, Body, Cost, FUNCTIONS, Function};
+pub use thresholds::with_thresholds;
 pub use values::{Frame, Span};
 
 /// What one call of a function has to work with, and what it leaves behind besides its result.

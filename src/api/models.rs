@@ -1,19 +1,18 @@
 //! The models behind the functions. None is loaded until a script needs it, and none twice.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, bail, ensure};
 
 use super::footage::Footage;
 use super::scoring::Query;
 use crate::base::Events;
-use crate::base::cache::{Lazy, Recent};
-use crate::indexer::effort_for;
-use crate::models::chat::{ChatClient, Endpoint};
+use crate::base::cache::{Lazy, Lru};
+use crate::indexer::fidelity_for;
+use crate::models::chat::{ChatClient, ChatModel, Endpoint};
 use crate::models::{
-    EMBEDDED_VLM, Encoder, ModelFiles, PictureEncoder, SENTENCE_ENCODER, SentenceEncoder, Sight,
-    SmolVlm, TextEncoder,
+    EMBEDDED_VLM, EmbeddedVlm, Encoder, Fidelity, ModelFiles, PictureEncoder, SENTENCE_ENCODER,
+    SentenceEncoder, TextEncoder,
 };
 
 #[derive(Clone, Default)]
@@ -79,56 +78,43 @@ impl Default for Vlm {
 
 pub struct Models {
     pub llm: Option<ChatClient>,
-    pub(super) vlm: Eyes,
-    pub(super) texts: Recent<(Arc<Query>, usize)>,
-    pub(super) pictures: Recent<Arc<Query>>,
-    pub(super) sentences: Recent<Arc<[f32]>>,
+    pub(super) vlm: Box<dyn ChatModel>,
+    pub(super) texts: Lru<(Arc<Query>, usize)>,
+    pub(super) pictures: Lru<Arc<Query>>,
+    pub(super) sentences: Lru<Arc<[f32]>>,
     sentence_encoder: Lazy<SentenceEncoder>,
-    encoders: Recent<Arc<Towers>>,
+    encoders: Lru<Arc<Towers>>,
     events: Events,
-}
-
-pub(super) enum Eyes {
-    Embedded { name: String, model: Lazy<SmolVlm>, sights: Recent<Arc<Sight>> },
-    Remote { client: Box<ChatClient>, takes_one_picture: AtomicBool },
 }
 
 impl Models {
     pub fn new(choice: ModelChoice, events: &Events) -> Self {
-        let vlm = match choice.vlm {
-            Vlm::Embedded(name) => {
-                Eyes::Embedded { name, model: Lazy::default(), sights: Recent::new(256) }
-            }
-            Vlm::Remote(endpoint) => Eyes::Remote {
-                client: ChatClient::new(endpoint, events).into(),
-                takes_one_picture: false.into(),
-            },
+        let vlm: Box<dyn ChatModel> = match choice.vlm {
+            Vlm::Embedded(name) => Box::new(EmbeddedVlm::new(name, events)),
+            Vlm::Remote(endpoint) => Box::new(ChatClient::new(endpoint, events)),
         };
         Self {
             llm: choice.llm.map(|endpoint| ChatClient::new(endpoint, events)),
             vlm,
-            texts: Recent::new(512),
-            pictures: Recent::new(20_000),
-            sentences: Recent::new(50_000),
+            texts: Lru::new(512),
+            pictures: Lru::new(20_000),
+            sentences: Lru::new(50_000),
             sentence_encoder: Lazy::default(),
-            encoders: Recent::new(1),
+            encoders: Lru::new(1),
             events: events.clone(),
         }
     }
 
     pub fn vlm_name(&self) -> &str {
-        match &self.vlm {
-            Eyes::Embedded { name, .. } => name,
-            Eyes::Remote { client, .. } => &client.endpoint.name,
-        }
+        self.vlm.name()
     }
 
     pub fn llm_name(&self) -> Option<&str> {
-        self.llm.as_ref().map(|client| client.endpoint.name.as_str())
+        self.llm.as_ref().map(ChatModel::name)
     }
 
     pub fn is_vlm_embedded(&self) -> bool {
-        matches!(self.vlm, Eyes::Embedded { .. })
+        self.vlm.capacity().is_local
     }
 
     pub(super) fn files(&self, name: &str) -> Result<ModelFiles> {
@@ -143,32 +129,33 @@ impl Models {
     pub(super) fn encoder(&self, footage: &Footage) -> Result<Arc<Towers>> {
         let (name, index) = (footage.encoder_name(), footage.index());
         let expected = index.metadata().encoder.weights;
-        let effort = effort_for(index.metadata().quality);
-        self.encoders.get_or_make(format!("{expected} {effort:?}"), || {
-            let encoder = Encoder::open(self.files(name)?)?.with_effort(effort);
+        let fidelity = fidelity_for(index.metadata().quality);
+        self.encoders.get_or_make(format!("{expected} {fidelity:?}"), || {
+            let encoder = Encoder::open(self.files(name)?)?;
             ensure!(
                 encoder.fingerprint() == expected,
                 "the weights of {name} are not those that made {}; rebuild it with `probe index --force`",
                 index.path().display()
             );
-            Ok(Arc::new(Towers { encoder, text: Lazy::default(), pictures: Lazy::default() }))
+            Ok(Arc::new(Towers { encoder, fidelity, text: Lazy::default(), pictures: Lazy::default() }))
         })
     }
 }
 
 pub(super) struct Towers {
     encoder: Encoder,
+    fidelity: Fidelity,
     text: Lazy<TextEncoder>,
     pictures: Lazy<PictureEncoder>,
 }
 
 impl Towers {
     pub fn for_text(&self) -> Result<Arc<TextEncoder>> {
-        self.text.get_or_make(|| self.encoder.text_encoder())
+        self.text.get_or_make(|| self.encoder.text_encoder(self.fidelity))
     }
 
     pub fn for_pictures(&self) -> Result<Arc<PictureEncoder>> {
-        self.pictures.get_or_make(|| self.encoder.picture_encoder())
+        self.pictures.get_or_make(|| self.encoder.picture_encoder(self.fidelity))
     }
 
     pub fn picture_side(&self) -> u32 {

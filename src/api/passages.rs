@@ -11,7 +11,7 @@ use super::args::Args;
 use super::transcript::cues;
 use super::values::rounded;
 use crate::base::vector::dot;
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 /// A passage takes cues until a sentence ends, a pause comes, or it has this many words.
 const ENOUGH_WORDS: usize = 6;

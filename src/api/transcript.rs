@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::Call;
 use super::args::Args;
-use super::phrase::{self, Transcript};
 use super::values::Span;
 use crate::base::clock;
 use crate::base::text::abbreviate;
-use crate::subtitles::Cue;
+use crate::text::Cue;
+use crate::text::phrase::{self, Transcript};
 
 const MAX_MATCHES: usize = 50_000;
 const DIGEST_LINE_CHARACTERS: usize = 200;

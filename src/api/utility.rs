@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::args::Args;
-use super::phrase::{MAX_COMPILED_BYTES, MAX_PATTERN_BYTES};
 use crate::base::clock;
 use crate::base::text::abbreviate;
+use crate::text::phrase::{MAX_COMPILED_BYTES, MAX_PATTERN_BYTES};
 
 pub fn to_json(args: &Args<'_>) -> Result<Value> {
     Ok(args.get("value").to_string().into())

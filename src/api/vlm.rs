@@ -1,7 +1,6 @@
 //! Asking the vision-language model about frames.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
@@ -12,20 +11,12 @@ use super::args::{Args, describe};
 use super::footage::Footage;
 use super::frames::frames_in;
 use super::ledger::{Ledger, ModelCall, ModelRole};
-use super::models::{Eyes, Models};
-use super::values::Frame;
-use crate::media::encode_jpeg;
-use crate::models::SmolVlm;
-use crate::models::chat::{ChatClient, ChatError, Fault, Message, Part, Reply, Role, Tokens};
+use super::models::Models;
+use crate::models::chat::{Message, Picture, Prompt, Reply, Role};
 
 const MAX_FRAMES_A_QUERY: usize = 64;
 const MAX_BATCH: usize = 256;
 pub(super) const MAX_PROMPT_BYTES: usize = 1 << 20;
-const CONCURRENT_REQUESTS: usize = 8;
-/// The embedded model rambles if it may; a remote one may reason before it answers.
-const EMBEDDED_TOKENS: u64 = 96;
-const REMOTE_TOKENS: u64 = 2048;
-const REMOTE_PICTURE_SIDE: u32 = 1024;
 
 pub fn vlm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let query = query(call.models, args.text("prompt")?, args.get("frames"), args)?;
@@ -56,11 +47,10 @@ fn query(models: &Models, prompt: &str, frames: &Value, args: &Args<'_>) -> Resu
         frames.len()
     );
     ensure!(prompt.len() <= MAX_PROMPT_BYTES, "the prompt is past the limit of 1 MiB");
+    let capacity = models.vlm.capacity();
     let max_tokens = match args.get("max_tokens") {
-        Value::Null if models.is_vlm_embedded() => EMBEDDED_TOKENS,
-        Value::Null => REMOTE_TOKENS,
-        _ => args.count("max_tokens", if models.is_vlm_embedded() { 1024 } else { 32_768 })?.max(1)
-            as u64,
+        Value::Null => capacity.default_tokens,
+        _ => args.count("max_tokens", capacity.max_tokens as usize)?.max(1) as u64,
     };
     Ok(ModelCall::new(ModelRole::Vlm, models.vlm_name(), prompt.into(), frames, max_tokens))
 }
@@ -110,8 +100,7 @@ struct Asker<'a> {
 impl Asker<'_> {
     /// `None` for the queries that were not started, because an earlier one failed.
     fn ask_concurrently(&self, queries: &[&ModelCall]) -> Vec<Option<Result<Reply>>> {
-        // The embedded model already uses every core.
-        let threads = if self.models.is_vlm_embedded() { 1 } else { CONCURRENT_REQUESTS };
+        let threads = self.models.vlm.capacity().concurrency;
         let next = AtomicUsize::new(0);
         let results: Vec<std::sync::OnceLock<Result<Reply>>> =
             queries.iter().map(|_| Default::default()).collect();
@@ -132,82 +121,18 @@ impl Asker<'_> {
 
     fn ask(&self, query: &ModelCall) -> Result<Reply> {
         let prompt = query.prompt.as_str().context("a VLM's prompt is text")?;
-        match &self.models.vlm {
-            Eyes::Embedded { name, model, sights } => {
-                // A missing video should not cost a download to discover.
-                self.footage.check_video()?;
-                let model = model.get_or_make(|| SmolVlm::load(&self.models.files(name)?))?;
-                self.one_by_one(&query.frames, |frame| {
-                    let look = || Ok(Arc::new(model.look(&self.footage.picture(frame)?)?));
-                    let sight = sights.get_or_make(self.footage.picture_key(frame)?, look)?;
-                    model.answer(&sight, prompt, query.max_tokens as usize)
-                })
-            }
-            Eyes::Remote { client, takes_one_picture } => {
-                self.ask_server(client, takes_one_picture, prompt, query)
-            }
+        // A missing video should not cost a download to discover.
+        self.footage.check_video()?;
+        let mut pictures = Vec::new();
+        for frame in &query.frames {
+            pictures.push(Picture {
+                key: self.footage.picture_key(frame)?,
+                label: format!("[{:.1}s]", frame.time),
+                decode: Box::new(|| self.footage.picture(frame)),
+            });
         }
+        let messages = &[Message::new(Role::User, prompt)];
+        let prompt = Prompt { messages, pictures: &pictures, max_tokens: query.max_tokens };
+        self.models.vlm.reply_about_pictures(prompt, || self.ledger.check_time())
     }
-
-    fn ask_server(
-        &self,
-        client: &ChatClient,
-        takes_one_picture: &AtomicBool,
-        prompt: &str,
-        query: &ModelCall,
-    ) -> Result<Reply> {
-        let send = |frames: &[Frame]| -> Result<Reply> {
-            let mut parts = Vec::new();
-            for frame in frames {
-                parts.extend((frames.len() > 1).then(|| Part::Text(label(frame))));
-                parts.push(Part::jpeg(&encode_jpeg(
-                    &self.footage.picture(frame)?,
-                    REMOTE_PICTURE_SIDE,
-                    85,
-                )?));
-            }
-            parts.push(Part::Text(prompt.to_owned()));
-            let reply =
-                client.complete(&[Message { role: Role::User, parts }], query.max_tokens)?;
-            Ok(Reply { text: reply.text.trim().to_owned(), ..reply })
-        };
-        if query.frames.len() > 1 && !takes_one_picture.load(Ordering::Relaxed) {
-            self.ledger.check_time()?;
-            match send(&query.frames) {
-                Err(error)
-                    if error
-                        .downcast_ref::<ChatError>()
-                        .is_some_and(|error| error.fault == Fault::TooManyPictures) =>
-                {
-                    takes_one_picture.store(true, Ordering::Relaxed);
-                }
-                result => return result,
-            }
-        }
-        self.one_by_one(&query.frames, |frame| send(std::slice::from_ref(frame)))
-    }
-
-    /// For a model that handles one picture at a time: a line for each frame, labelled by time.
-    fn one_by_one(&self, frames: &[Frame], ask: impl Fn(&Frame) -> Result<Reply>) -> Result<Reply> {
-        let (mut lines, mut tokens, mut is_truncated) = (Vec::new(), Tokens::default(), false);
-        for frame in frames {
-            self.ledger.check_time()?;
-            let reply = ask(frame)?;
-            if frames.len() == 1 {
-                return Ok(reply);
-            }
-            lines.push(format!(
-                "{} {}",
-                label(frame),
-                reply.text.split_whitespace().collect::<Vec<_>>().join(" ")
-            ));
-            tokens += reply.tokens;
-            is_truncated |= reply.is_truncated;
-        }
-        Ok(Reply { text: lines.join("\n"), tokens, is_truncated })
-    }
-}
-
-fn label(frame: &Frame) -> String {
-    format!("[{:.1}s]", frame.time)
 }

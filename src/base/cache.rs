@@ -1,9 +1,10 @@
 //! Keeping what is costly to make, safely across threads.
 
-use std::collections::{HashMap, VecDeque};
+use std::num::NonZero;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
+use lru::LruCache;
 
 /// Locks a mutex whose data is whole between any two statements, so a panic elsewhere is no concern.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -29,33 +30,25 @@ impl<T> Lazy<T> {
     }
 }
 
-/// Holds the last `capacity` values that were put in.
-pub struct Recent<T> {
-    capacity: usize,
-    state: Mutex<(HashMap<String, T>, VecDeque<String>)>,
-}
+/// Holds the values that were used most recently.
+pub struct Lru<T>(Mutex<LruCache<String, T>>);
 
-impl<T: Clone> Recent<T> {
+impl<T: Clone> Lru<T> {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, state: Mutex::default() }
+        Self(Mutex::new(LruCache::new(NonZero::new(capacity).unwrap_or(NonZero::<usize>::MIN))))
     }
 
     pub fn get(&self, key: &str) -> Option<T> {
-        lock(&self.state).0.get(key).cloned()
+        lock(&self.0).get(key).cloned()
     }
 
     /// Hands the value back.
     pub fn insert(&self, key: String, value: T) -> T {
-        let (values, order) = &mut *lock(&self.state);
-        if values.insert(key.clone(), value.clone()).is_none() {
-            order.push_back(key);
-        }
-        if order.len() > self.capacity {
-            order.pop_front().and_then(|oldest| values.remove(&oldest));
-        }
+        lock(&self.0).put(key, value.clone());
         value
     }
 
+    /// `make` runs without the lock, because it may wait for rayon's other threads.
     pub fn get_or_make(&self, key: String, make: impl FnOnce() -> Result<T>) -> Result<T> {
         self.get(&key).map_or_else(|| Ok(self.insert(key, make()?)), Ok)
     }

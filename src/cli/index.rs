@@ -13,7 +13,7 @@ use crate::base::{Events, clock};
 use crate::collection::Listing;
 use crate::eval::Shard;
 use crate::indexer::{self, IndexOptions, IndexedVideo, Outcome, Policy, SubtitleChoice};
-use crate::subtitles::Sidecars;
+use crate::text::subtitles::Sidecars;
 
 #[derive(clap::Args)]
 pub struct Args {

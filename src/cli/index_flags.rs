@@ -12,7 +12,7 @@ use crate::base::Events;
 use crate::index::Quality;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
 use crate::models::speech::SpeechModel;
-use crate::subtitles::LanguageTag;
+use crate::text::LanguageTag;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Index")]

@@ -13,10 +13,7 @@ use crate::api::{Footage, Query, score_shots};
 use crate::base::text::counted;
 use crate::base::{Events, Fingerprint};
 use crate::media::resize;
-use crate::models::{Encoder, ModelFiles};
-
-/// Pictures of different things rarely reach this cosine.
-const GOOD_LIKENESS: f32 = 0.8;
+use crate::models::{Encoder, Fidelity, ModelFiles};
 
 pub enum Sought<'a> {
     /// Looked for in one way, or in both.
@@ -170,19 +167,24 @@ impl Look {
 
         let (query, good_score) = match sought {
             Sought::Text(text, _) => {
-                let embedded = encoder.text_encoder()?.embed(text)?;
+                let embedded = encoder.text_encoder(Fidelity::Normal)?.embed(text)?;
                 if embedded.dropped_tokens > 0 {
                     let dropped = counted(embedded.dropped_tokens, "token");
                     events.warn(format!(
                         "the query is too long for the encoder, which ignores its last {dropped}"
                     ));
                 }
-                (Query { pooled: embedded.pooled, tokens: embedded.tokens }, encoder.good_score())
+                (
+                    Query { pooled: embedded.pooled, tokens: embedded.tokens },
+                    encoder.calibration().good_text,
+                )
             }
             Sought::Picture(picture) => {
                 let side = encoder.picture_side();
-                let pooled = encoder.picture_encoder()?.embed(&resize(picture, side, side)?)?;
-                (Query { pooled, tokens: Vec::new() }, GOOD_LIKENESS)
+                let pooled = encoder
+                    .picture_encoder(Fidelity::Normal)?
+                    .embed(&resize(picture, side, side)?)?;
+                (Query { pooled, tokens: Vec::new() }, encoder.calibration().good_picture)
             }
         };
         Ok(Some(Self { query: query.into(), weights, good_score }))

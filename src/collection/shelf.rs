@@ -13,7 +13,7 @@ use crate::base::Events;
 use crate::base::text::counted;
 use crate::index::{EncoderId, Index};
 use crate::indexer::{self, IndexOptions, IndexedVideo, Outcome, Policy};
-use crate::subtitles::Sidecars;
+use crate::text::subtitles::Sidecars;
 
 pub struct Shelf {
     pub entries: Vec<Entry>,

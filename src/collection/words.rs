@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::base::letters::{is_accent, is_invisible, is_unspaced};
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 /// The score of all the keywords, if they are not the query word for word.
 const SCATTERED: f32 = 0.9;

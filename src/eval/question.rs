@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::session::Task;
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 #[derive(Debug, Clone, Default)]
 pub struct Question {

@@ -11,7 +11,7 @@ use super::container::{self, Container, IndexError};
 use super::records::{self, Metadata, Scene, Shot, StoredCue};
 use super::writer::Contents;
 use crate::media::{FramePacket, Timeline};
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 type Result<T> = std::result::Result<T, IndexError>;
 

@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 use super::container;
 use super::records::{self, Metadata, Scene, Shot, StoredCue};
 use crate::media::Timeline;
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 /// Everything in an index, fresh from the indexer or borrowed from an older file.
 #[derive(Debug, Clone)]

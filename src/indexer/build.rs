@@ -14,7 +14,7 @@ use crate::base::Events;
 use crate::base::stopwatch::Stopwatch;
 use crate::index::{Metadata, Quality, Scene, Shot, Vectors};
 use crate::media::{Timeline, VideoFile};
-use crate::models::{Effort, Encoder};
+use crate::models::{Encoder, Fidelity};
 
 pub struct Analysis {
     pub shots: Vec<Shot>,
@@ -26,11 +26,11 @@ pub struct Analysis {
 }
 
 /// What an index's vectors were made with, and so what later ones should be.
-pub fn effort_for(quality: Quality) -> Effort {
+pub fn fidelity_for(quality: Quality) -> Fidelity {
     match quality {
-        Quality::Fast => Effort::Least,
-        Quality::Normal => Effort::Usual,
-        Quality::Dense => Effort::Exact,
+        Quality::Fast => Fidelity::Low,
+        Quality::Normal => Fidelity::Normal,
+        Quality::Dense => Fidelity::Exact,
     }
 }
 
@@ -45,7 +45,7 @@ pub fn analyse(
 ) -> Result<Analysis> {
     let (stopwatch, quality) = (Stopwatch::default(), metadata.quality);
     let network = stopwatch
-        .time("loading the encoder", || encoder.shared_picture_encoder(effort_for(quality)))?;
+        .time("loading the encoder", || encoder.shared_picture_encoder(fidelity_for(quality)))?;
     let (version, source) = (env!("CARGO_PKG_VERSION"), metadata.video.fingerprint);
     let checksum = metadata.video_checksum;
     let written = video.path().metadata()?.modified()?;

@@ -19,13 +19,14 @@ mod sources;
 mod transcript;
 mod workers;
 
-pub use build::effort_for;
+pub use build::fidelity_for;
 pub use locate::{IndexedVideo, Outcome, Policy, open_if_current, open_or_build};
 pub use places::existing_index;
 pub use transcript::SubtitleChoice;
 
 use crate::index::Quality;
-use crate::subtitles::{LanguageTag, Sidecars};
+use crate::text::LanguageTag;
+use crate::text::subtitles::Sidecars;
 
 /// What to build an index with. A setting left open keeps an existing index's, or takes the default.
 #[derive(Debug, Clone, Default)]

@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 
 use crate::base::Events;
 use crate::media::SubtitleStream;
-use crate::subtitles::{LanguageTag, Sidecars};
+use crate::text::LanguageTag;
+use crate::text::subtitles::Sidecars;
 
 pub enum Place {
     File(PathBuf),

@@ -11,7 +11,8 @@ use crate::base::{Events, Fingerprint, text};
 use crate::index::{Index, SubtitleSource};
 use crate::media::Timeline;
 use crate::models::speech::{self, SpeechModel};
-use crate::subtitles::{self, Cue, LanguageTag, MAX_FILE_BYTES};
+use crate::text::subtitles::{self, MAX_FILE_BYTES};
+use crate::text::{Cue, LanguageTag};
 
 #[derive(Debug, Clone, Default)]
 pub enum SubtitleChoice {

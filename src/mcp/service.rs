@@ -21,8 +21,9 @@ use crate::base::cache::lock;
 use crate::base::clock;
 use crate::base::text::{abbreviate, counted};
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
+use crate::models::Calibration;
 use crate::session::Settings;
-use crate::subtitles::Sidecars;
+use crate::text::subtitles::Sidecars;
 
 const VIDEOS_A_PAGE: usize = 200;
 /// Each holds a process, a decoder and a few files.
@@ -78,7 +79,9 @@ impl Service {
             !Function::named(name).is_some_and(is_removed)
                 && (name != "llm_query" || config.models.llm.is_some())
         };
-        let reference = agent::reference(settings.language, &is_offered);
+        let calibration =
+            config.index.encoder.as_deref().map_or(Calibration::SIGLIP, Calibration::of);
+        let reference = agent::reference(settings.language, &is_offered, calibration);
         let tools = tools::declare(settings.language, &reference);
         Ok(Self { tools, reference, folder, config, slots: Mutex::default() })
     }

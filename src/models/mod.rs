@@ -1,24 +1,17 @@
-//! Networks that run on this machine, chat models that run elsewhere, and the hub they come from.
+//! Models that run on this machine, chat models that run elsewhere, and the hub they come from.
 
 pub mod chat;
 mod encoder;
-mod graph;
 mod http;
 mod hub;
-mod kernels;
-mod llama;
-mod minilm;
-mod operator;
-mod quick;
-mod smolvlm;
+mod sentences;
 pub mod speech;
-mod tower;
-mod weights;
+mod vlm;
 
-pub use encoder::{DEFAULT_ENCODER, Effort, Encoder, PictureEncoder, TextEncoder};
+pub use encoder::{Calibration, DEFAULT_ENCODER, Encoder, Fidelity, PictureEncoder, TextEncoder};
 pub use hub::ModelFiles;
-pub use minilm::{SENTENCE_ENCODER, SentenceEncoder};
-pub use smolvlm::{EMBEDDED_VLM, Sight, SmolVlm};
+pub use sentences::{SENTENCE_ENCODER, SentenceEncoder};
+pub use vlm::{EMBEDDED_VLM, EmbeddedVlm};
 
 #[cfg(test)]
 mod tests;

@@ -5,9 +5,11 @@ use std::path::Path;
 use image::RgbImage;
 use serde_json::Value;
 
+use super::vlm::smolvlm::SmolVlm;
 use super::*;
 use crate::base::Events;
 use crate::base::vector::dot;
+use crate::nn::Precision;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/reference");
 
@@ -31,22 +33,24 @@ fn assert_close(vector: &[f32], expected: &Value, least: f32) {
     assert!(cosine >= least, "the cosine is {cosine}");
 }
 
-fn encoder(effort: Effort) -> Encoder {
-    Encoder::open(files(DEFAULT_ENCODER)).unwrap().with_effort(effort)
+fn encoder() -> Encoder {
+    Encoder::open(files(DEFAULT_ENCODER)).unwrap()
 }
 
 #[test]
 fn picture_embeddings_match_transformers() {
-    for (effort, least) in [(Effort::Exact, 0.9999), (Effort::Usual, 0.92), (Effort::Least, 0.8)] {
-        let vector = encoder(effort).picture_encoder().unwrap().embed(&picture(224)).unwrap();
+    for (fidelity, least) in
+        [(Fidelity::Exact, 0.9999), (Fidelity::Normal, 0.92), (Fidelity::Low, 0.8)]
+    {
+        let vector = encoder().picture_encoder(fidelity).unwrap().embed(&picture(224)).unwrap();
         assert_close(&vector, &reference()["picture"], least);
     }
 }
 
 #[test]
 fn text_embeddings_match_transformers() {
-    for (effort, least) in [(Effort::Exact, 0.9999), (Effort::Usual, 0.98)] {
-        let encoder = encoder(effort).text_encoder().unwrap();
+    for (fidelity, least) in [(Fidelity::Exact, 0.9999), (Fidelity::Normal, 0.98)] {
+        let encoder = encoder().text_encoder(fidelity).unwrap();
         for expected in reference()["texts"].as_array().unwrap() {
             let embedding = encoder.embed(expected["text"].as_str().unwrap()).unwrap();
             assert_close(&embedding.pooled, &expected["pooled"], least);
@@ -62,28 +66,28 @@ fn other_sizes_and_onnx_exports_match_transformers() {
     for name in ["siglip-other-size", "siglip-two-files", "clip-one-file"] {
         let files = files(&format!("{FOLDER}/../encoders/{name}"));
         let expected: Value = files.json("expected.json").unwrap();
-        let encoder = Encoder::open(files).unwrap().with_effort(Effort::Exact);
+        let encoder = Encoder::open(files).unwrap();
         let side = encoder.picture_side();
         let picture = image::imageops::crop_imm(&picture(224), 60, 40, side, side).to_image();
-        let vector = encoder.picture_encoder().unwrap().embed(&picture).unwrap();
+        let vector = encoder.picture_encoder(Fidelity::Exact).unwrap().embed(&picture).unwrap();
         assert_eq!(vector.len(), encoder.dimensions());
         assert_close(&vector, &expected["picture"], 0.9999);
-        let text = encoder.text_encoder().unwrap().embed("A red circle").unwrap();
+        let text = encoder.text_encoder(Fidelity::Exact).unwrap().embed("A red circle").unwrap();
         assert_close(&text.pooled, &expected["text"], 0.9999);
     }
 }
 
 #[test]
 fn the_vlm_gives_the_tokens_that_transformers_gives() {
-    let vlm = SmolVlm::load_with(&files(EMBEDDED_VLM), graph::Precision::Exact).unwrap();
-    let sight = vlm.look(&picture(512)).unwrap();
+    let vlm = SmolVlm::load(&files(EMBEDDED_VLM), Precision::Exact).unwrap();
+    let features = vlm.encode_image(&picture(512)).unwrap();
     for expected in reference()["replies"].as_array().unwrap() {
-        let reply = vlm.answer(&sight, expected["prompt"].as_str().unwrap(), 12).unwrap();
+        let reply = vlm.answer(&features, expected["prompt"].as_str().unwrap(), 12).unwrap();
         assert_eq!(reply.text, expected["reply"]);
         assert_eq!(reply.tokens.input, expected["input_tokens"]);
         assert_eq!(reply.tokens.output, expected["output_tokens"]);
     }
-    let length = |prompt| vlm.answer(&sight, prompt, 1).unwrap().tokens.input;
+    let length = |prompt| vlm.answer(&features, prompt, 1).unwrap().tokens.input;
     assert!(
         length("<end_of_utterance>") > length("a") + 2,
         "a special token in a prompt must stay text"

@@ -16,7 +16,7 @@ use crate::api::{Footage, Frame, Span};
 use crate::base::text::{abbreviate, counted};
 use crate::base::{Events, clock};
 use crate::media::encode_jpeg;
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 const MAX_CARDS: usize = 400;
 /// A shot longer than this, such as a whole lecture, gets several cards.

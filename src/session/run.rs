@@ -20,7 +20,7 @@ use super::scripts::Script;
 use super::settings::{CustomFunction, Settings};
 use crate::api::{
     Answer, Budget, FUNCTIONS, Footage, Function, Ledger, ModelCall, ModelRole, Models, Scoring,
-    Usage,
+    Usage, with_thresholds,
 };
 use crate::base::{Event, Events};
 use crate::sandbox::{Cell, CellEnd, Limits, STANDARD_LIBRARY, Setup, Worker};
@@ -122,7 +122,8 @@ impl Session {
         }
         let mut globals: Map<String, Value> = serde_json::from_value(json!(task))?;
         globals.insert("subtitles".into(), json!(footage.cues()?));
-        let setup = Setup { language, functions, globals, stdlib: STANDARD_LIBRARY.to_owned() };
+        let stdlib = with_thresholds(STANDARD_LIBRARY, footage.calibration());
+        let setup = Setup { language, functions, globals, stdlib };
 
         let start = describe_start(&footage, &models, limits, scoring, &setup)?;
         let mut ledger = Ledger::new(budget, cancelled);
@@ -178,7 +179,11 @@ impl Session {
 
     /// Runs a script's cells up to its answer, or fails with the first error.
     pub fn run_script(&mut self, script: &Script) -> Result<Option<Answer>> {
-        for cell in Cell::split(&script.name, &script.source) {
+        let source = match script.is_built_in() {
+            true => with_thresholds(&script.source, self.state.footage.calibration()),
+            false => script.source.clone(),
+        };
+        for cell in Cell::split(&script.name, &source) {
             let report = self.run_cell(&cell)?;
             match (report.answer, report.end.error()) {
                 (Some(answer), _) => return Ok(Some(answer)),

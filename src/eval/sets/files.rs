@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::record::Record;
 use super::table;
 use crate::base::text;
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 const MAX_BYTES: u64 = 512 << 20;
 

@@ -6,7 +6,8 @@ use serde_json::Value;
 use super::files::read_records;
 use crate::base::{Events, clock, text};
 use crate::eval::question::Subtitles;
-use crate::subtitles::{self, Cue};
+use crate::text::Cue;
+use crate::text::subtitles;
 
 /// `None` leaves the index's own.
 pub fn read_cues(source: &Subtitles, duration: f64, events: &Events) -> Result<Option<Vec<Cue>>> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
-use super::{Message, Part, Reply, Role, Tokens, count};
+use super::message::{Message, Part, Reply, Role, Tokens, count};
 
 pub const PATH: &str = "/v1/messages";
 pub const VERSION: &str = "2023-06-01";

@@ -1,5 +1,6 @@
 //! Sending a request, and sending it again when that can help.
 
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -9,7 +10,8 @@ use ureq::{Agent, AsSendBody};
 
 use super::endpoint::{Dialect, Endpoint};
 use super::failure::{ChatError, Fault, diagnose};
-use super::{Message, Reply, anthropic, ollama, openai};
+use super::message::{Message, Reply};
+use super::{anthropic, ollama, openai};
 use crate::base::Events;
 use crate::base::text::abbreviate;
 use crate::models::http;
@@ -20,6 +22,8 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 pub struct ChatClient {
     pub endpoint: Endpoint,
+    /// The server has refused several in one request.
+    pub(super) takes_one_picture: AtomicBool,
     agent: Agent,
     events: Events,
 }
@@ -31,7 +35,12 @@ impl ChatClient {
         if is_on_this_machine(&endpoint.url) {
             config = config.proxy(None);
         }
-        Self { endpoint, agent: config.build().into(), events: events.clone() }
+        Self {
+            endpoint,
+            takes_one_picture: false.into(),
+            agent: config.build().into(),
+            events: events.clone(),
+        }
     }
 
     pub fn complete(&self, messages: &[Message], max_tokens: u64) -> Result<Reply, ChatError> {

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
-use super::{Message, Reply, Tokens, count};
+use super::message::{Message, Reply, Tokens, count};
 
 pub const PATH: &str = "/api/chat";
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::endpoint::{Dialect, Endpoint};
-use super::{Message, Part, Reply, Tokens, count};
+use super::message::{Message, Part, Reply, Tokens, count};
 
 pub const PATH: &str = "/chat/completions";
 

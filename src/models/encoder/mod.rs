@@ -1,64 +1,33 @@
 //! Encoders: models that make pictures and phrases into vectors in one space.
 
+mod calibration;
 mod onnx;
 mod phrases;
 mod siglip;
+pub(super) mod tower;
+mod towers;
 
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use image::RgbImage;
 
+pub use self::calibration::Calibration;
 use self::onnx::Exported;
-use self::phrases::{Phrase, Phrases};
+use self::phrases::Phrases;
+pub use self::siglip::DEFAULT_ENCODER;
 use self::siglip::Siglip;
+pub use self::towers::Fidelity;
+use self::towers::{Facts, PictureTower, TextTower, Towers};
 use super::hub::ModelFiles;
-use crate::base::cache::Recent;
+use crate::base::cache::Lru;
 use crate::base::{Fingerprint, vector};
-
-pub const DEFAULT_ENCODER: &str = "google/siglip-base-patch16-224";
-
-/// Measured on the base model.
-const GOOD_SIGLIP_SCORE: f32 = 0.075;
-/// A rule of thumb: the LAION sets keep the pairs that CLIP scores above 0.26 to 0.3.
-const GOOD_CLIP_SCORE: f32 = 0.26;
-
-/// How much arithmetic a vector gets. Vectors of all three can be compared with each other.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Effort {
-    /// Eight-bit products, and most patches merged early.
-    Least,
-    /// Eight-bit products, and patches merged layer by layer.
-    #[default]
-    Usual,
-    /// The published network, in floats.
-    Exact,
-}
-
-type PictureTower = Box<dyn Fn(&RgbImage) -> Result<Vec<f32>> + Send + Sync>;
-/// Gives the whole text's vector and, if the model has them, each token's.
-type TextTower = Box<dyn Fn(&Phrase) -> Result<(Vec<f32>, Vec<Vec<f32>>)> + Send + Sync>;
-
-/// One way of storing a model.
-trait Towers: Send + Sync {
-    fn pictures(&self, effort: Effort) -> Result<PictureTower>;
-    fn text(&self, effort: Effort) -> Result<TextTower>;
-}
-
-struct Facts {
-    fingerprint: Fingerprint,
-    dimensions: usize,
-    picture_side: u32,
-    text_length: usize,
-    good_score: f32,
-}
 
 /// A model on disk. Its towers are costly to prepare, so each is built on request.
 pub struct Encoder {
     files: ModelFiles,
     facts: Facts,
     towers: Box<dyn Towers>,
-    effort: Effort,
 }
 
 impl Encoder {
@@ -69,12 +38,7 @@ impl Encoder {
         };
         // Fetched along with the weights, so that an index built online can be searched offline.
         Phrases::fetch(&files)?;
-        Ok(Self { files, facts, towers, effort: Effort::default() })
-    }
-
-    /// ONNX files run as they are, whatever the effort.
-    pub fn with_effort(self, effort: Effort) -> Self {
-        Self { effort, ..self }
+        Ok(Self { files, facts, towers })
     }
 
     pub fn name(&self) -> &str {
@@ -89,9 +53,8 @@ impl Encoder {
         self.facts.dimensions
     }
 
-    /// The cosine that a phrase seldom reaches with a picture unless it fits.
-    pub fn good_score(&self) -> f32 {
-        self.facts.good_score
+    pub fn calibration(&self) -> Calibration {
+        self.facts.calibration
     }
 
     /// Pictures are stretched to a square of this side.
@@ -99,22 +62,22 @@ impl Encoder {
         self.facts.picture_side
     }
 
-    pub fn picture_encoder(&self) -> Result<PictureEncoder> {
-        Ok(PictureEncoder(self.towers.pictures(self.effort)?))
+    pub fn picture_encoder(&self, fidelity: Fidelity) -> Result<PictureEncoder> {
+        Ok(PictureEncoder(self.towers.pictures(fidelity)?))
     }
 
     /// For indexing one video after another: the last tower that this made stays loaded.
-    pub fn shared_picture_encoder(&self, effort: Effort) -> Result<Arc<PictureEncoder>> {
-        static LAST: LazyLock<Recent<Arc<PictureEncoder>>> = LazyLock::new(|| Recent::new(1));
-        LAST.get_or_make(format!("{} {effort:?}", self.fingerprint()), || {
-            Ok(PictureEncoder(self.towers.pictures(effort)?).into())
+    pub fn shared_picture_encoder(&self, fidelity: Fidelity) -> Result<Arc<PictureEncoder>> {
+        static LAST: LazyLock<Lru<Arc<PictureEncoder>>> = LazyLock::new(|| Lru::new(1));
+        LAST.get_or_make(format!("{} {fidelity:?}", self.fingerprint()), || {
+            Ok(self.picture_encoder(fidelity)?.into())
         })
     }
 
-    pub fn text_encoder(&self) -> Result<TextEncoder> {
+    pub fn text_encoder(&self, fidelity: Fidelity) -> Result<TextEncoder> {
         let (phrases, tower) = rayon::join(
             || Phrases::load(&self.files, self.facts.text_length),
-            || self.towers.text(self.effort),
+            || self.towers.text(fidelity),
         );
         Ok(TextEncoder { phrases: phrases?, tower: tower? })
     }
@@ -155,3 +118,6 @@ impl TextEncoder {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

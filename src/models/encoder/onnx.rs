@@ -6,11 +6,11 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use tract_onnx::prelude::*;
 
-use super::{Effort, Facts, PictureTower, TextTower, Towers};
+use super::calibration::Calibration;
+use super::towers::{Facts, Fidelity, PictureTower, TextTower, Towers};
 use crate::base::Fingerprint;
-use crate::models::graph::{on_all_cores, values};
 use crate::models::hub::ModelFiles;
-use crate::models::weights::WEIGHTS_FILE;
+use crate::nn::{on_all_cores, values};
 
 /// What `config.json` says, of which it leaves out whatever equals the base model's value.
 #[derive(Deserialize)]
@@ -48,7 +48,7 @@ pub struct Exported {
 
 impl Exported {
     /// The towers' files, if `files` is a folder that has them. SigLIP's own weights come first,
-    /// being quicker to run.
+    /// being faster to run.
     pub fn find(files: &ModelFiles) -> Option<[PathBuf; 2]> {
         let folder = Some(Path::new(files.name())).filter(|folder| folder.is_absolute())?;
         let is_siglip = files.json("config.json").is_ok_and(|c: Config| c.model_type == "siglip");
@@ -57,7 +57,7 @@ impl Exported {
             .iter()
             .flat_map(|folder| layouts.map(|names| names.map(|name| folder.join(name))))
             .find(|paths| paths.iter().all(|path| path.is_file()))
-            .filter(|_| !(is_siglip && folder.join(WEIGHTS_FILE).is_file()))
+            .filter(|_| !(is_siglip && files.has_weights_at_hand()))
     }
 
     pub(super) fn open(
@@ -88,7 +88,7 @@ impl Exported {
             dimensions,
             picture_side: side as u32,
             text_length: length,
-            good_score: if is_clip { super::GOOD_CLIP_SCORE } else { super::GOOD_SIGLIP_SCORE },
+            calibration: Calibration::of_model_type(&model_type),
         };
         let colours = files.json("preprocessor_config.json")?;
         Ok((facts, Box::new(Self { paths, is_clip, colours, side, length, dimensions })))
@@ -135,7 +135,7 @@ impl Exported {
 }
 
 impl Towers for Exported {
-    fn pictures(&self, _: Effort) -> Result<PictureTower> {
+    fn pictures(&self, _: Fidelity) -> Result<PictureTower> {
         let (shape, colours) = ([1, 3, self.side, self.side], self.colours);
         let plan =
             self.load(&self.paths[0], &["pixel_values"], f32::fact(shape), "image_embeds")?;
@@ -151,7 +151,7 @@ impl Towers for Exported {
         }))
     }
 
-    fn text(&self, _: Effort) -> Result<TextTower> {
+    fn text(&self, _: Fidelity) -> Result<TextTower> {
         let (shape, is_clip) = ([1, self.length], self.is_clip);
         let inputs = ["input_ids", "attention_mask"];
         let plan = self.load(&self.paths[1], &inputs, i64::fact(shape), "text_embeds")?;

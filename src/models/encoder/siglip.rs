@@ -4,12 +4,13 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use tract_onnx::prelude::Tensor;
 
-use super::{DEFAULT_ENCODER, Effort, Facts, PictureTower, TextTower, Towers};
-use crate::base::Fingerprint;
-use crate::models::graph::{Graph, Precision, on_all_cores, values};
+use super::calibration::Calibration;
+use super::tower::{Merging, Tower};
+use super::towers::{Facts, Fidelity, PictureTower, TextTower, Towers};
 use crate::models::hub::ModelFiles;
-use crate::models::tower::{Merging, Tower};
-use crate::models::weights::{WEIGHTS_FILE, Weights};
+use crate::nn::{Graph, Precision, Weights, on_all_cores, values};
+
+pub const DEFAULT_ENCODER: &str = "google/siglip-base-patch16-224";
 
 #[derive(Deserialize)]
 struct Config {
@@ -35,33 +36,34 @@ impl Siglip {
             files.name(),
             config.model_type
         );
-        let path = files.get(WEIGHTS_FILE)?;
+        let weights = files.weights()?;
         let facts = Facts {
-            fingerprint: Fingerprint::of_file(&path)?,
+            fingerprint: weights.fingerprint()?,
             dimensions: config.vision_config.hidden_size,
             picture_side: config.vision_config.image_size as u32,
             text_length: config.text_config.max_position_embeddings,
-            good_score: super::GOOD_SIGLIP_SCORE,
+            calibration: Calibration::of_model_type(&config.model_type),
         };
-        Ok((facts, Box::new(Self { config, weights: Weights::open(&path)? })))
+        Ok((facts, Box::new(Self { config, weights })))
     }
 
-    fn graph(&self, effort: Effort) -> Graph<'_> {
-        let precision = if effort == Effort::Exact { Precision::Exact } else { Precision::Int8 };
+    fn graph(&self, fidelity: Fidelity) -> Graph<'_> {
+        let precision =
+            if fidelity == Fidelity::Exact { Precision::Exact } else { Precision::Int8 };
         Graph::new(&self.weights).with_precision(precision)
     }
 }
 
 impl Towers for Siglip {
-    fn pictures(&self, effort: Effort) -> Result<PictureTower> {
+    fn pictures(&self, fidelity: Fidelity) -> Result<PictureTower> {
         let tower = self.config.vision_config.clone();
-        let mut graph = self.graph(effort);
-        let merging = match effort {
-            Effort::Least => Merging { left: 0.15, haste: 2.0 },
-            Effort::Usual => Merging { left: 0.35, haste: 1.0 },
-            Effort::Exact => Merging::NONE,
+        let mut graph = self.graph(fidelity);
+        let merging = match fidelity {
+            Fidelity::Low => Merging { left: 0.15, exponent: 2.0 },
+            Fidelity::Normal => Merging { left: 0.35, exponent: 1.0 },
+            Fidelity::Exact => Merging::NONE,
         };
-        let patches = tower.see(&mut graph, "vision_model", merging)?;
+        let patches = tower.encode_patches(&mut graph, "vision_model", merging)?;
 
         // One learnt query attends to the patches, and so pools them.
         let head = |part| format!("vision_model.head.{part}");
@@ -84,10 +86,10 @@ impl Towers for Siglip {
         Ok(Box::new(move |picture| Ok(values(&network.run([tower.patches(picture)?])?[0])?.into())))
     }
 
-    fn text(&self, effort: Effort) -> Result<TextTower> {
+    fn text(&self, fidelity: Fidelity) -> Result<TextTower> {
         let (tower, weights) = (&self.config.text_config, self.weights.clone());
         let (length, width) = (tower.max_position_embeddings, tower.hidden_size);
-        let mut graph = self.graph(effort);
+        let mut graph = self.graph(fidelity);
         let tokens = graph.input(&[length.into(), width.into()])?;
         let states = tower.encode(&mut graph, tokens, "text_model", Merging::NONE)?.states;
         let states =

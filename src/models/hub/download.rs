@@ -12,6 +12,7 @@ use ureq::http::{Response, StatusCode};
 use ureq::typestate::WithoutBody;
 use ureq::{Agent, Body, RequestBuilder};
 
+use super::integrity::is_whole;
 use crate::base::Events;
 use crate::models::http::{self, header};
 
@@ -29,6 +30,16 @@ pub struct Request<'a> {
     pub token: Option<&'a str>,
     pub task: &'a str,
     pub events: &'a Events,
+}
+
+/// The hub has no such file, or none for this user.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{url} answers {status}; check the model's name, and set HF_TOKEN if it is private or gated"
+)]
+pub struct Unavailable {
+    url: String,
+    status: u16,
 }
 
 struct Description {
@@ -69,13 +80,13 @@ impl Request<'_> {
         // Another process may be after the same file; whoever waits finds it done.
         let lock = File::open(folder)?;
         lock.lock()?;
-        if blob.is_file() && !super::is_whole(&blob, file) {
+        if blob.is_file() && !is_whole(&blob, file) {
             fs::rename(&blob, blob.with_extension(PARTIAL))?;
         }
         if !blob.is_file() {
             self.fetch(&agent, &description, &blob)?;
         }
-        if !super::is_whole(&link, file) {
+        if !is_whole(&link, file) {
             let _ = fs::remove_file(&link);
             let up = "../".repeat(2 + file.matches('/').count());
             std::os::unix::fs::symlink(format!("{up}blobs/{}", description.etag), &link)?;
@@ -199,11 +210,7 @@ impl Request<'_> {
         })?;
         match response.status().as_u16() {
             ..=399 => Ok(response),
-            status @ (401 | 403 | 404) => {
-                bail!(
-                    "{url} answers {status}; check the model's name, and set HF_TOKEN if it is private or gated"
-                )
-            }
+            status @ (401 | 403 | 404) => Err(Unavailable { url: url.to_owned(), status }.into()),
             status => bail!("{url} answers {status}; try again later"),
         }
     }

@@ -4,17 +4,24 @@
 //! `HF_TOKEN` and `HF_HUB_OFFLINE`.
 
 mod download;
+mod integrity;
+mod shards;
 
-use std::fs::{self, File};
-use std::io::{BufReader, Read};
-use std::os::unix::fs::FileExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 
+use self::download::Unavailable;
+use self::integrity::is_whole;
+use self::shards::ShardIndex;
 use super::http::variable;
 use crate::base::Events;
+use crate::nn::Weights;
+
+const WEIGHTS_FILE: &str = "model.safetensors";
+const SHARD_INDEX_FILE: &str = "model.safetensors.index.json";
 
 /// Where one model's files come from.
 #[derive(Clone)]
@@ -57,25 +64,25 @@ impl ModelFiles {
         &self.name
     }
 
+    /// The path of one file, if that needs no download.
+    pub fn at_hand(&self, file: &str) -> Option<PathBuf> {
+        let Some(hub) = &self.hub else {
+            return Some(Path::new(&self.name).join(file)).filter(|path| path.is_file());
+        };
+        let (folder, commit) = hub.cached(&self.name);
+        Some(folder.join("snapshots").join(commit?).join(file)).filter(|path| is_whole(path, file))
+    }
+
     /// The path of one file, downloaded if need be. A cached file costs no request.
     pub fn get(&self, file: &str) -> Result<PathBuf> {
-        let name = &self.name;
-        let Some(hub) = &self.hub else {
-            let path = Path::new(name).join(file);
-            ensure!(
-                path.is_file(),
-                "the model folder {name} has no {file}; copy it from the model's repository"
-            );
-            return Ok(path);
-        };
-        let folder = hub.cache.join(format!("models--{}", name.replace('/', "--")));
-        let commit = fs::read_to_string(folder.join("refs/main"))
-            .ok()
-            .map(|commit| commit.trim().to_owned());
-        let cached = commit.as_ref().map(|commit| folder.join("snapshots").join(commit).join(file));
-        if let Some(path) = cached.filter(|path| is_whole(path, file)) {
+        if let Some(path) = self.at_hand(file) {
             return Ok(path);
         }
+        let name = &self.name;
+        let Some(hub) = &self.hub else {
+            bail!("the model folder {name} has no {file}; copy it from the model's repository");
+        };
+        let (folder, commit) = hub.cached(name);
         if hub.is_offline {
             bail!(
                 "cannot download the model {name}: HF_HUB_OFFLINE is set, and {file} is not in {}, or is cut short; \
@@ -101,6 +108,29 @@ impl ModelFiles {
             .with_context(|| format!("cannot download the model {name} ({file})"))
     }
 
+    pub fn has_weights_at_hand(&self) -> bool {
+        self.at_hand(WEIGHTS_FILE).or_else(|| self.at_hand(SHARD_INDEX_FILE)).is_some()
+    }
+
+    /// The single file or else, as in `transformers`, the shards that an index lists.
+    pub fn weights(&self) -> Result<Weights> {
+        let index = match (self.at_hand(WEIGHTS_FILE), self.at_hand(SHARD_INDEX_FILE)) {
+            (None, Some(index)) => index,
+            _ => match self.get(WEIGHTS_FILE) {
+                Ok(path) => return Weights::open(&path),
+                Err(first) if first.is::<Unavailable>() => self
+                    .get(SHARD_INDEX_FILE)
+                    .map_err(|second| if second.is::<Unavailable>() { first } else { second })?,
+                Err(error) => return Err(error),
+            },
+        };
+        let listed: ShardIndex = self.json(SHARD_INDEX_FILE)?;
+        let names = listed.files().with_context(|| format!("{} is damaged", index.display()))?;
+        let shards: Vec<PathBuf> =
+            names.iter().map(|name| self.get(name)).collect::<Result<_>>()?;
+        Weights::open_shards(&index, &shards)
+    }
+
     pub fn json<T: DeserializeOwned>(&self, file: &str) -> Result<T> {
         let path = self.get(file)?;
         serde_json::from_slice(&fs::read(&path)?).with_context(|| {
@@ -123,32 +153,14 @@ impl ModelFiles {
     }
 }
 
-/// Whether the file `name` is at `path` with its end, which a cache that was copied may have lost.
-fn is_whole(path: &Path, name: &str) -> bool {
-    let check = || {
-        let mut file = File::open(path).ok()?;
-        let size = file.metadata().ok()?.len();
-        let mut word = [0; 8];
-        Some(match name.rsplit('.').next()? {
-            "safetensors" => {
-                file.read_exact(&mut word).ok()?;
-                let header_size = u64::from_le_bytes(word);
-                let header = BufReader::new(file.take(header_size));
-                let tensors: safetensors::tensor::Metadata =
-                    serde_json::from_reader(header).ok()?;
-                size.checked_sub(header_size)?.checked_sub(8)? == tensors.data_len() as u64
-            }
-            "json" => {
-                let length = file.read_at(&mut word, size.saturating_sub(8)).ok()?;
-                matches!(word[..length].trim_ascii_end().last(), Some(b'}' | b']'))
-            }
-            _ => size > 0,
-        })
-    };
-    check().unwrap_or(false)
-}
-
 impl Hub {
+    /// A repository's folder in the cache, and the commit that its files there are of.
+    fn cached(&self, name: &str) -> (PathBuf, Option<String>) {
+        let folder = self.cache.join(format!("models--{}", name.replace('/', "--")));
+        let commit = fs::read_to_string(folder.join("refs/main")).ok();
+        (folder, commit.map(|commit| commit.trim().to_owned()))
+    }
+
     fn from_environment() -> Result<Self> {
         let path = |name| variable(name).map(PathBuf::from);
         let home = path("HF_HOME")

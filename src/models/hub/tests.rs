@@ -1,5 +1,6 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
@@ -98,4 +99,72 @@ fn a_damaged_start_from_an_earlier_run_is_fetched_again() {
     fs::write(blobs.join(format!("{:x}.incomplete", Sha256::digest(CONTENT))), [0; 20]).unwrap();
     let (files, _) = hub(CONTENT, cache.path());
     assert_eq!(fs::read_to_string(files.get("model.safetensors").unwrap()).unwrap(), CONTENT);
+}
+
+/// A hub that has these files, and counts its requests.
+fn hub_with(served: Vec<(&'static str, String)>, cache: &Path) -> (ModelFiles, Arc<AtomicUsize>) {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let endpoint = format!("http://{}", server.server_addr());
+    let requests = Arc::new(AtomicUsize::new(0));
+    let count = Arc::clone(&requests);
+    std::thread::spawn(move || {
+        for request in server.incoming_requests() {
+            count.fetch_add(1, Ordering::Relaxed);
+            let file = served.iter().find(|(name, _)| request.url().ends_with(name));
+            let body = file.map_or("", |(_, body)| body);
+            let header =
+                |name: &str, value: &str| tiny_http::Header::from_bytes(name, value).unwrap();
+            let response = tiny_http::Response::from_string(body)
+                .with_status_code(if file.is_some() { 200 } else { 404 })
+                .with_header(header("x-repo-commit", "c0ffee"))
+                .with_header(header("etag", &format!("{:x}", Sha256::digest(body))));
+            request.respond(response).unwrap();
+        }
+    });
+    let hub = Hub { endpoint, cache: cache.to_owned(), token: None, is_offline: false };
+    (ModelFiles { name: "owner/tiny".into(), hub: Some(hub), events: Events::default() }, requests)
+}
+
+/// The index of two shards, and the shards, each with four floats whose bytes are all alike.
+fn sharded() -> Vec<(&'static str, String)> {
+    let shard = |name: &str, byte: &str| {
+        let header = format!(r#"{{"{name}":{{"dtype":"F32","shape":[4],"data_offsets":[0,16]}}}}"#);
+        format!("{}\0\0\0\0\0\0\0{header}{}", header.len() as u8 as char, byte.repeat(16))
+    };
+    let index = r#"{"metadata": {"total_size": 32},
+        "weight_map": {"v": "1-of-2.safetensors", "w": "2-of-2.safetensors"}}"#;
+    vec![
+        (SHARD_INDEX_FILE, index.into()),
+        ("1-of-2.safetensors", shard("v", "@")),
+        ("2-of-2.safetensors", shard("w", "A")),
+    ]
+}
+
+#[test]
+fn shards_are_downloaded_where_there_is_no_single_file_and_are_then_free() {
+    let cache = tempfile::tempdir().unwrap();
+    let (files, requests) = hub_with(sharded(), cache.path());
+    let weights = files.weights().unwrap();
+    for (name, byte) in [("v", b'@'), ("w", b'A')] {
+        let tensor = weights.tensor(name).unwrap();
+        assert_eq!(crate::nn::values(&tensor).unwrap(), [f32::from_le_bytes([byte; 4]); 4]);
+    }
+    let before = requests.load(Ordering::Relaxed);
+    assert_eq!(files.weights().unwrap().fingerprint().unwrap(), weights.fingerprint().unwrap());
+    assert_eq!(requests.load(Ordering::Relaxed), before);
+}
+
+#[test]
+fn weights_that_the_hub_lacks_are_named() {
+    let astray = r#"{"weight_map": {"w": "../w.safetensors"}}"#;
+    for (served, complaint) in [
+        (sharded()[..2].to_vec(), "2-of-2.safetensors answers 404"),
+        (Vec::new(), "model.safetensors answers 404"),
+        (vec![(SHARD_INDEX_FILE, astray.into())], "is not the name of a safetensors file"),
+        (vec![(SHARD_INDEX_FILE, r#"{"weight_map": {}}"#.into())], "it lists no shard"),
+    ] {
+        let cache = tempfile::tempdir().unwrap();
+        let error = format!("{:#}", hub_with(served, cache.path()).0.weights().err().unwrap());
+        assert!(error.contains(complaint), "{error}");
+    }
 }

@@ -8,8 +8,7 @@ use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_tensor::NdTensorView;
 use tract_onnx::prelude::{Tensor, tvec};
 
-use crate::models::graph::{Graph, Wire, values};
-use crate::models::operator::Operator;
+use crate::nn::{Graph, Operator, Wire, values};
 
 // The axes of keys and values, after the heads'.
 const TOKENS: usize = 1;

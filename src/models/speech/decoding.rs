@@ -19,11 +19,11 @@ pub struct Rules<'a> {
 #[derive(Default)]
 pub struct Draft {
     pub tokens: Vec<u32>,
-    /// For each token, over the window's ticks.
+    /// For each token, over the window's frames.
     pub attention: Vec<Vec<f32>>,
     /// The mean over the tokens.
     pub log_probability: f32,
-    /// It ran out of room, or went round in a loop, of which only the first round is kept.
+    /// It ran out of tokens, or went round in a loop, of which only the first round is kept.
     pub is_stuck: bool,
     /// The model would have chosen a banned token.
     pub was_steered: bool,

@@ -7,18 +7,18 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use super::cues::{self, Transcript};
 use super::network::POSITIONS;
-use super::ticks::{TICKS_A_SECOND, count_active};
 use super::timing::Piece;
+use super::vad::{AudioFrame, FRAMES_A_SECOND, count_active};
 use super::whisper::{Expected, Hearing, Whisper};
-use super::windows::quietest;
-use super::{Shape, Tick, Transcript, cues};
+use super::windows::{Shape, quietest};
 use crate::base::cache::lock;
 use crate::base::text::counted;
 use crate::base::{Events, clock};
 use crate::models::ModelFiles;
-use crate::models::graph::on_all_cores;
-use crate::subtitles::LanguageTag;
+use crate::nn::on_all_cores;
+use crate::text::LanguageTag;
 
 pub const SHAPE: Shape = Shape { length: POSITIONS, margin: 20, joins: true };
 
@@ -26,10 +26,10 @@ pub const SHAPE: Shape = Shape { length: POSITIONS, margin: 20, joins: true };
 const SETTLES_LANGUAGE: f32 = 0.6;
 /// How often a window's parts may be heard again, one within another.
 const RETRIES: usize = 3;
-/// A stretch with no words but this many active ticks may have been passed over.
-const SUSPECT_TICKS: usize = 2 * TICKS_A_SECOND;
-/// In ticks. Given a mere scrap of sound, the model writes a stock phrase.
-const SHORTEST_TO_HALVE: usize = 4 * TICKS_A_SECOND;
+/// A stretch with no words but this many active frames may have been passed over.
+const SUSPECT_FRAMES: usize = 2 * FRAMES_A_SECOND;
+/// In frames. Given a mere scrap of sound, the model writes a stock phrase.
+const SHORTEST_TO_HALVE: usize = 4 * FRAMES_A_SECOND;
 /// Words less probable than this are made up.
 const LEAST_LOG_PROBABILITY: f32 = -1.5;
 /// Below this probability of no speech, leaving a stretch out deserves a warning.
@@ -37,7 +37,7 @@ const SURELY_SPEECH: f32 = 0.2;
 
 pub fn transcribe(
     name: &str,
-    mut windows: impl Iterator<Item = Result<Vec<Tick>>> + Send,
+    mut windows: impl Iterator<Item = Result<Vec<AudioFrame>>> + Send,
     asked: Option<&LanguageTag>,
     events: &Events,
 ) -> Result<Vec<Transcript>> {
@@ -84,39 +84,43 @@ struct Listener<'a> {
 
 impl Listener<'_> {
     /// With the probability of its language.
-    fn transcribe(&self, ticks: &[Tick], expected: Expected<'_>) -> Result<(Transcript, f32)> {
-        let hearing = self.whisper.hear(ticks, expected)?;
+    fn transcribe(
+        &self,
+        frames: &[AudioFrame],
+        expected: Expected<'_>,
+    ) -> Result<(Transcript, f32)> {
+        let hearing = self.whisper.hear(frames, expected)?;
         let (language, probability) = (hearing.language.clone(), hearing.language_probability);
-        let cues = cues::cues(&self.mend(hearing, ticks, RETRIES)?, ticks);
+        let cues = cues::cues(&self.mend(hearing, frames, RETRIES)?, frames);
         Ok((Transcript { cues, language: Some(language) }, probability))
     }
 
-    fn mend(&self, hearing: Hearing, ticks: &[Tick], retries: usize) -> Result<Vec<Piece>> {
+    fn mend(&self, hearing: Hearing, frames: &[AudioFrame], retries: usize) -> Result<Vec<Piece>> {
         let Hearing { mut pieces, language, is_stuck, no_speech_probability: doubt, .. } = hearing;
         if !pieces.iter().any(Piece::is_spoken) {
             return Ok(Vec::new());
         }
         let again = |part: Range<usize>| -> Result<Vec<Piece>> {
             self.events.check_cancelled()?;
-            let ticks = &ticks[part.clone()];
-            let hearing = self.whisper.hear(ticks, Expected::Certain(&language))?;
-            let pieces = self.mend(hearing, ticks, retries - 1)?.into_iter();
+            let frames = &frames[part.clone()];
+            let hearing = self.whisper.hear(frames, Expected::Certain(&language))?;
+            let pieces = self.mend(hearing, frames, retries - 1)?.into_iter();
             Ok(pieces.map(|piece| Piece { place: piece.place + part.start, ..piece }).collect())
         };
-        let length = ticks.len();
+        let length = frames.len();
         let may_retry = retries > 0;
         if is_stuck && may_retry && length >= SHORTEST_TO_HALVE && doubt < 0.5 {
-            let middle = quietest(ticks, length / 3..length * 2 / 3);
+            let middle = quietest(frames, length / 3..length * 2 / 3);
             return Ok([again(0..middle)?, again(middle..length)?].concat());
         }
         // The likelier it is that nobody speaks, the surer the model must be of its words.
         if hearing.log_probability < LEAST_LOG_PROBABILITY + doubt {
             if doubt < SURELY_SPEECH {
-                lock(&self.unclear).push(ticks[0].time());
+                lock(&self.unclear).push(frames[0].time());
             }
             return Ok(Vec::new());
         }
-        if let Some((before, stretch)) = passed_over(&pieces, ticks).filter(|_| may_retry) {
+        if let Some((before, stretch)) = passed_over(&pieces, frames).filter(|_| may_retry) {
             pieces.splice(before..before, again(stretch)?);
         }
         Ok(pieces)
@@ -124,8 +128,8 @@ impl Listener<'_> {
 }
 
 /// The busiest stretch with no words in it, and the piece that follows it.
-fn passed_over(pieces: &[Piece], ticks: &[Tick]) -> Option<(usize, Range<usize>)> {
-    /// The words on either side end within this many ticks of their places.
+fn passed_over(pieces: &[Piece], frames: &[AudioFrame]) -> Option<(usize, Range<usize>)> {
+    /// The words on either side end within this many frames of their places.
     const WORD: Range<usize> = 10..40;
     let mut from = None;
     let mut stretches = Vec::new();
@@ -135,11 +139,11 @@ fn passed_over(pieces: &[Piece], ticks: &[Tick]) -> Option<(usize, Range<usize>)
     }
     stretches.push((pieces.len(), Some(from?), None));
     let activity = |&(_, after, before): &(usize, Option<usize>, Option<usize>)| {
-        count_active(&ticks[after.unwrap_or(0)..before.unwrap_or(ticks.len())])
+        count_active(&frames[after.unwrap_or(0)..before.unwrap_or(frames.len())])
     };
     let busiest = stretches.into_iter().max_by_key(activity);
-    let (nth, after, before) = busiest.filter(|stretch| activity(stretch) >= SUSPECT_TICKS)?;
-    let start = after.map_or(0, |at| quietest(ticks, at + WORD.start..at + WORD.end));
-    let end = before.map_or(ticks.len(), |at| quietest(ticks, at - WORD.end..at - WORD.start));
+    let (nth, after, before) = busiest.filter(|stretch| activity(stretch) >= SUSPECT_FRAMES)?;
+    let start = after.map_or(0, |at| quietest(frames, at + WORD.start..at + WORD.end));
+    let end = before.map_or(frames.len(), |at| quietest(frames, at - WORD.end..at - WORD.start));
     Some((nth, start..end))
 }

@@ -1,9 +1,9 @@
 //! Timed text from a file's sound, by Whisper on this machine or by a server.
 //!
-//! Sound flows through in 20 ms ticks that carry their own time. Long pauses are dropped
-//! (`ticks`), and the rest is cut at its quietest places into windows (`windows`), which are
-//! transcribed independently. So memory is flat, every core has work, and a mistake ends with its
-//! window.
+//! Sound flows through in 20 ms audio frames that carry their own time. Voice activity detection
+//! (`vad`) drops the long pauses, and the rest is cut at its quietest places into windows
+//! (`windows`), which are transcribed independently. So memory is flat, every core has work, and a
+//! mistake ends with its window.
 
 mod attention;
 mod cues;
@@ -12,8 +12,8 @@ mod local;
 mod mel;
 mod network;
 mod server;
-mod ticks;
 mod timing;
+mod vad;
 mod whisper;
 mod windows;
 
@@ -24,9 +24,11 @@ use anyhow::Result;
 use crate::base::{Events, clock};
 use crate::media::Timeline;
 use crate::media::audio::SoundReader;
-use crate::subtitles::{Cue, LanguageTag};
-use ticks::{Tick, Ticks};
-use windows::{Shape, Windows};
+use crate::text::{Cue, LanguageTag};
+use vad::VoiceDetector;
+use windows::Windows;
+
+pub use cues::Transcript;
 
 const DEFAULT_MODEL: &str = "openai/whisper-base";
 const SIZES: [&str; 5] = ["tiny", "base", "small", "medium", "large"];
@@ -80,11 +82,6 @@ impl SpeechModel {
     }
 }
 
-pub struct Transcript {
-    pub cues: Vec<Cue>,
-    pub language: Option<LanguageTag>,
-}
-
 /// Without a `language`, it is detected.
 pub fn transcribe(
     path: &Path,
@@ -100,8 +97,8 @@ pub fn transcribe(
     let mut sound = SoundReader::open(path, timeline, is_wanted)?;
     let (name, task) = (path.display(), format!("transcribing {}", path.display()));
     let shape = if model.is_remote() { server::SHAPE } else { local::SHAPE };
-    let ticks = Ticks::new(|count| sound.read(count), shape.margin);
-    let windows = Windows::new(ticks, shape).map(|window| {
+    let frames = VoiceDetector::new(|count| sound.read(count), shape.margin);
+    let windows = Windows::new(frames, shape).map(|window| {
         events.check_cancelled()?;
         events.progress(&task, (window[0].time() as u64).min(total - 1), total);
         Ok(window)

@@ -7,10 +7,9 @@ use tract_onnx::tract_core::ops::change_axes::AxisOp;
 use tract_onnx::tract_core::ops::nn::gelu_exact::gelu_exact;
 
 use super::attention;
-use crate::models::graph::{Graph, Network, Precision, Wire, values};
-use crate::models::weights::Weights;
+use crate::nn::{Graph, Network, Precision, Weights, Wire, values};
 
-/// The encoder's positions, one a tick.
+/// The encoder's positions, one for each 20 ms audio frame.
 pub const POSITIONS: usize = 1500;
 const EPSILON: f32 = 1e-5;
 const TOKENS: &str = "model.decoder.embed_tokens";
@@ -34,7 +33,7 @@ pub struct Networks {
     decoder: Network,
 }
 
-/// The keys and values of a window's sound and of the tokens read so far, two tensors a layer.
+/// The KV cache of a window's sound and of the tokens read so far, two tensors a layer.
 #[derive(Clone)]
 pub struct State {
     sound: Vec<TValue>,
@@ -62,7 +61,7 @@ impl Networks {
         Ok(Self { encoder: encoder?, decoder: decoder?, config, weights: weights.clone() })
     }
 
-    /// `spectrogram` has two frames for each position.
+    /// `spectrogram` has two mel frames for each position.
     pub fn encode(&self, spectrogram: &[f32]) -> Result<State> {
         let Config { num_mel_bins: bands, decoder_attention_heads: heads, .. } = self.config;
         let padded = [&vec![0.0; bands], spectrogram, &vec![0.0; bands]].concat();

@@ -6,17 +6,18 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use ureq::unversioned::multipart::{Form, Part};
 
-use super::ticks::TICKS_A_SECOND;
-use super::{Shape, Tick, Transcript};
+use super::cues::Transcript;
+use super::vad::{AudioFrame, FRAMES_A_SECOND};
+use super::windows::Shape;
 use crate::base::{Events, clock};
 use crate::media::audio::SAMPLE_RATE;
 use crate::models::chat::{ChatClient, Endpoint};
-use crate::subtitles::{Cue, LanguageTag};
+use crate::text::{Cue, LanguageTag};
 
 /// Five minutes are 9.6 MB, of OpenAI's 25. A server times whole segments, not words, so a window
 /// keeps its short pauses and ends at a long one.
 pub const SHAPE: Shape =
-    Shape { length: 300 * TICKS_A_SECOND, margin: 3 * TICKS_A_SECOND, joins: false };
+    Shape { length: 300 * FRAMES_A_SECOND, margin: 3 * FRAMES_A_SECOND, joins: false };
 const PATH: &str = "/audio/transcriptions";
 
 #[derive(Deserialize)]
@@ -38,7 +39,7 @@ struct Segment {
 pub fn transcribe(
     name: &str,
     url: Option<&str>,
-    windows: impl Iterator<Item = Result<Vec<Tick>>>,
+    windows: impl Iterator<Item = Result<Vec<AudioFrame>>>,
     language: Option<&LanguageTag>,
     events: &Events,
 ) -> Result<Vec<Transcript>> {
@@ -47,7 +48,7 @@ pub fn transcribe(
         None => Endpoint::of_provider(name)?.context("it needs --transcriber-url")?,
     };
     let client = ChatClient::new(endpoint, events);
-    let transcribe = |window: Result<Vec<Tick>>| {
+    let transcribe = |window: Result<Vec<AudioFrame>>| {
         let window = window?;
         let sound = wav(&window)?;
         let reply = client.upload(PATH, || {
@@ -64,7 +65,7 @@ pub fn transcribe(
     windows.map(transcribe).collect()
 }
 
-fn wav(ticks: &[Tick]) -> Result<Vec<u8>> {
+fn wav(frames: &[AudioFrame]) -> Result<Vec<u8>> {
     let format = hound::WavSpec {
         channels: 1,
         sample_rate: SAMPLE_RATE as u32,
@@ -73,29 +74,29 @@ fn wav(ticks: &[Tick]) -> Result<Vec<u8>> {
     };
     let mut bytes = Cursor::new(Vec::new());
     let mut writer = hound::WavWriter::new(&mut bytes, format)?;
-    for sample in ticks.iter().flat_map(|tick| &tick.samples) {
+    for sample in frames.iter().flat_map(|frame| &frame.samples) {
         writer.write_sample((sample * f32::from(i16::MAX)) as i16)?;
     }
     writer.finalize()?;
     Ok(bytes.into_inner())
 }
 
-fn read(reply: Reply, ticks: &[Tick]) -> Option<Transcript> {
+fn read(reply: Reply, frames: &[AudioFrame]) -> Option<Transcript> {
     let says_nothing = reply.text.is_some_and(|text| text.trim().is_empty());
     let segments = reply.segments.filter(|all| !all.is_empty()).or(says_nothing.then(Vec::new))?;
     Some(Transcript {
-        cues: segments.iter().filter_map(|segment| cue(segment, ticks)).collect(),
+        cues: segments.iter().filter_map(|segment| cue(segment, frames)).collect(),
         language: reply.language.as_deref().and_then(LanguageTag::parse),
     })
 }
 
 /// The segment without the silence at its ends, or nothing if it is all silence.
-fn cue(segment: &Segment, ticks: &[Tick]) -> Option<Cue> {
-    let tick = |seconds: f64| ((seconds * TICKS_A_SECOND as f64) as usize).min(ticks.len());
-    let first = tick(segment.start);
-    let covered = &ticks[first..tick(segment.end).max(first + 1).min(ticks.len())];
-    let start = covered.iter().find(|tick| tick.is_active)?.time();
-    let end = covered.iter().rfind(|tick| tick.is_active)?.time() + 1.0 / TICKS_A_SECOND as f64;
+fn cue(segment: &Segment, frames: &[AudioFrame]) -> Option<Cue> {
+    let frame = |seconds: f64| ((seconds * FRAMES_A_SECOND as f64) as usize).min(frames.len());
+    let first = frame(segment.start);
+    let covered = &frames[first..frame(segment.end).max(first + 1).min(frames.len())];
+    let start = covered.iter().find(|frame| frame.is_active)?.time();
+    let end = covered.iter().rfind(|frame| frame.is_active)?.time() + 1.0 / FRAMES_A_SECOND as f64;
     let text = segment.text.split_whitespace().collect::<Vec<_>>().join(" ");
     // OpenAI's own rule.
     let is_speech = segment.no_speech_prob <= Some(0.6) || segment.avg_logprob >= Some(-1.0);

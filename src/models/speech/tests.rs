@@ -1,55 +1,56 @@
-use super::ticks::{TICK_SAMPLES, TICKS_A_SECOND, count_active};
 use super::timing::Piece;
+use super::vad::{AudioFrame, FRAME_SAMPLES, FRAMES_A_SECOND, count_active};
 use super::*;
 use crate::media::audio::SAMPLE_RATE;
 
-/// Ticks of a hiss with a tone during `bursts`, as Whisper gets them.
-fn ticks(seconds: usize, bursts: &[(f64, f64)]) -> Vec<Tick> {
+/// Audio frames of a hiss with a tone during `bursts`, as Whisper gets them.
+fn voiced(seconds: usize, bursts: &[(f64, f64)]) -> Vec<AudioFrame> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut samples = (0..seconds * SAMPLE_RATE).map(|at| {
         let time = at as f64 / SAMPLE_RATE as f64;
         let is_on = bursts.iter().any(|&(start, end)| (start..end).contains(&time));
         (random.f32() - 0.5) / 50.0 + if is_on { (time * 3000.0).sin() as f32 / 4.0 } else { 0.0 }
     });
-    Ticks::new(|count| samples.by_ref().take(count).collect(), local::SHAPE.margin).collect()
+    VoiceDetector::new(|count| samples.by_ref().take(count).collect(), local::SHAPE.margin)
+        .collect()
 }
 
-fn cues_of(ticks: &[Tick], pieces: &[(&str, f64)]) -> Vec<(f64, f64, String)> {
+fn cues_of(frames: &[AudioFrame], pieces: &[(&str, f64)]) -> Vec<(f64, f64, String)> {
     let piece = |&(text, time): &(&str, f64)| Piece {
         text: text.to_owned(),
-        place: ticks.partition_point(|tick| tick.time() < time),
+        place: frames.partition_point(|frame| frame.time() < time),
     };
     let tenth = |time: f64| (time * 10.0).round() / 10.0;
-    let cues = cues::cues(&pieces.iter().map(piece).collect::<Vec<_>>(), ticks);
+    let cues = cues::cues(&pieces.iter().map(piece).collect::<Vec<_>>(), frames);
     cues.into_iter().map(|cue| (tenth(cue.start), tenth(cue.end), cue.text)).collect()
 }
 
 #[test]
 fn steady_noise_is_dropped_and_sound_keeps_its_time() {
-    assert!(ticks(10, &[]).is_empty());
-    let kept = ticks(30, &[(2.0, 3.0), (25.5, 26.5)]);
+    assert!(voiced(10, &[]).is_empty());
+    let kept = voiced(30, &[(2.0, 3.0), (25.5, 26.5)]);
     let span = (kept[0].time(), kept[kept.len() - 1].time());
     assert!((span.0 - 1.6).abs() < 0.05 && (span.1 - 26.9).abs() < 0.05, "{span:?}");
-    assert!(kept.len() < 4 * TICKS_A_SECOND && count_active(&kept) >= 2 * TICKS_A_SECOND);
+    assert!(kept.len() < 4 * FRAMES_A_SECOND && count_active(&kept) >= 2 * FRAMES_A_SECOND);
 }
 
 #[test]
-fn windows_lose_no_tick_and_end_where_it_is_quiet() {
-    let tick = |number| {
+fn windows_lose_no_frame_and_end_where_it_is_quiet() {
+    let frame = |number| {
         let power = if (1200..1220).contains(&(number % 1300)) { 0.01 } else { 1.0 };
-        Tick { number, samples: [0.0; TICK_SAMPLES], power, is_active: true }
+        AudioFrame { number, samples: [0.0; FRAME_SAMPLES], power, is_active: true }
     };
-    let windows: Vec<Vec<Tick>> = Windows::new((0..3000).map(tick), local::SHAPE).collect();
+    let windows: Vec<Vec<AudioFrame>> = Windows::new((0..3000).map(frame), local::SHAPE).collect();
     assert_eq!(
         windows.iter().map(|window| window[0].number / 20).collect::<Vec<_>>(),
         [0, 60, 125]
     );
-    assert!(windows.iter().flatten().map(|tick| tick.number).eq(0..3000));
+    assert!(windows.iter().flatten().map(|frame| frame.number).eq(0..3000));
 }
 
 #[test]
 fn cues_end_at_sentences_and_pauses_and_start_with_their_sound() {
-    let ticks = ticks(24, &[(1.0, 2.0), (2.3, 2.9), (19.0, 20.0)]);
+    let frames = voiced(24, &[(1.0, 2.0), (2.3, 2.9), (19.0, 20.0)]);
     let pieces = [
         (" Mr", 1.3),
         (".", 1.3),
@@ -60,22 +61,26 @@ fn cues_end_at_sentences_and_pauses_and_start_with_their_sound() {
         (" no", 19.4),
     ];
     assert_eq!(
-        cues_of(&ticks, &pieces),
+        cues_of(&frames, &pieces),
         [(1.0, 2.0, "Mr. Li.".into()), (2.3, 2.9, "\"Yes".into()), (19.0, 20.0, "no".into())]
     );
     let texts =
-        cues_of(&ticks, &[("你", 1.2), ("好", 1.6), ("再见", 19.5)]).into_iter().map(|c| c.2);
+        cues_of(&frames, &[("你", 1.2), ("好", 1.6), ("再见", 19.5)]).into_iter().map(|c| c.2);
     assert!(texts.eq(["你好", "再见"]));
 }
 
 #[test]
 fn tokens_are_placed_in_order_and_never_in_silence() {
-    let tick =
-        |number| Tick { number, samples: [0.0; TICK_SAMPLES], power: 0.0, is_active: number != 2 };
+    let frame = |number| AudioFrame {
+        number,
+        samples: [0.0; FRAME_SAMPLES],
+        power: 0.0,
+        is_active: number != 2,
+    };
     let attention =
         [[0.1, 0.9, 0.0, 0.0, 0.0], [0.4, 0.0, 0.5, 0.1, 0.0], [0.0, 0.0, 0.0, 0.2, 0.8]]
             .map(Vec::from);
-    assert_eq!(timing::follow(&attention, &(0..5).map(tick).collect::<Vec<_>>()), [1, 3, 4]);
+    assert_eq!(timing::follow(&attention, &(0..5).map(frame).collect::<Vec<_>>()), [1, 3, 4]);
 }
 
 #[test]

@@ -3,13 +3,13 @@
 //! Whisper's own timestamps mostly start a segment where the last one ended, however long the
 //! pause. Some of its attention heads are more exact: they look at the sound that is being written.
 
-use super::ticks::Tick;
+use super::vad::AudioFrame;
 
 /// One or more whole characters of a transcript, with any space before them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Piece {
     pub text: String,
-    /// The tick of its window at which it is heard.
+    /// The frame of its window at which it is heard.
     pub place: usize,
 }
 
@@ -20,14 +20,14 @@ impl Piece {
     }
 }
 
-/// For each token an active tick, never an earlier one than the last token's, such that the
+/// For each token an active frame, never an earlier one than the last token's, such that the
 /// attention on them adds up to the most.
-pub fn follow(attention: &[Vec<f32>], ticks: &[Tick]) -> Vec<usize> {
-    let active: Vec<usize> = (0..ticks.len()).filter(|&at| ticks[at].is_active).collect();
+pub fn follow(attention: &[Vec<f32>], frames: &[AudioFrame]) -> Vec<usize> {
+    let active: Vec<usize> = (0..frames.len()).filter(|&at| frames[at].is_active).collect();
     if active.is_empty() {
         return vec![0; attention.len()];
     }
-    // `best[k]` is the most that the tokens so far gather up to active tick `k`, and each row of
+    // `best[k]` is the most that the tokens so far gather up to active frame `k`, and each row of
     // `choices` says where its token then stands.
     let mut best = vec![0.0; active.len()];
     let mut choices = Vec::with_capacity(attention.len());

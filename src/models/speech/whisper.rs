@@ -9,11 +9,10 @@ use tokenizers::Tokenizer;
 use super::decoding::{Draft, Rules, decode};
 use super::mel::Mel;
 use super::network::{Config, Networks, POSITIONS};
-use super::ticks::Tick;
 use super::timing::{self, Piece};
+use super::vad::AudioFrame;
 use crate::models::ModelFiles;
-use crate::models::weights::{WEIGHTS_FILE, Weights};
-use crate::subtitles::LanguageTag;
+use crate::text::LanguageTag;
 
 /// A window is taken to be in a language, whatever the others are in, from this probability on.
 const SURE_OF_LANGUAGE: f32 = 0.9;
@@ -62,7 +61,7 @@ pub struct Hearing {
     pub no_speech_probability: f32,
     /// The mean over the tokens.
     pub log_probability: f32,
-    /// It went round in a loop or ran out of room; `pieces` has a loop's first round only.
+    /// It went round in a loop or ran out of tokens; `pieces` has a loop's first round only.
     pub is_stuck: bool,
 }
 
@@ -70,7 +69,7 @@ impl Whisper {
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let config: Config = files.json("config.json")?;
         let generation: Generation = files.json("generation_config.json")?;
-        let weights = Weights::open(&files.get(WEIGHTS_FILE)?)?;
+        let weights = files.weights()?;
         let languages: Vec<_> = (generation.lang_to_id.iter())
             .filter_map(|(name, &id)| {
                 Some((LanguageTag::parse(name.trim_matches(['<', '|', '>']))?, id))
@@ -98,9 +97,9 @@ impl Whisper {
         self.token_of(language).is_some() || language.code == "en"
     }
 
-    pub fn hear(&self, ticks: &[Tick], expected: Expected<'_>) -> Result<Hearing> {
+    pub fn hear(&self, frames: &[AudioFrame], expected: Expected<'_>) -> Result<Hearing> {
         let Generation { eos_token_id: end, no_timestamps_token_id: untimed, .. } = self.generation;
-        let mut samples: Vec<f32> = ticks.iter().flat_map(|tick| tick.samples).collect();
+        let mut samples: Vec<f32> = frames.iter().flat_map(|frame| frame.samples).collect();
         let peak = samples.iter().fold(f32::MIN_POSITIVE, |peak, sample| sample.abs().max(peak));
         let gain = peak.clamp(LEAST_PEAK, 1.0) / peak;
         samples.iter_mut().for_each(|sample| *sample *= gain);
@@ -125,7 +124,7 @@ impl Whisper {
         }
         let Draft { tokens, attention, log_probability, is_stuck, .. } = draft;
         Ok(Hearing {
-            pieces: without_annotations(self.spell(&tokens, &timing::follow(&attention, ticks))?),
+            pieces: without_annotations(self.spell(&tokens, &timing::follow(&attention, frames))?),
             language,
             language_probability,
             no_speech_probability,

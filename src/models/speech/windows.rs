@@ -3,14 +3,14 @@
 use std::iter::Peekable;
 use std::ops::Range;
 
-use super::ticks::{Tick, count_active};
+use super::vad::{AudioFrame, count_active};
 
 /// Less sound than this is a click.
 const SHORTEST_WORD: usize = 8;
-/// Quiet is judged over this many ticks either side, so that a pause beats a plosive's closure.
+/// Quiet is judged over this many frames either side, so that a pause beats a plosive's closure.
 const QUIET_REACH: usize = 8;
 
-/// What a model takes. Lengths are in ticks.
+/// What a model takes. Lengths are in frames.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub length: usize,
@@ -21,31 +21,31 @@ pub struct Shape {
 }
 
 pub struct Windows<Source: Iterator> {
-    ticks: Peekable<Source>,
+    frames: Peekable<Source>,
     shape: Shape,
-    rest: Vec<Tick>,
+    rest: Vec<AudioFrame>,
 }
 
-impl<Source: Iterator<Item = Tick>> Windows<Source> {
-    pub fn new(ticks: Source, shape: Shape) -> Self {
-        Self { ticks: ticks.peekable(), shape, rest: Vec::new() }
+impl<Source: Iterator<Item = AudioFrame>> Windows<Source> {
+    pub fn new(frames: Source, shape: Shape) -> Self {
+        Self { frames: frames.peekable(), shape, rest: Vec::new() }
     }
 }
 
-impl<Source: Iterator<Item = Tick>> Iterator for Windows<Source> {
-    type Item = Vec<Tick>;
+impl<Source: Iterator<Item = AudioFrame>> Iterator for Windows<Source> {
+    type Item = Vec<AudioFrame>;
 
-    fn next(&mut self) -> Option<Vec<Tick>> {
+    fn next(&mut self) -> Option<Vec<AudioFrame>> {
         let Shape { length, joins, .. } = self.shape;
         loop {
             let mut window = std::mem::take(&mut self.rest);
-            while let Some(tick) = self.ticks.next_if(|tick| {
-                let adjoins = window.last().is_none_or(|last| last.number + 1 == tick.number);
+            while let Some(frame) = self.frames.next_if(|frame| {
+                let adjoins = window.last().is_none_or(|last| last.number + 1 == frame.number);
                 window.len() < length && (joins || adjoins)
             }) {
-                window.push(tick);
+                window.push(frame);
             }
-            if window.len() == length && self.ticks.peek().is_some() {
+            if window.len() == length && self.frames.peek().is_some() {
                 self.rest = window.split_off(quietest(&window, length * 2 / 3..length));
             }
             if window.is_empty() {
@@ -59,11 +59,11 @@ impl<Source: Iterator<Item = Tick>> Iterator for Windows<Source> {
 }
 
 /// The best place within `range` to cut before: the last long pause, or else the quietest.
-pub fn quietest(ticks: &[Tick], range: Range<usize>) -> usize {
-    let is_seam = |&at: &usize| at > 0 && ticks[at - 1].number + 1 != ticks[at].number;
+pub fn quietest(frames: &[AudioFrame], range: Range<usize>) -> usize {
+    let is_seam = |&at: &usize| at > 0 && frames[at - 1].number + 1 != frames[at].number;
     let loudness = |at: usize| {
-        let near = &ticks[at.saturating_sub(QUIET_REACH)..ticks.len().min(at + QUIET_REACH)];
-        near.iter().map(|tick| tick.power).sum::<f32>() / near.len() as f32
+        let near = &frames[at.saturating_sub(QUIET_REACH)..frames.len().min(at + QUIET_REACH)];
+        near.iter().map(|frame| frame.power).sum::<f32>() / near.len() as f32
     };
     let by_loudness = || range.clone().rev().min_by(|&a, &b| loudness(a).total_cmp(&loudness(b)));
     range.clone().rfind(is_seam).or_else(by_loudness).unwrap_or(range.start)

@@ -4,6 +4,7 @@ use encoding_rs::{UTF_8, WINDOWS_1252};
 
 use super::*;
 use crate::base::Event;
+use crate::text::LanguageTag;
 
 const SRT: &str = "1\n00:00:01,000 --> 00:00:02,500\nCafé first\nsecond line\n\n2\n00:01:03,250 --> 00:01:04,000\n42\n";
 

@@ -1,15 +1,16 @@
-//! Sound in steps of 20 ms, each judged against the background, with the long pauses left out.
+//! Voice activity detection by energy: audio frames of 20 ms, each judged against the background,
+//! with the long pauses left out.
 
 use std::collections::VecDeque;
 
 use crate::media::audio::SAMPLE_RATE;
 
-/// The rate of Whisper's encoder, so that a tick is one of its positions.
-pub const TICKS_A_SECOND: usize = 50;
-pub const TICK_SAMPLES: usize = SAMPLE_RATE / TICKS_A_SECOND;
+/// The rate of Whisper's encoder, so that a frame is one of its positions.
+pub const FRAMES_A_SECOND: usize = 50;
+pub const FRAME_SAMPLES: usize = SAMPLE_RATE / FRAMES_A_SECOND;
 
 /// Speech dips between syllables within any stretch this long, and the dip shows the background.
-const BLOCK_TICKS: usize = 3 * TICKS_A_SECOND;
+const BLOCK_FRAMES: usize = 3 * FRAMES_A_SECOND;
 /// 4 dB, which the level of a hiss or a hum does not vary by.
 const ABOVE_BACKGROUND: f32 = 2.5;
 /// -70 dB of full scale.
@@ -17,38 +18,38 @@ const FAINTEST: f32 = 1e-7;
 /// The coefficients of one-pole low-pass filters at about 3 kHz and 250 Hz.
 const VOICE_BAND: [f32; 2] = [0.7, 0.1];
 
-pub struct Tick {
+pub struct AudioFrame {
     /// From the start of the video.
     pub number: usize,
-    pub samples: [f32; TICK_SAMPLES],
+    pub samples: [f32; FRAME_SAMPLES],
     /// The mean square in the voice's band.
     pub power: f32,
     /// It stands out from the background, so it could be speech.
     pub is_active: bool,
 }
 
-impl Tick {
+impl AudioFrame {
     pub fn time(&self) -> f64 {
-        self.number as f64 / TICKS_A_SECOND as f64
+        self.number as f64 / FRAMES_A_SECOND as f64
     }
 }
 
-pub fn count_active(ticks: &[Tick]) -> usize {
-    ticks.iter().filter(|tick| tick.is_active).count()
+pub fn count_active(frames: &[AudioFrame]) -> usize {
+    frames.iter().filter(|frame| frame.is_active).count()
 }
 
-/// The active ticks of a source, and those within `margin` of one.
-pub struct Ticks<Source> {
+/// The active frames of a source, and those within `margin` of one.
+pub struct VoiceDetector<Source> {
     read: Source,
     margin: usize,
     filters: [f32; 2],
     background: f32,
     count: usize,
-    ahead: VecDeque<Tick>,
+    ahead: VecDeque<AudioFrame>,
     last_active: Option<usize>,
 }
 
-impl<Source: FnMut(usize) -> Vec<f32>> Ticks<Source> {
+impl<Source: FnMut(usize) -> Vec<f32>> VoiceDetector<Source> {
     /// `read` gives as many samples as it is asked for, or fewer at the end.
     pub fn new(read: Source, margin: usize) -> Self {
         let (filters, ahead) = Default::default();
@@ -56,18 +57,18 @@ impl<Source: FnMut(usize) -> Vec<f32>> Ticks<Source> {
     }
 
     fn read_block(&mut self) -> bool {
-        let samples = (self.read)(BLOCK_TICKS * TICK_SAMPLES);
-        let (block, _) = samples.as_chunks::<TICK_SAMPLES>();
+        let samples = (self.read)(BLOCK_FRAMES * FRAME_SAMPLES);
+        let (block, _) = samples.as_chunks::<FRAME_SAMPLES>();
         let powers: Vec<f32> = block.iter().map(|samples| self.power_of(samples)).collect();
         let smooth = |at: usize| {
             let near = &powers[at.saturating_sub(1)..powers.len().min(at + 2)];
             near.iter().sum::<f32>() / near.len() as f32
         };
         // The last block may be too short to have a dip of its own.
-        let known = if block.len() < BLOCK_TICKS { self.background } else { f32::MAX };
+        let known = if block.len() < BLOCK_FRAMES { self.background } else { f32::MAX };
         self.background = (0..block.len()).map(smooth).fold(known, f32::min);
         let threshold = (self.background * ABOVE_BACKGROUND).max(FAINTEST);
-        self.ahead.extend(block.iter().enumerate().map(|(at, &samples)| Tick {
+        self.ahead.extend(block.iter().enumerate().map(|(at, &samples)| AudioFrame {
             number: self.count + at,
             samples,
             power: powers[at],
@@ -90,19 +91,19 @@ impl<Source: FnMut(usize) -> Vec<f32>> Ticks<Source> {
     }
 }
 
-impl<Source: FnMut(usize) -> Vec<f32>> Iterator for Ticks<Source> {
-    type Item = Tick;
+impl<Source: FnMut(usize) -> Vec<f32>> Iterator for VoiceDetector<Source> {
+    type Item = AudioFrame;
 
-    fn next(&mut self) -> Option<Tick> {
+    fn next(&mut self) -> Option<AudioFrame> {
         loop {
             while self.ahead.len() <= self.margin && self.read_block() {}
-            let tick = self.ahead.pop_front()?;
-            if tick.is_active {
-                self.last_active = Some(tick.number);
+            let frame = self.ahead.pop_front()?;
+            if frame.is_active {
+                self.last_active = Some(frame.number);
             }
-            let follows = self.last_active.is_some_and(|last| tick.number - last <= self.margin);
-            if follows || self.ahead.iter().take(self.margin).any(|tick| tick.is_active) {
-                return Some(tick);
+            let follows = self.last_active.is_some_and(|last| frame.number - last <= self.margin);
+            if follows || self.ahead.iter().take(self.margin).any(|frame| frame.is_active) {
+                return Some(frame);
             }
         }
     }

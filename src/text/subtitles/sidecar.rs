@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use super::LanguageTag;
 use crate::base::cache::lock;
+use crate::text::LanguageTag;
 
 const EXTENSIONS: [&str; 4] = ["srt", "vtt", "ass", "ssa"];
 

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Cue, Parsed, markup};
+use super::markup;
+use super::parsed::Parsed;
 use crate::base::clock;
+use crate::text::Cue;
 
 /// Machine translation leaves spaces and wide punctuation in the times, and some converters put a
 /// colon before the milliseconds.

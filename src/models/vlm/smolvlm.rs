@@ -6,15 +6,12 @@ use serde::Deserialize;
 use tokenizers::Tokenizer;
 use tract_onnx::prelude::Tensor;
 
-use super::chat::{Reply, Tokens};
-use super::graph::{Graph, Network, Precision, on_all_cores, values};
-use super::hub::ModelFiles;
 use super::llama::{Llama, LlamaConfig};
-use super::tower::{Merging, Tower};
-use super::weights::{WEIGHTS_FILE, Weights};
 use crate::media;
-
-pub const EMBEDDED_VLM: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
+use crate::models::chat::{Reply, Tokens};
+use crate::models::encoder::tower::{Merging, Tower};
+use crate::models::hub::ModelFiles;
+use crate::nn::{Graph, Network, Precision, on_all_cores, values};
 
 /// Attention's memory grows with the square of the prompt, and the model is lost long before this.
 const MAX_PROMPT_TOKENS: usize = 2048;
@@ -30,56 +27,58 @@ struct Config {
 pub struct SmolVlm {
     tower: Tower,
     scale_factor: usize,
-    eyes: Network,
+    vision: Network,
     connector: Network,
     decoder: Llama,
     tokenizer: Tokenizer,
 }
 
 /// A picture as tokens that the decoder can read.
-pub struct Sight(Vec<f32>);
+pub struct ImageFeatures(Vec<f32>);
 
 impl SmolVlm {
-    pub fn load(files: &ModelFiles) -> Result<Self> {
-        Self::load_with(files, Precision::Int8)
-    }
-
-    /// `precision` is that of the eyes, which are most of the work.
-    pub(super) fn load_with(files: &ModelFiles, precision: Precision) -> Result<Self> {
+    /// `precision` is that of the vision tower, which is most of the work.
+    pub fn load(files: &ModelFiles, precision: Precision) -> Result<Self> {
         let Config { scale_factor, vision_config: tower, text_config } =
             files.json("config.json")?;
         let tokenizer = files.tokenizer()?;
-        let weights = Weights::open(&files.get(WEIGHTS_FILE)?)?;
+        let weights = files.weights()?;
         let build_vision = || -> Result<_> {
-            let mut eyes = Graph::new(&weights).with_precision(precision);
+            let mut vision = Graph::new(&weights).with_precision(precision);
             // The connector needs every patch in its place.
-            let states = tower.see(&mut eyes, "model.vision_model", Merging::NONE)?.states;
+            let states =
+                tower.encode_patches(&mut vision, "model.vision_model", Merging::NONE)?.states;
             let mut connector = Graph::new(&weights);
             let count = (tower.patches_per_side() / scale_factor).pow(2);
             let squares = connector
                 .input(&[count.into(), (tower.hidden_size * scale_factor.pow(2)).into()])?;
             let tokens = connector
                 .linear_without_bias(squares, "model.connector.modality_projection.proj")?;
-            Ok((eyes.finish(&[states])?, connector.finish(&[tokens])?))
+            Ok((vision.finish(&[states])?, connector.finish(&[tokens])?))
         };
-        let (vision, decoder) = rayon::join(build_vision, || Llama::new(text_config, &weights));
-        let (eyes, connector) = vision?;
-        Ok(Self { tower, scale_factor, eyes, connector, decoder: decoder?, tokenizer })
+        let (built, decoder) = rayon::join(build_vision, || Llama::new(text_config, &weights));
+        let (vision, connector) = built?;
+        Ok(Self { tower, scale_factor, vision, connector, decoder: decoder?, tokenizer })
     }
 
-    pub fn look(&self, picture: &RgbImage) -> Result<Sight> {
+    pub fn encode_image(&self, picture: &RgbImage) -> Result<ImageFeatures> {
         let side = self.tower.image_size as u32;
         let patches = self.tower.patches(&media::resize(picture, side, side)?)?;
         on_all_cores(|| {
-            let states = self.eyes.run([patches])?;
+            let states = self.vision.run([patches])?;
             let tokens = self.connector.run([self.gather_squares(values(&states[0])?)?])?;
-            Ok(Sight(values(&tokens[0])?.to_vec()))
+            Ok(ImageFeatures(values(&tokens[0])?.to_vec()))
         })
     }
 
     /// Decodes greedily, so the same picture and prompt always give the same reply.
-    pub fn answer(&self, sight: &Sight, prompt: &str, max_tokens: usize) -> Result<Reply> {
-        let mut embedded = self.conversation(sight, prompt)?;
+    pub fn answer(
+        &self,
+        features: &ImageFeatures,
+        prompt: &str,
+        max_tokens: usize,
+    ) -> Result<Reply> {
+        let mut embedded = self.conversation(features, prompt)?;
         let input = embedded.len() / self.decoder.config.hidden_size;
         let limit = MAX_PROMPT_TOKENS.min(self.decoder.config.max_position_embeddings);
         ensure!(
@@ -109,7 +108,7 @@ impl SmolVlm {
     }
 
     /// The model's chat template for one user message, embedded.
-    fn conversation(&self, sight: &Sight, prompt: &str) -> Result<Vec<f32>> {
+    fn conversation(&self, features: &ImageFeatures, prompt: &str) -> Result<Vec<f32>> {
         let around = vec![self.special("<fake_token_around_image>")?];
         let before = [
             vec![self.special("<|im_start|>")?],
@@ -125,7 +124,7 @@ impl SmolVlm {
         ];
         Ok([
             self.decoder.embed(&before.concat())?,
-            sight.0.clone(),
+            features.0.clone(),
             self.decoder.embed(&after.concat())?,
         ]
         .concat())

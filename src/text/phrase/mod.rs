@@ -12,7 +12,7 @@ use regex::{Regex, RegexBuilder};
 use unicode_normalization::UnicodeNormalization;
 
 use self::folding::{Folded, Leniency};
-use crate::subtitles::Cue;
+use crate::text::Cue;
 
 pub const MAX_PATTERN_BYTES: usize = 10_000;
 pub const MAX_COMPILED_BYTES: usize = 4 << 20;

@@ -11,6 +11,7 @@ use tract_onnx::tract_core::ops::einsum::EinSum;
 use tract_onnx::tract_core::ops::nn::{self, RmsNorm, Softmax, SoftmaxKind};
 use tract_onnx::tract_core::ops::{binary::TypedBinOp, math};
 
+use super::int8;
 use super::weights::Weights;
 
 /// The output of a layer.
@@ -20,13 +21,14 @@ pub type Wire = OutletId;
 pub enum Precision {
     /// Floats throughout, on tract's own kernels.
     Exact,
-    /// Named linear layers multiply in eight bits. The rest stays in floats.
+    /// Named linear layers multiply in int8. The rest stays in floats.
     Int8,
 }
 
 pub struct Graph<'a> {
     model: TypedModel,
     precision: Precision,
+    /// Put off until the graph is finished, when all cores can share them.
     preparations: Vec<Box<dyn FnOnce() + Send>>,
     pub weights: &'a Weights,
 }
@@ -159,16 +161,13 @@ impl<'a> Graph<'a> {
         self.wire(op, &[a, b])
     }
 
-    /// Puts work off until the graph is finished, when all cores can share it.
-    pub(super) fn prepare_later(&mut self, work: impl FnOnce() + Send + 'static) {
-        self.preparations.push(Box::new(work));
+    fn int8_linear(&mut self, x: Wire, name: &str, bias: Option<Tensor>) -> Result<Wire> {
+        let (operator, quantise) = int8::linear(self.weights, name, bias, &self.shape(x)?)?;
+        self.preparations.push(quantise);
+        self.wire(operator, &[x])
     }
 
-    pub(super) fn wire(
-        &mut self,
-        op: impl Into<Box<dyn TypedOp>>,
-        inputs: &[Wire],
-    ) -> Result<Wire> {
+    pub fn wire(&mut self, op: impl Into<Box<dyn TypedOp>>, inputs: &[Wire]) -> Result<Wire> {
         Ok(self.model.wire_node(self.next_name(), op, inputs)?[0])
     }
 
@@ -190,8 +189,4 @@ impl Network {
 /// Spreads the matrix products of `work` over all cores, for a single input that someone waits on.
 pub fn on_all_cores<T>(work: impl FnOnce() -> T) -> T {
     multithread_tract_scope(Executor::RayonGlobal, work)
-}
-
-pub fn values(tensor: &Tensor) -> Result<&[f32]> {
-    tensor.try_as_plain_ram()?.as_slice()
 }

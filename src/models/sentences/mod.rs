@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use tokenizers::Tokenizer;
 use tract_onnx::prelude::*;
 
-use super::graph::values;
-use super::hub::ModelFiles;
 use crate::base::vector;
+use crate::models::hub::ModelFiles;
+use crate::nn::values;
 
 pub const SENTENCE_ENCODER: &str = "Xenova/all-MiniLM-L6-v2";
 

@@ -3,8 +3,8 @@
 //! FFmpeg's own readers drop cues from ordinary files without failing, so files are parsed here.
 
 mod ass;
-mod language;
 mod markup;
+mod parsed;
 mod rolling;
 mod sidecar;
 mod timed_lines;
@@ -14,32 +14,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
-use serde::Serialize;
 
-pub use language::LanguageTag;
 pub use sidecar::Sidecars;
 
 use crate::base::text::{self, counted};
 use crate::base::{Events, clock};
 use crate::media::read_subtitle_stream;
+use crate::text::Cue;
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
-
-/// Text on screen from `start` to `end`, in seconds from the first displayed frame.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Cue {
-    pub start: f64,
-    pub end: f64,
-    pub text: String,
-}
-
-/// What a format's parser found.
-#[derive(Default)]
-struct Parsed {
-    cues: Vec<Cue>,
-    /// Where each cue whose times cannot be read begins.
-    skipped_lines: Vec<usize>,
-}
 
 /// Reads an SRT, WebVTT or ASS file. The content decides which, whatever the file's `name`.
 pub fn parse(

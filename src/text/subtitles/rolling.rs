@@ -1,6 +1,6 @@
 //! Automatic captions scroll: each cue repeats the lines above before it adds a new one.
 
-use super::Cue;
+use crate::text::Cue;
 
 /// Cues that scroll follow each other without a pause, and YouTube's have one of 10 ms between.
 const MOMENT: f64 = 0.05;

@@ -1,4 +1,4 @@
-//! A publisher's safetensors file, mapped and read tensor by tensor.
+//! A publisher's safetensors, in one file or in shards, mapped and read tensor by tensor as f32.
 
 use std::fs::File;
 use std::ops::Range;
@@ -13,18 +13,24 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensors};
 use tract_onnx::prelude::Tensor;
 
-pub const WEIGHTS_FILE: &str = "model.safetensors";
+use crate::base::Fingerprint;
 
 #[derive(Clone)]
 pub struct Weights {
+    /// What stands for all the shards in messages.
+    path: PathBuf,
+    shards: Arc<[Shard]>,
+}
+
+struct Shard {
     path: PathBuf,
     map: Arc<Mmap>,
     data_start: usize,
-    metadata: Arc<Metadata>,
+    metadata: Metadata,
 }
 
-impl Weights {
-    pub fn open(path: &Path) -> Result<Self> {
+impl Shard {
+    fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
         // SAFETY: a mapped file must not change. The hub's blobs are named by their content and
         // never rewritten; a model folder must be left alone while it is in use.
@@ -37,7 +43,30 @@ impl Weights {
             )
         })?;
         let data_start = size_of::<u64>() + header_length;
-        Ok(Self { path: path.to_owned(), map: map.into(), data_start, metadata: metadata.into() })
+        Ok(Self { path: path.to_owned(), map: map.into(), data_start, metadata })
+    }
+}
+
+impl Weights {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::open_shards(path, &[path.to_owned()])
+    }
+
+    /// `index` is the file that lists them.
+    pub fn open_shards(index: &Path, shards: &[PathBuf]) -> Result<Self> {
+        let shards = shards.iter().map(|path| Shard::open(path)).collect::<Result<_>>()?;
+        Ok(Self { path: index.to_owned(), shards })
+    }
+
+    /// Indexes store it, so that of a single file must stay the file's own.
+    pub fn fingerprint(&self) -> Result<Fingerprint> {
+        let prints = self.shards.iter().map(|shard| Fingerprint::of_file(&shard.path));
+        Ok(match &prints.collect::<Result<Vec<_>, _>>()?[..] {
+            [only] => *only,
+            all => Fingerprint::of_bytes(
+                all.iter().map(|print| print.to_string()).collect::<String>().as_bytes(),
+            ),
+        })
     }
 
     pub fn tensor(&self, name: &str) -> Result<Tensor> {
@@ -64,19 +93,17 @@ impl Weights {
     }
 
     fn find(&self, name: &str) -> Result<Stored> {
-        let TensorInfo { dtype, shape, data_offsets: (start, end) } =
-            self.metadata.info(name).cloned().with_context(|| {
-                format!(
-                    "{} is not the kind of model expected: it has no {name}",
-                    self.path.display()
-                )
-            })?;
+        let found = self.shards.iter().find_map(|shard| Some((shard, shard.metadata.info(name)?)));
+        let (shard, info) = found.with_context(|| {
+            format!("{} is not the kind of model expected: it has no {name}", self.path.display())
+        })?;
+        let TensorInfo { dtype, shape, data_offsets: (start, end) } = info.clone();
         ensure!(
             matches!(dtype, Dtype::F32 | Dtype::F16 | Dtype::BF16),
             "weights of type {dtype} are not supported; use the model's float version"
         );
-        let bytes = self.data_start + start..self.data_start + end;
-        Ok(Stored { map: Arc::clone(&self.map), dtype, shape, bytes })
+        let bytes = shard.data_start + start..shard.data_start + end;
+        Ok(Stored { map: Arc::clone(&shard.map), dtype, shape, bytes })
     }
 }
 

@@ -1,7 +1,9 @@
 //! SubStation Alpha, in its SSA and ASS versions.
 
-use super::{Cue, Parsed, markup};
+use super::markup;
+use super::parsed::Parsed;
 use crate::base::clock;
+use crate::text::Cue;
 
 const USUAL_COLUMNS: &str =
     "Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text";

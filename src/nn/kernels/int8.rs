@@ -1,4 +1,4 @@
-//! A linear layer whose products are taken in eight bits.
+//! A linear layer whose products are taken in int8.
 //!
 //! Each row of weights has its own scale, and each token its own scale and zero, found as it comes.
 

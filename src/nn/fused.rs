@@ -1,16 +1,15 @@
-//! The layers of a [`Graph`] that run on our own kernels.
+//! The layers of a [`Graph`] that are one fused kernel each: layer norm, GELU, attention and token
+//! merging.
 
-use std::sync::{Arc, LazyLock};
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tract_onnx::prelude::{TValue, Tensor, tvec};
 use tract_onnx::tract_core::internal::{DimLike, IntoTensor};
 
-use super::graph::{Graph, Wire, values};
+use super::graph::{Graph, Wire};
 use super::kernels::attention::Attention;
-use super::kernels::int8::Int8Layer;
 use super::kernels::{merging, rows};
 use super::operator::Operator;
+use super::tensor::{edit, values};
 
 /// Tokens, and how many patches each one stands for once some have been merged.
 #[derive(Clone, Copy)]
@@ -20,32 +19,6 @@ pub struct Tokens {
 }
 
 impl Graph<'_> {
-    pub(super) fn int8_linear(
-        &mut self,
-        x: Wire,
-        name: &str,
-        bias: Option<Tensor>,
-    ) -> Result<Wire> {
-        let matrix = self.weights.matrix(&format!("{name}.weight"))?;
-        let (shape, [outputs, inputs]) = (self.shape(x)?, matrix.shape());
-        let bias = bias.as_ref().map(values).transpose()?.map_or(vec![0.0; outputs], Vec::from);
-        ensure!(
-            shape[1].to_usize()? == inputs && bias.len() == outputs,
-            "the weights {name} do not have the size that config.json gives them"
-        );
-        let layer =
-            Arc::new(LazyLock::new(move || Int8Layer::new(inputs, bias, |row| matrix.row(row))));
-        let unprepared = Arc::clone(&layer);
-        self.prepare_later(move || _ = LazyLock::force(&unprepared));
-        let shapes = vec![tvec![shape[0].clone(), outputs.into()]];
-        let operator = Operator::new("Int8Linear", shapes, move |inputs| {
-            let mut results = Tensor::zero::<f32>(&[inputs[0].shape()[0], outputs])?;
-            edit(&mut results, |results| layer.apply(values(&inputs[0])?, results))??;
-            Ok(tvec![results])
-        });
-        self.wire(operator, &[x])
-    }
-
     pub fn layer_norm(&mut self, x: Wire, name: &str, epsilon: f32) -> Result<Wire> {
         let vector = |part| -> Result<Vec<f32>> {
             Ok(values(&self.weights.tensor(&format!("{name}.{part}"))?)?.into())
@@ -131,8 +104,4 @@ impl Graph<'_> {
         });
         self.wire(operator, &[x])
     }
-}
-
-fn edit<T>(tensor: &mut Tensor, change: impl FnOnce(&mut [f32]) -> T) -> Result<T> {
-    Ok(change(tensor.try_as_plain_ram_mut()?.as_slice_mut()?))
 }

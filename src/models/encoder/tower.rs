@@ -1,4 +1,4 @@
-//! SigLIP's transformer, which is its text tower, its vision tower and SmolVLM's eyes.
+//! SigLIP's transformer, which is its text tower, its vision tower and SmolVLM's.
 
 use anyhow::{Result, ensure};
 use image::RgbImage;
@@ -6,24 +6,23 @@ use serde::Deserialize;
 use tract_onnx::prelude::Tensor;
 use tract_onnx::tract_core::internal::DimLike;
 
-use super::graph::{Graph, Wire};
-use super::quick::Tokens;
+use crate::nn::{Graph, Tokens, Wire};
 
-/// How a picture's tokens are thinned out on their way through the layers.
+/// A schedule of token merging: how a picture's tokens are thinned out, layer by layer.
 #[derive(Clone, Copy)]
 pub struct Merging {
     /// The share of them that comes out of the last layer.
     pub left: f32,
     /// At 1 every layer merges as many; above, the early layers merge more.
-    pub haste: f32,
+    pub exponent: f32,
 }
 
 impl Merging {
-    pub const NONE: Self = Self { left: 1.0, haste: 1.0 };
+    pub const NONE: Self = Self { left: 1.0, exponent: 1.0 };
 
     /// `depth` is the share of the layers that lies behind.
     fn tokens_left(self, count: usize, depth: f32) -> usize {
-        let share = self.left + (1.0 - self.left) * (1.0 - depth).powf(self.haste);
+        let share = self.left + (1.0 - self.left) * (1.0 - depth).powf(self.exponent);
         (count as f32 * share).round() as usize
     }
 }
@@ -80,7 +79,12 @@ impl Tower {
     }
 
     /// Adds an input for [`Self::patches`] and returns the patches' states.
-    pub fn see(&self, graph: &mut Graph<'_>, name: &str, merging: Merging) -> Result<Tokens> {
+    pub fn encode_patches(
+        &self,
+        graph: &mut Graph<'_>,
+        name: &str,
+        merging: Merging,
+    ) -> Result<Tokens> {
         let (count, width) = (self.patches_per_side().pow(2), self.patch_size.pow(2) * 3);
         let patches = graph.input(&[count.into(), width.into()])?;
         let tensor =

@@ -1,11 +1,10 @@
-//! A Llama decoder with a key-value cache: the language half of SmolVLM.
+//! A Llama decoder with a KV cache: the language half of SmolVLM.
 
 use anyhow::Result;
 use serde::Deserialize;
 use tract_onnx::prelude::{TDim, Tensor};
 
-use super::graph::{Graph, Network, Wire, values};
-use super::weights::Weights;
+use crate::nn::{Graph, Network, Weights, Wire, values};
 
 const PREFIX: &str = "model.text_model";
 
@@ -28,7 +27,7 @@ pub struct Llama {
 }
 
 /// The keys and values of the tokens read so far, two tensors a layer.
-pub struct Cache {
+pub struct KvCache {
     length: usize,
     tensors: Vec<Tensor>,
 }
@@ -69,14 +68,14 @@ impl Llama {
         self.weights.rows(&format!("{PREFIX}.embed_tokens.weight"), ids)
     }
 
-    pub fn empty_cache(&self) -> Result<Cache> {
+    pub fn empty_cache(&self) -> Result<KvCache> {
         let empty =
             Tensor::zero::<f32>(&[0, self.config.num_key_value_heads, self.config.head_dim])?;
-        Ok(Cache { length: 0, tensors: vec![empty; 2 * self.config.num_hidden_layers] })
+        Ok(KvCache { length: 0, tensors: vec![empty; 2 * self.config.num_hidden_layers] })
     }
 
     /// Reads embedded tokens and returns the logits of the one that follows.
-    pub fn read(&self, embedded: &[f32], cache: &mut Cache) -> Result<Vec<f32>> {
+    pub fn read(&self, embedded: &[f32], cache: &mut KvCache) -> Result<Vec<f32>> {
         let LlamaConfig { hidden_size, head_dim, rope_theta, .. } = self.config;
         let new = embedded.len() / hidden_size;
         let (past, total, half) = (cache.length, cache.length + new, head_dim / 2);
@@ -99,13 +98,13 @@ impl Llama {
         ];
         let mut outputs = self.network.run(inputs.into_iter().chain(cache.tensors.drain(..)))?;
         let logits = outputs.split_off(2 * self.config.num_hidden_layers);
-        *cache = Cache { length: total, tensors: outputs };
+        *cache = KvCache { length: total, tensors: outputs };
         Ok(values(&logits[0])?.to_vec())
     }
 }
 
 impl LlamaConfig {
-    /// Grouped-query attention. Adds the layer's cache as inputs, and its extension to `caches`.
+    /// Grouped-query attention. Adds the layer's KV cache as inputs, and its extension to `caches`.
     fn attend(
         &self,
         graph: &mut Graph<'_>,

@@ -1,0 +1,15 @@
+//! Networks on tract: graphs, weights, int8 layers and their kernels. It knows no model.
+
+mod fused;
+mod graph;
+mod int8;
+mod kernels;
+mod operator;
+mod tensor;
+mod weights;
+
+pub use fused::Tokens;
+pub use graph::{Graph, Network, Precision, Wire, on_all_cores};
+pub use operator::Operator;
+pub use tensor::values;
+pub use weights::Weights;

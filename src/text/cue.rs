@@ -1,0 +1,11 @@
+//! The unit of timed text.
+
+use serde::Serialize;
+
+/// Text on screen from `start` to `end`, in seconds from the first displayed frame.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Cue {
+    pub start: f64,
+    pub end: f64,
+    pub text: String,
+}

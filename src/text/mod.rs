@@ -1,0 +1,9 @@
+//! Timed text: reading subtitles, and finding phrases in them.
+
+mod cue;
+mod language;
+pub mod phrase;
+pub mod subtitles;
+
+pub use cue::Cue;
+pub use language::LanguageTag;
