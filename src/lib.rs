@@ -28,6 +28,8 @@ mod index;
 
 mod indexer;
 
+mod query;
+
 mod api;
 
 mod sandbox;
@@ -38,7 +40,7 @@ mod agent;
 
 mod eval;
 
-mod collection;
+mod export;
 
 mod report;
 

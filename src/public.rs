@@ -7,9 +7,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::agent::{self, AgentSettings};
-use crate::api::{Answer, Footage, ModelChoice, Models};
+use crate::api::{Answer, ModelChoice, Models};
 use crate::base::{Event, Events};
 use crate::indexer::{self, IndexOptions, Policy};
+use crate::query::Footage;
 use crate::sandbox::Language;
 use crate::session::{self, CustomFunction, Script, Settings};
 

@@ -4,8 +4,8 @@ use anyhow::{Error, Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::signature::Signature;
-use super::values::Span;
 use crate::base::text::abbreviate;
+use crate::query::Span;
 
 pub struct Args<'a> {
     pub(super) signature: &'a Signature,

@@ -1,20 +1,18 @@
-//! Choosing frames and clips. Nothing here decodes anything.
+//! Choosing frames and clips.
 
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Call;
 use super::args::{Args, one_or_many};
+use super::call::Call;
 use super::structure::{id_in, shot_id};
-use super::values::{Frame, Span};
 use crate::media::Region;
+use crate::query::{Frame, Span, Zoom, thin_out};
 
 pub(super) const MAX_FRAMES: usize = 10_000;
 /// How many frames stand for a clip.
 const CLIP_FRAMES: usize = 8;
-/// The most of a long shot that `zoom` takes around a time.
-const PIECE_SECONDS: f64 = 30.0;
 
 pub fn get_frame_at(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let time = args.number("time")?;
@@ -32,22 +30,7 @@ pub fn get_clip(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 }
 
 pub fn get_overview(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (layout, count) = (call.footage.layout()?, args.count("n", MAX_FRAMES)?);
-    let reach = layout.whole().duration() / count as f64 / 2.0;
-    // Where a part has no keyframe of its own, as inside a long shot, its middle serves.
-    let representative = |middle: Frame| {
-        let shots = layout.shot_at(middle.time - reach)..=layout.shot_at(middle.time + reach);
-        let distance = |frame: &Frame| (frame.time - middle.time).abs();
-        let keyframes =
-            shots.map(|shot| layout.shot_keyframe(shot)).filter(|frame| distance(frame) < reach);
-        keyframes.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(middle)
-    };
-    Ok(layout
-        .whole()
-        .frames(count)
-        .into_iter()
-        .map(|middle| json!(representative(middle)))
-        .collect())
+    Ok(json!(call.footage.layout()?.overview(args.count("n", MAX_FRAMES)?)))
 }
 
 pub fn sample(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
@@ -74,25 +57,19 @@ pub fn sample(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
             .map(|id| layout.scene_keyframe(id))
             .collect(),
         "cluster" => {
-            let clusters = layout.clusters();
             let each = if args.get("ids").is_null() { 1 } else { usize::MAX };
-            let scenes = ids("cluster_id", clusters.len())?
-                .into_iter()
-                .flat_map(|id| clusters[id].iter().take(each));
-            scenes.take(MAX_FRAMES + 1).map(|&scene| layout.scene_keyframe(scene)).collect()
+            let ids = ids("cluster_id", layout.cluster_count())?;
+            layout.cluster_keyframes(ids, each).take(MAX_FRAMES + 1).collect()
         }
         _ => return Err(args.mismatch("level", "\"shots\", \"scenes\" or \"clusters\"")),
     };
-    let count = if args.get("n").is_null() {
-        frames.len()
-    } else {
-        args.count("n", usize::MAX)?.min(frames.len())
-    };
+    let count = if args.get("n").is_null() { usize::MAX } else { args.count("n", usize::MAX)? };
+    let frames = thin_out(&frames, count);
     ensure!(
-        count <= MAX_FRAMES,
+        frames.len() <= MAX_FRAMES,
         "that is past the limit of {MAX_FRAMES} frames; give `ids` or `n`"
     );
-    Ok((0..count).map(|part| json!(frames[(2 * part + 1) * frames.len() / (2 * count)])).collect())
+    Ok(json!(frames))
 }
 
 pub fn sample_shot(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
@@ -110,30 +87,16 @@ pub fn zoom(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         value.as_f64().filter(|&s| s >= 0.0)
     })?;
     let (layout, count) = (call.footage.layout()?, args.count("n", MAX_FRAMES)?);
-    let is_moment = target.start == target.end;
     let best_time =
         args.get("target")["time"].as_f64().filter(|_| args.get("target").get("score").is_some());
-    let span = match best_time.or(is_moment.then_some(target.start)) {
-        Some(time) if count == 1 => (time, time).into(),
-        _ if is_moment && context == 0.0 => {
-            let time = clamp(call, target)?.start;
-            let around =
-                Span { start: time - PIECE_SECONDS / 2.0, end: time + PIECE_SECONDS / 2.0 };
-            around.clamp_to(layout.shot_span(layout.shot_at(time)))
-        }
-        _ => Span { start: target.start - context, end: target.end + context },
-    };
-    Ok(json!(clamp(call, span)?.frames(count)))
+    Ok(json!(layout.zoom(Zoom { target, best_time, context, count }, call)))
 }
 
 pub fn crop(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let values =
         args.read("box", "[x, y, width, height]", |value| <[f64; 4]>::deserialize(value).ok())?;
     let region = Region::try_from(values)?;
-    map_frames(args, |frame| Frame {
-        crop: Some(frame.crop.map_or(region, |outer| region.within(outer))),
-        ..frame
-    })
+    map_frames(args, |frame| frame.cropped(region))
 }
 
 pub fn with_progress_bar(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
@@ -192,15 +155,6 @@ fn required_range(args: &Args<'_>) -> Result<Span> {
     args.number("start").and(args.number("end")).and(args.range()).map(Span::from)
 }
 
-/// The part inside the video. If there is none, the nearest end is probably not what was meant.
 fn clamp(call: &mut Call<'_>, span: Span) -> Result<Span> {
-    let whole = call.footage.layout()?.whole();
-    let clamped = span.clamp_to(whole);
-    if span.start > whole.end || span.end < 0.0 {
-        call.warn(format!(
-            "{} s is outside the video (0 to {} s), so {} s is used",
-            span.start, whole.end, clamped.start
-        ));
-    }
-    Ok(clamped)
+    Ok(call.footage.layout()?.clamp(span, call))
 }

@@ -9,8 +9,8 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::values::Frame;
 use crate::models::chat::{Reply, Tokens};
+use crate::query::Frame;
 
 /// Limits for a whole run. Reused replies count, so that a resumed run stops where a whole one would.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

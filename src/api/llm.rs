@@ -4,11 +4,12 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Call;
 use super::args::Args;
+use super::call::Call;
 use super::ledger::{ModelCall, ModelRole};
 use super::vlm::MAX_PROMPT_BYTES;
 use crate::models::chat::{ChatModel, Message, Prompt, Role};
+use crate::query::Supervisor;
 
 #[derive(Serialize, Deserialize)]
 struct Turn {
@@ -38,7 +39,7 @@ pub fn llm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         let messages: Vec<Message> =
             turns.into_iter().map(|turn| Message::new(turn.role, turn.content)).collect();
         let prompt = Prompt { messages: &messages, pictures: &[], max_tokens };
-        query.reply = call.wait(|| llm.reply(prompt))?;
+        query.reply = <dyn Supervisor>::wait(call, || llm.reply(prompt))?;
     }
     if query.reply.is_truncated {
         call.warn(format!(

@@ -1,19 +1,11 @@
 //! The models behind the functions. None is loaded until a script needs it, and none twice.
 
-use std::sync::Arc;
+use anyhow::{Result, bail};
 
-use anyhow::{Result, bail, ensure};
-
-use super::footage::Footage;
-use super::scoring::Query;
 use crate::base::Events;
-use crate::base::cache::{Lazy, Lru};
-use crate::indexer::fidelity_for;
 use crate::models::chat::{ChatClient, ChatModel, Endpoint};
-use crate::models::{
-    EMBEDDED_VLM, EmbeddedVlm, Encoder, Fidelity, ModelFiles, PictureEncoder, SENTENCE_ENCODER,
-    SentenceEncoder, TextEncoder,
-};
+use crate::models::{EMBEDDED_VLM, EmbeddedVlm};
+use crate::query::Embedder;
 
 #[derive(Clone, Default)]
 pub struct ModelChoice {
@@ -79,12 +71,7 @@ impl Default for Vlm {
 pub struct Models {
     pub llm: Option<ChatClient>,
     pub(super) vlm: Box<dyn ChatModel>,
-    pub(super) texts: Lru<(Arc<Query>, usize)>,
-    pub(super) pictures: Lru<Arc<Query>>,
-    pub(super) sentences: Lru<Arc<[f32]>>,
-    sentence_encoder: Lazy<SentenceEncoder>,
-    encoders: Lru<Arc<Towers>>,
-    events: Events,
+    pub embedder: Embedder,
 }
 
 impl Models {
@@ -96,12 +83,7 @@ impl Models {
         Self {
             llm: choice.llm.map(|endpoint| ChatClient::new(endpoint, events)),
             vlm,
-            texts: Lru::new(512),
-            pictures: Lru::new(20_000),
-            sentences: Lru::new(50_000),
-            sentence_encoder: Lazy::default(),
-            encoders: Lru::new(1),
-            events: events.clone(),
+            embedder: Embedder::new(events),
         }
     }
 
@@ -115,50 +97,5 @@ impl Models {
 
     pub fn is_vlm_embedded(&self) -> bool {
         self.vlm.capacity().is_local
-    }
-
-    pub(super) fn files(&self, name: &str) -> Result<ModelFiles> {
-        ModelFiles::locate(name, &self.events)
-    }
-
-    pub(super) fn sentence_encoder(&self) -> Result<Arc<SentenceEncoder>> {
-        self.sentence_encoder.get_or_make(|| SentenceEncoder::load(&self.files(SENTENCE_ENCODER)?))
-    }
-
-    /// The encoder that made this footage's vectors, and no other.
-    pub(super) fn encoder(&self, footage: &Footage) -> Result<Arc<Towers>> {
-        let (name, index) = (footage.encoder_name(), footage.index());
-        let expected = index.metadata().encoder.weights;
-        let fidelity = fidelity_for(index.metadata().quality);
-        self.encoders.get_or_make(format!("{expected} {fidelity:?}"), || {
-            let encoder = Encoder::open(self.files(name)?)?;
-            ensure!(
-                encoder.fingerprint() == expected,
-                "the weights of {name} are not those that made {}; rebuild it with `probe index --force`",
-                index.path().display()
-            );
-            Ok(Arc::new(Towers { encoder, fidelity, text: Lazy::default(), pictures: Lazy::default() }))
-        })
-    }
-}
-
-pub(super) struct Towers {
-    encoder: Encoder,
-    fidelity: Fidelity,
-    text: Lazy<TextEncoder>,
-    pictures: Lazy<PictureEncoder>,
-}
-
-impl Towers {
-    pub fn for_text(&self) -> Result<Arc<TextEncoder>> {
-        self.text.get_or_make(|| self.encoder.text_encoder(self.fidelity))
-    }
-
-    pub fn for_pictures(&self) -> Result<Arc<PictureEncoder>> {
-        self.pictures.get_or_make(|| self.encoder.picture_encoder(self.fidelity))
-    }
-
-    pub fn picture_side(&self) -> u32 {
-        self.encoder.picture_side()
     }
 }

@@ -3,45 +3,29 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::Call;
 use super::args::{Args, whole};
-use super::footage::{Footage, Layout, cluster_count};
-use super::values::{Frame, Span, rounded};
-use crate::base::clock;
+use super::call::Call;
+use super::values::rounded;
+use crate::query::transcript::cues_within;
+use crate::query::{Footage, Layout, Scene, Shot};
 
-const MAX_MOTION_STEPS: f64 = 200_000.0;
+const MAX_MOTION_STEPS: usize = 200_000;
 
 impl Footage {
     /// What `get_video_info` returns.
     pub fn info(&self) -> Result<Value> {
-        let (index, metadata) = (self.index(), self.index().metadata());
-        let (timeline, scenes) = (index.timeline()?, index.scenes()?);
-        let duration = timeline.duration();
-        let frames = if metadata.has_pictures() { timeline.frame_count() } else { 0 };
+        let summary = self.summary()?;
         Ok(json!({
-            "duration": duration,
-            "fps": (frames as f64 / duration * 1e3).round() / 1e3,
-            "width": metadata.facts.width,
-            "height": metadata.facts.height,
-            "n_shots": index.shots()?.len(),
-            "n_scenes": scenes.len(),
-            "n_clusters": cluster_count(scenes),
-            "has_audio": metadata.facts.has_audio,
+            "duration": summary.duration,
+            "fps": (summary.fps * 1e3).round() / 1e3,
+            "width": summary.width,
+            "height": summary.height,
+            "n_shots": summary.shots,
+            "n_scenes": summary.scenes,
+            "n_clusters": summary.clusters,
+            "has_audio": summary.has_audio,
             "subtitle_source": self.subtitle_source(),
         }))
-    }
-
-    /// `[start, end, scene_id, cluster_id]` for each shot: the whole hierarchy in little room.
-    pub fn outline(&self) -> Result<Vec<(f64, f64, usize, u32)>> {
-        if !self.index().metadata().has_pictures() {
-            return Ok(Vec::new());
-        }
-        let layout = self.layout()?;
-        let row = |shot| {
-            let (span, scene) = (layout.shot_span(shot), layout.scene_of(shot));
-            (span.start, span.end, scene, layout.scenes[scene].cluster)
-        };
-        Ok((0..layout.shots.len()).map(row).collect())
     }
 }
 
@@ -50,103 +34,66 @@ pub fn get_video_info(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
 }
 
 pub fn get_shots(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (layout, range) = (call.footage.layout()?, Span::from(args.range()?));
-    let scale = MotionScale::of(&layout);
-    let shots = (0..layout.shots.len()).filter(|&id| layout.shot_span(id).overlaps(range));
-    Ok(shots.map(|id| shot(&layout, &scale, id)).collect())
+    Ok(call.footage.layout()?.shots_within(args.range()?.into()).iter().map(shot_value).collect())
 }
 
 pub fn get_scenes(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
     let layout = call.footage.layout()?;
-    Ok((0..layout.scenes.len()).map(|id| scene(&layout, id)).collect())
+    Ok((0..layout.scenes.len()).map(|id| scene_value(&layout.scene(id))).collect())
 }
 
 pub fn get_clusters(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
-    let layout = call.footage.layout()?;
-    let cluster = |(id, scenes): (usize, Vec<usize>)| {
-        let duration =
-            scenes.iter().map(|&scene| layout.span_of(layout.shots_of(scene)).duration()).sum();
-        let keyframes: Vec<Frame> =
-            scenes.iter().map(|&scene| layout.scene_keyframe(scene)).collect();
-        json!({"cluster_id": id, "scene_ids": scenes, "duration": clock::tidy(duration), "keyframes": keyframes})
-    };
-    Ok(layout.clusters().into_iter().enumerate().map(cluster).collect())
+    let rows = call.footage.layout()?.clusters().into_iter().enumerate().map(|(id, cluster)| {
+        json!({
+            "cluster_id": id,
+            "scene_ids": cluster.scenes,
+            "duration": cluster.duration,
+            "keyframes": cluster.keyframes,
+        })
+    });
+    Ok(rows.collect())
 }
 
 pub fn get_shot_detail(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let layout = call.footage.layout()?;
-    let id = shot_id(&layout, args)?;
-    let mut cues = call.footage.cues()?;
-    cues.retain(|cue| layout.shot_span(id).overlaps((cue.start, cue.end).into()));
-    let mut detail = shot(&layout, &MotionScale::of(&layout), id);
-    detail["frames"] = layout
-        .samples_of(id..id + 1)
-        .map(|sample| json!(Frame::at(layout.sample_time(sample))))
-        .collect();
-    detail["subtitles"] = json!(cues);
+    let shot = layout.describe_shots([shot_id(&layout, args)?]).remove(0);
+    let mut detail = shot_value(&shot);
+    detail["frames"] = json!(layout.embedded_frames(shot.id..shot.id + 1));
+    detail["subtitles"] = json!(cues_within(call.footage.cues()?, shot.span));
     Ok(detail)
 }
 
 pub fn get_motion(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let layout = call.footage.layout()?;
-    let (range, step) =
-        (Span::from(args.range()?).clamp_to(layout.whole()), args.positive("step")?);
-    let steps = clock::tidy(range.duration() / step).ceil();
+    let steps = layout.motion(args.range()?.into(), args.positive("step")?);
     ensure!(
-        steps <= MAX_MOTION_STEPS,
+        steps.len() <= MAX_MOTION_STEPS,
         "that is past the limit of {MAX_MOTION_STEPS} steps; use a larger `step`"
     );
-    let scale = MotionScale::of(&layout);
-    let point = |nth: usize| {
-        let time = |nth: usize| clock::tidy(range.start + nth as f64 * step).min(range.end);
-        let (start, end) = (time(nth), time(nth + 1));
-        let energy = layout.timeline.energy(layout.timeline.frames_between(start, end));
-        json!({"time": start, "motion": scale.motion(energy as f64 / (end - start).max(1e-6))})
-    };
-    Ok((0..steps as usize).map(point).collect())
+    Ok(steps.map(|(time, motion)| json!({"time": time, "motion": rounded(motion)})).collect())
 }
 
-/// Maps bytes a second onto 0 to 1, against the cost of a whole picture of the same video.
-pub(super) struct MotionScale {
-    halfway: f64,
-}
-
-impl MotionScale {
-    /// Motion is 0.5 where change costs as much as this many new pictures a second.
-    const KEYFRAMES_AT_HALF: f64 = 4.0;
-
-    pub fn of(layout: &Layout<'_>) -> Self {
-        Self { halfway: layout.timeline.mean_keyframe_bytes().max(1.0) * Self::KEYFRAMES_AT_HALF }
-    }
-
-    fn motion(&self, energy_rate: f64) -> f64 {
-        rounded(energy_rate / (energy_rate + self.halfway))
-    }
-}
-
-pub(super) fn shot(layout: &Layout<'_>, scale: &MotionScale, id: usize) -> Value {
-    let span = layout.shot_span(id);
+pub(super) fn shot_value(shot: &Shot) -> Value {
     json!({
-        "shot_id": id,
-        "scene_id": layout.scene_of(id),
-        "start": span.start,
-        "end": span.end,
-        "duration": span.duration(),
-        "keyframe": layout.shot_keyframe(id),
-        "motion": scale.motion(layout.shots[id].energy_rate.into()),
+        "shot_id": shot.id,
+        "scene_id": shot.scene,
+        "start": shot.span.start,
+        "end": shot.span.end,
+        "duration": shot.span.duration(),
+        "keyframe": shot.keyframe,
+        "motion": rounded(shot.motion),
     })
 }
 
-pub(super) fn scene(layout: &Layout<'_>, id: usize) -> Value {
-    let span = layout.span_of(layout.shots_of(id));
+pub(super) fn scene_value(scene: &Scene) -> Value {
     json!({
-        "scene_id": id,
-        "cluster_id": layout.scenes[id].cluster,
-        "start": span.start,
-        "end": span.end,
-        "duration": span.duration(),
-        "shot_ids": layout.shots_of(id).collect::<Vec<_>>(),
-        "keyframe": layout.scene_keyframe(id),
+        "scene_id": scene.id,
+        "cluster_id": scene.cluster,
+        "start": scene.span.start,
+        "end": scene.span.end,
+        "duration": scene.span.duration(),
+        "shot_ids": scene.shots.clone().collect::<Vec<_>>(),
+        "keyframe": scene.keyframe,
     })
 }
 

@@ -8,8 +8,10 @@ use serde_json::Value;
 
 use super::answer::{self, Answer};
 use super::args::Args;
+use super::call::Call;
 use super::signature::Signature;
-use super::{Call, appearance, frames, llm, passages, search, structure, transcript, utility, vlm};
+use super::{appearance, frames, llm, search, structure, transcript, utility, vlm};
+use crate::query::SearchOptions;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cost {
@@ -130,13 +132,13 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("tile(frames)", Body::Probe(frames::tile), "one frame: a contact sheet, labelled with times", "It takes up to 64 frames."),
     ]),
     ("Search", Cost::Search, &[
-        ("search_in_shots(query, n=5, start?, end?, alpha?, window=30)", Body::Probe(search::search_in_shots),
+        ("search_in_shots(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_shots),
          "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \
           if that is more, so that a brief event counts. A shot longer than `window` seconds is \
           searched in equal pieces, and a hit's times are its piece's. With a range, only the embedded frames in it count, or the \
           shot's nearest if it has none there. Text past the encoder's length gets a warning."),
-        ("search_in_scenes(query, n=5, start?, end?, alpha?, window=30)", Body::Probe(search::search_in_scenes),
+        ("search_in_scenes(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_scenes),
          "the same for scenes", "They are scored from their shots' embeddings."),
         ("score_frames(query, start?, end?, frames?)", Body::Probe(appearance::score_frames),
          "`time, shot_id, score` for every embedded frame; `score_frames(query, frames)` scores any frames",
@@ -145,13 +147,13 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the cosine of a frame with a frame or a text", "It matches appearance, not identity."),
         ("find_moments(query, k=8)", Body::Probe(appearance::find_moments),
          "`start, end, score, time` of contiguous stretches that match, best first",
-         "A stretch is a run of embedded frames that score at least 0.7 of the best."),
+         "A stretch is a run of embedded frames that score at least a share of the best: 0.7 with SigLIP."),
         ("select_frames(query, k, frames?)", Body::Probe(appearance::select_frames),
          "`k` relevant and diverse frames, in time order",
          "They are the greedy MAP of a determinantal point process, over `frames` or else all embedded frames."),
         ("cluster_frames(frames, k)", Body::Probe(appearance::cluster_frames),
          "the central frames of `k` clusters, in time order", "The clusters come from k-means."),
-        ("search_in_subtitles(query, n=5)", Body::Subtitles(passages::search_in_subtitles),
+        ("search_in_subtitles(query, n=5)", Body::Subtitles(search::search_in_subtitles),
          "passages of the subtitles by meaning, best first: `start, end, text, score`", "Passages do not overlap. The model knows English."),
     ]),
     ("Models", Cost::Model, &[
@@ -211,11 +213,17 @@ pub static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
     let families =
         TABLE.iter().flat_map(|&(_, cost, rows)| rows.iter().map(move |row| (cost, *row)));
     let function = |(cost, (declaration, body, summary, _)): (_, Row)| {
-        let signature = declaration.parse().expect("the table's declarations are valid");
+        let signature =
+            with_defaults(declaration).parse().expect("the table's declarations are valid");
         Function { signature, cost, summary, body }
     };
     families.map(function).collect()
 });
+
+/// Fills in the defaults that scripts share with the other callers of `query`.
+fn with_defaults(declaration: &str) -> String {
+    declaration.replace("{window}", &SearchOptions::default().window.to_string())
+}
 
 impl Function {
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -254,6 +262,7 @@ mod tests {
         for (family, _, rows) in TABLE {
             write!(expected, "\n## {family}\n\n| Function | Returns |\n|---|---|\n").unwrap();
             for (declaration, _, summary, details) in *rows {
+                let declaration = with_defaults(declaration);
                 writeln!(
                     expected,
                     "| `{declaration}` | {} |",

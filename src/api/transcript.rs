@@ -3,68 +3,63 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Call;
 use super::args::Args;
-use super::values::Span;
-use crate::base::clock;
+use super::call::Call;
 use crate::base::text::abbreviate;
+use crate::query::transcript::{Mention, cues_within, digest, matching_cues, mentions};
+use crate::query::{Footage, Span};
 use crate::text::Cue;
-use crate::text::phrase::{self, Transcript};
+use crate::text::phrase::Transcript;
 
 const MAX_MATCHES: usize = 50_000;
-const DIGEST_LINE_CHARACTERS: usize = 200;
 
 pub fn get_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (mut cues, range) = (cues(call, args)?, Span::from(args.range()?));
-    cues.retain(|cue| range.overlaps((cue.start, cue.end).into()));
-    Ok(json!(cues))
+    with_transcript(call.footage, args, |transcript| {
+        Ok(json!(cues_within(transcript.cues(), args.range()?.into())))
+    })
 }
 
 pub fn search_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (cues, pattern) = (cues(call, args)?, phrase::compile(args.text("pattern")?)?);
-    let transcript = Transcript::new(&cues);
-    let mut touched: Vec<usize> = transcript
-        .find(&pattern, || call.check_deadline())?
-        .into_iter()
-        .flat_map(|found| found.cues)
-        .collect();
-    touched.dedup();
-    Ok(touched.into_iter().map(|at| json!(cues[at])).collect())
+    with_transcript(call.footage, args, |transcript| {
+        Ok(json!(matching_cues(transcript, args.text("pattern")?, call)?))
+    })
 }
 
 pub fn find_times(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (cues, pattern) = (cues(call, args)?, phrase::compile(args.text("pattern")?)?);
-    let transcript = Transcript::new(&cues);
-    let found = transcript.find(&pattern, || call.check_deadline())?;
-    ensure!(
-        found.len() <= MAX_MATCHES,
-        "there are more matches than the limit of {MAX_MATCHES}; narrow the pattern"
-    );
-    let describe = |found: phrase::Found<'_>| {
-        let cues = &cues[found.cues];
-        let end = cues.iter().map(|cue| cue.end).fold(0.0, f64::max);
-        json!({"time": cues[0].start, "end": end, "text": found.text, "context": abbreviate(found.context, 1000)})
-    };
-    Ok(found.into_iter().map(describe).collect())
+    with_transcript(call.footage, args, |transcript| {
+        let found = mentions(transcript, args.text("pattern")?, call)?;
+        ensure!(
+            found.len() <= MAX_MATCHES,
+            "there are more matches than the limit of {MAX_MATCHES}; narrow the pattern"
+        );
+        let rows = found.into_iter().map(|Mention { span, text, context, .. }| {
+            let context = abbreviate(context, 1000);
+            json!({"time": span.start, "end": span.end, "text": text, "context": context})
+        });
+        Ok(rows.collect())
+    })
 }
 
 pub fn summarize_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let cues = cues(call, args)?;
-    let count = args.count("max_lines", usize::MAX)?.min(cues.len());
-    let line = |nth: usize| {
-        let group = &cues[nth * cues.len() / count..(nth + 1) * cues.len() / count];
-        let text =
-            group.iter().map(|cue| cue.text.replace('\n', " ")).collect::<Vec<_>>().join(" ");
-        format!("[{}] {}", clock::format(group[0].start), abbreviate(&text, DIGEST_LINE_CHARACTERS))
-    };
-    Ok((0..count).map(line).collect::<Vec<_>>().join("\n").into())
+    with_transcript(call.footage, args, |transcript| {
+        Ok(digest(transcript.cues(), args.count("max_lines", usize::MAX)?).into())
+    })
 }
 
-/// The cues that the script passed first, which may be a selection, or else the video's.
-pub(super) fn cues(call: &Call<'_>, args: &Args<'_>) -> Result<Vec<Cue>> {
-    let Some(given) = args.cues.as_ref().and_then(Value::as_array) else {
-        return call.footage.cues();
-    };
+/// Runs `work` on the cues that the script passed first, which may be a selection, or else on the
+/// video's.
+pub(super) fn with_transcript(
+    footage: &Footage,
+    args: &Args<'_>,
+    work: impl FnOnce(&Transcript) -> Result<Value>,
+) -> Result<Value> {
+    match args.cues.as_ref().and_then(Value::as_array) {
+        Some(given) => work(&Transcript::new(read_cues(given)?)),
+        None => work(footage.transcript()?),
+    }
+}
+
+fn read_cues(given: &[Value]) -> Result<Vec<Cue>> {
     let cue = |value: &Value| {
         let span = Span::from_value(value)?;
         Some(Cue { start: span.start, end: span.end, text: value["text"].as_str()?.to_owned() })

@@ -1,39 +1,14 @@
 //! The values that scripts pass back in. They describe themselves, so they survive the pipe,
 //! `to_json`, a restart and a replay.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::base::clock;
-use crate::media::Region;
-
-/// A moment of the video, decoded only when something looks at it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename = "frame")]
-pub struct Frame {
-    pub time: f64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub crop: Option<Region>,
-    /// A time bar goes beneath it, with these spans highlighted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bar: Option<Vec<[f64; 2]>>,
-    /// It is a contact sheet of these, and its time is the first one's.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub tiles: Vec<Frame>,
-}
+use crate::query::{Frame, Span};
 
 impl Frame {
     pub const MAX_TILES: usize = 64;
     pub const MAX_HIGHLIGHTS: usize = 1000;
-
-    pub fn at(time: f64) -> Self {
-        Self { time: clock::tidy(time), crop: None, bar: None, tiles: Vec::new() }
-    }
-
-    /// Whether it is the video's own picture, whole and with nothing drawn on it.
-    pub fn is_plain(&self) -> bool {
-        self.crop.is_none() && self.bar.is_none() && self.tiles.is_empty()
-    }
 
     pub fn from_value(value: &Value) -> Option<Self> {
         let frame = (value["kind"] == "frame").then(|| Self::deserialize(value).ok())??;
@@ -46,13 +21,6 @@ impl Frame {
             && is_simple(&Self { tiles: Vec::new(), ..frame.clone() });
         is_drawable.then_some(frame)
     }
-}
-
-/// A stretch of the video, in seconds. One whose ends are equal is a moment.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Span {
-    pub start: f64,
-    pub end: f64,
 }
 
 impl Span {
@@ -70,40 +38,6 @@ impl Span {
             time => (time.as_f64()?, time.as_f64()?),
         };
         (start <= end).then_some(Self { start, end })
-    }
-
-    pub fn duration(self) -> f64 {
-        clock::tidy(self.end - self.start)
-    }
-
-    /// Spans hold their start and not their end. A moment overlaps what holds it.
-    pub fn overlaps(self, other: Self) -> bool {
-        let (earlier, later) =
-            if self.start <= other.start { (self, other) } else { (other, self) };
-        later.start < earlier.end || later.start == earlier.start
-    }
-
-    pub fn clamp_to(self, outer: Self) -> Self {
-        Self {
-            start: self.start.clamp(outer.start, outer.end),
-            end: self.end.clamp(outer.start, outer.end),
-        }
-    }
-
-    /// The point `fraction` of the way through.
-    pub fn at(self, fraction: f64) -> f64 {
-        clock::tidy(self.start + (self.end - self.start) * fraction)
-    }
-
-    /// Frames at the middles of `count` equal parts.
-    pub fn frames(self, count: usize) -> Vec<Frame> {
-        (0..count).map(|part| Frame::at(self.at((part as f64 + 0.5) / count as f64))).collect()
-    }
-}
-
-impl From<(f64, f64)> for Span {
-    fn from((start, end): (f64, f64)) -> Self {
-        Self { start, end }
     }
 }
 

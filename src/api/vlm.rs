@@ -6,13 +6,13 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::Call;
 use super::args::{Args, describe};
-use super::footage::Footage;
+use super::call::Call;
 use super::frames::frames_in;
 use super::ledger::{Ledger, ModelCall, ModelRole};
 use super::models::Models;
 use crate::models::chat::{Message, Picture, Prompt, Reply, Role};
+use crate::query::{Footage, Supervisor};
 
 const MAX_FRAMES_A_QUERY: usize = 64;
 const MAX_BATCH: usize = 256;

@@ -8,9 +8,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::agent::AgentSettings;
-use crate::api::{Ability, Budget, ModelChoice, Models, Scoring};
+use crate::api::{Ability, Budget, ModelChoice, Models};
 use crate::base::{Events, text};
 use crate::models::chat::Endpoint;
+use crate::query::Scoring;
 use crate::sandbox::{Language, Limits};
 use crate::session::{Recording, Script, Settings, Task};
 

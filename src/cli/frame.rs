@@ -8,9 +8,9 @@ use image::ImageFormat;
 
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
-use crate::api::Frame;
 use crate::base::clock;
 use crate::media::{Region, encode_jpeg};
+use crate::query::Frame;
 
 #[derive(clap::Args)]
 pub struct Args {

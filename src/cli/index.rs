@@ -10,8 +10,8 @@ use super::index_flags::IndexFlags;
 use super::misuse;
 use crate::base::text::counted;
 use crate::base::{Events, clock};
-use crate::collection::Listing;
 use crate::eval::Shard;
+use crate::indexer::Listing;
 use crate::indexer::{self, IndexOptions, IndexedVideo, Outcome, Policy, SubtitleChoice};
 use crate::text::subtitles::Sidecars;
 

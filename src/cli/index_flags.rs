@@ -7,11 +7,11 @@ use anyhow::Result;
 use encoding_rs::Encoding;
 
 use super::flags::set;
-use crate::api::Footage;
 use crate::base::Events;
 use crate::index::Quality;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
 use crate::models::speech::SpeechModel;
+use crate::query::Footage;
 use crate::text::LanguageTag;
 
 #[derive(clap::Args, Default)]

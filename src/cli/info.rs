@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
 use super::report::deliver;
-use crate::api::Footage;
 use crate::base::clock;
 use crate::base::text::counted;
 use crate::index::FORMAT_VERSION;
+use crate::query::Footage;
 use crate::report;
 
 #[derive(clap::Args)]

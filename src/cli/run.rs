@@ -15,7 +15,7 @@ use crate::agent::{self, AgentSettings};
 use crate::api::Usage;
 use crate::base::clock;
 use crate::base::text::counted;
-use crate::collection::ClipFolder;
+use crate::export::ClipFolder;
 use crate::sandbox::Language;
 use crate::session::{Script, Session, Settings, Summary, task_in_script};
 

@@ -14,8 +14,9 @@ use super::misuse;
 use super::run::{LACKS_A_CLIP, tell_of_clip};
 use crate::base::clock;
 use crate::base::text::abbreviate;
-use crate::collection::{self, ClipFolder, Hit, Kind, Shelf, Skipped, Sought};
+use crate::export::ClipFolder;
 use crate::indexer::SubtitleChoice;
+use crate::query::{Embedder, Kind, Library, LibraryHit, Skipped, Sought};
 
 const MAX_QUERY_BYTES: usize = 1_000;
 const SHOWN_CHARACTERS: usize = 100;
@@ -33,7 +34,7 @@ pub struct Args {
     image: Option<PathBuf>,
     /// Search in one way only
     #[arg(long, value_name = "WAY")]
-    by: Option<Kind>,
+    by: Option<Way>,
     /// How many hits to show
     #[arg(short = 'n', long, value_name = "N", default_value = "10")]
     limit: NonZero<usize>,
@@ -45,6 +46,21 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     index: IndexFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Way {
+    Picture,
+    Subtitles,
+}
+
+impl From<Way> for Kind {
+    fn from(way: Way) -> Self {
+        match way {
+            Way::Picture => Self::Picture,
+            Way::Subtitles => Self::Subtitles,
+        }
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -88,21 +104,22 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
     let example = args.image.as_deref().map(read_picture).transpose()?;
     let sought = match &example {
         Some(picture) => Sought::Picture(picture),
-        None => Sought::Text(args.query.as_deref().unwrap_or_default(), args.by),
+        None => Sought::Text(args.query.as_deref().unwrap_or_default(), args.by.map(Kind::from)),
     };
     let clips = args.save_clips.as_deref().map(ClipFolder::create).transpose()?;
 
-    let mut shelf = Shelf::open(&args.target, &options, &events)?;
-    let hits = collection::search(&mut shelf, &sought, args.limit.get(), &events);
-    report.skipped = std::mem::take(&mut shelf.skipped);
-    let hits = hits?;
-    report.hits = hits.iter().map(|hit| Shown::new(hit, &shelf)).collect();
+    let mut library = Library::open(&args.target, &options, &events)?;
+    report.skipped = std::mem::take(&mut library.skipped);
+    let embedder = Embedder::new(&events);
+    let hits = library.search(sought, args.limit.get(), &embedder, &mut report.skipped, &events)?;
+    report.hits = hits.iter().map(|hit| Shown::new(hit, &library)).collect();
     // Clips come first, since the program ends if the reader of its output goes away.
     if let Some(folder) = &clips {
         for ((nth, hit), shown) in (1..).zip(&hits).zip(&mut report.hits) {
-            let footage = shelf.entries[hit.entry].open();
-            let saved = footage
-                .and_then(|footage| folder.save(nth, &footage, [hit.start, hit.end], &events));
+            let footage = library.entries[hit.entry].open();
+            let saved = footage.and_then(|footage| {
+                folder.save(nth, &footage, [hit.span.start, hit.span.end], &events)
+            });
             shown.clip = tell_of_clip(saved, console);
         }
     }
@@ -119,11 +136,11 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
 }
 
 impl Shown {
-    fn new(hit: &Hit, shelf: &Shelf) -> Self {
+    fn new(hit: &LibraryHit, library: &Library) -> Self {
         Self {
-            video: shelf.entries[hit.entry].name().display().to_string(),
-            start: hit.start,
-            end: hit.end,
+            video: library.entries[hit.entry].name().display().to_string(),
+            start: hit.span.start,
+            end: hit.span.end,
             time: hit.time,
             by: hit.kind,
             score: (f64::from(hit.score) * 1e4).round() / 1e4,

@@ -12,11 +12,12 @@ use super::question::Question;
 use super::results::{ResultsFolder, Row, file_name_for};
 use super::sets::read_cues;
 use crate::agent::{self, AgentSettings};
-use crate::api::{Footage, Models};
+use crate::api::Models;
 use crate::base::cache::lock;
 use crate::base::{Events, text};
 use crate::indexer::{self, IndexOptions, IndexedVideo, Policy};
 use crate::models::chat::ChatClient;
+use crate::query::Footage;
 use crate::session::{Recording, Script, Session, Settings, Task};
 
 pub struct Runner<'a> {

@@ -17,12 +17,14 @@ mod shelf;
 mod shortcuts;
 mod sources;
 mod transcript;
+mod walk;
 mod workers;
 
 pub use build::fidelity_for;
 pub use locate::{IndexedVideo, Outcome, Policy, open_if_current, open_or_build};
 pub use places::existing_index;
 pub use transcript::SubtitleChoice;
+pub use walk::{Listing, videos_under};
 
 use crate::index::Quality;
 use crate::text::LanguageTag;

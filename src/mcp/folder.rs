@@ -8,8 +8,8 @@ use walkdir::WalkDir;
 
 use crate::base::Events;
 use crate::base::text::abbreviate;
-use crate::collection;
 use crate::index::Index;
+use crate::indexer;
 
 pub struct Folder {
     /// With no links in it.
@@ -28,7 +28,7 @@ impl Folder {
     pub fn videos(&self, subfolder: &str, events: &Events) -> Result<Vec<PathBuf>> {
         let start = self.real(&self.root.join(subfolder)).filter(|path| path.is_dir());
         let start = start.with_context(|| self.absent("folder", subfolder))?;
-        let mut videos = collection::videos_under(&start, events)?;
+        let mut videos = indexer::videos_under(&start, events)?;
         videos.retain(|video| self.real(video).is_some());
         Ok(videos)
     }

@@ -13,10 +13,11 @@ use super::progress::Request;
 use super::service::Config;
 use super::tools::{Target, check_frame_count};
 use crate::agent::{self, AgentSettings};
-use crate::api::{Budget, Footage, Frame, frames_in};
+use crate::api::{Budget, frames_in};
 use crate::base::clock;
 use crate::base::text::clip;
 use crate::media::{encode_jpeg, resize};
+use crate::query::{Footage, Frame};
 use crate::sandbox::Cell;
 use crate::session::{CellReport, Entry, Session};
 

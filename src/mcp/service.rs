@@ -16,12 +16,13 @@ use super::progress::Request;
 use super::sandbox::Sandbox;
 use super::tools::{self, IndexVideo, ListVideos, Look, RunCell};
 use crate::agent;
-use crate::api::{Footage, Function, Models};
+use crate::api::{Function, Models};
 use crate::base::cache::lock;
 use crate::base::clock;
 use crate::base::text::{abbreviate, counted};
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
 use crate::models::Calibration;
+use crate::query::Footage;
 use crate::session::Settings;
 use crate::text::subtitles::Sidecars;
 

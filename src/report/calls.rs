@@ -7,8 +7,9 @@ use super::room::Room;
 use super::timeline::best_score;
 use super::trace::{Trace, kind_of};
 use super::widgets::{bar, left_out, playing, text_of, time, time_link, times, took};
-use crate::api::{Cost, Frame, ModelCall, Span};
+use crate::api::{Cost, ModelCall};
 use crate::base::text::{abbreviate, clip, counted};
+use crate::query::{Frame, Span};
 use crate::sandbox::Returned;
 use crate::session::Call;
 

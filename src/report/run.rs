@@ -10,10 +10,11 @@ use super::trace::Trace;
 use super::widgets::{
     figure, file_name, grouped, left_out, playing, text_of, time_link, times, took,
 };
-use crate::api::{ModelUsage, Span};
+use crate::api::ModelUsage;
 use crate::base::clock;
 use crate::base::text::{abbreviate, clip, counted};
 use crate::eval::Scored;
+use crate::query::Span;
 
 const MAX_CARDS: usize = 8;
 const MAX_SPANS: usize = 200;

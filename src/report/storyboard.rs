@@ -12,10 +12,10 @@ use super::room::{PAGE_BYTES, Room};
 use super::timeline::{Lane, Shot, colour_of, timeline};
 use super::video::VideoLinks;
 use super::widgets::{figure, file_name, grouped, playing, time_link, times};
-use crate::api::{Footage, Frame, Span};
 use crate::base::text::{abbreviate, counted};
 use crate::base::{Events, clock};
 use crate::media::encode_jpeg;
+use crate::query::{Footage, Frame, Span};
 use crate::text::Cue;
 
 const MAX_CARDS: usize = 400;

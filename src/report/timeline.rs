@@ -7,8 +7,9 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::trace::{Step, kind_of};
-use crate::api::{Cost, Span};
+use crate::api::Cost;
 use crate::base::clock;
+use crate::query::Span;
 use crate::sandbox::Returned;
 
 const COLUMNS: usize = 1000;

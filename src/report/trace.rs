@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::widgets::file_name;
-use crate::api::{
-    Answer, Budget, Cost, Frame, Function, Ledger, ModelCall, ModelRole, Span, Usage,
-};
+use crate::api::{Answer, Budget, Cost, Function, Ledger, ModelCall, ModelRole, Usage};
 use crate::models::chat::Reply;
+use crate::query::{Frame, Span};
 use crate::sandbox::{Cell, CellEnd};
 use crate::session::{Call, Entry, Recording, Start, Task};
 

@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
-use crate::api::Span;
 use crate::base::clock;
+use crate::query::Span;
 
 /// `1:02.5`: a tenth of a second tells neighbouring frames apart.
 pub fn time(seconds: f64) -> String {

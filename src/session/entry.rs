@@ -4,8 +4,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::api::{Answer, Frame, ModelCall, Scoring, Usage};
+use crate::api::{Answer, ModelCall, Usage};
 use crate::models::chat::Reply;
+use crate::query::{Frame, Scoring};
 use crate::sandbox::{Cell, CellEnd, Limits, Returned, Setup};
 
 pub const RECORDING_VERSION: u32 = 1;

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::entry::{Entry, RECORDING_VERSION, Start, VideoRecord};
 use super::run::State;
-use crate::api::{Footage, Frame, Models, Scoring};
+use crate::api::Models;
 use crate::media::encode_jpeg;
+use crate::query::{Footage, Frame, Scoring};
 use crate::sandbox::{Limits, Setup};
 
 const THUMBNAIL_SIDE: u32 = 320;

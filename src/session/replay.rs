@@ -12,10 +12,9 @@ use super::entry::{Call, Entry};
 use super::playback::{PastCell, past_cells};
 use super::recording::Recording;
 use super::run::Summary;
-use crate::api::{
-    self, Answer, Body, Budget, Cost, Footage, Function, Ledger, Models, Scoring, Trace,
-};
+use crate::api::{self, Answer, Body, Budget, Cost, Function, Ledger, Models, Trace};
 use crate::base::Events;
+use crate::query::{Footage, Scoring};
 use crate::sandbox::{Returned, Worker};
 
 /// Needs no network, models or video. Given `video`, it also recomputes each call that reads the index.

@@ -19,10 +19,11 @@ use super::replay::answer_of;
 use super::scripts::Script;
 use super::settings::{CustomFunction, Settings};
 use crate::api::{
-    Answer, Budget, FUNCTIONS, Footage, Function, Ledger, ModelCall, ModelRole, Models, Scoring,
-    Usage, with_thresholds,
+    Answer, Budget, FUNCTIONS, Function, Ledger, ModelCall, ModelRole, Models, Usage,
+    with_thresholds,
 };
 use crate::base::{Event, Events};
+use crate::query::{Footage, Scoring};
 use crate::sandbox::{Cell, CellEnd, Limits, STANDARD_LIBRARY, Setup, Worker};
 
 const MAX_OPTIONS: usize = 26;

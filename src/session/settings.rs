@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::entry::Task;
 use super::recording::Recording;
 use super::scripts::Script;
-use crate::api::{Ability, Budget, Scoring, Signature};
+use crate::api::{Ability, Budget, Signature};
 use crate::base::Events;
+use crate::query::Scoring;
 use crate::sandbox::{Language, Limits};
 
 #[derive(Default)]

@@ -105,6 +105,36 @@ fn a_picture_finds_its_like() {
 }
 
 #[test]
+fn each_index_is_scored_with_the_network_that_made_it() {
+    let scratch = Scratch::unindexed();
+    let qualities = ["dense", "fast", "normal"];
+    for quality in qualities {
+        let video = format!("videos/{quality}.mp4");
+        scratch.copy("numbered/one-frame.mp4", &video);
+        scratch.probe(&["index", &video, "--quality", quality]).succeeded();
+    }
+    scratch.probe(&["frame", "videos/dense.mp4", "0", "-o", "example.png"]).succeeded();
+    let text = "black and white stripes ".repeat(20);
+    let by_text = scratch.probe(&["search", "videos", "--json", &text]);
+    assert_eq!(by_text.stderr.matches("too long for the encoder").count(), 1, "{by_text:?}");
+    let (by_text, by_image) = (by_text.json(), search(&scratch, &["--image", "example.png"]));
+    for quality in qualities {
+        let video = format!("videos/{quality}.mp4");
+        let score = |found: &Value| {
+            let mut hits = found["hits"].as_array().unwrap().iter();
+            hits.find(|hit| hit["video"] == video).unwrap()["score"].as_f64().unwrap()
+        };
+        // A crop is embedded afresh and scaled as a file is, so the whole of it is the example.
+        let script = format!(
+            "let example = crop(get_frame_at(0), [0, 0, 1, 1]);
+             print(to_json([{text:?}, example].map(|query| search_in_shots(query)[0].score)));"
+        );
+        let scripted = scratch.probe(&["run", &video, "-e", &script]).json();
+        assert_eq!(json!([score(&by_text), score(&by_image)]), scripted, "{quality}");
+    }
+}
+
+#[test]
 fn an_outdated_index_is_never_searched() {
     let scratch = library().without_models();
     let said = |words| scratch.probe(&["search", "videos", words, "--by", "subtitles"]);

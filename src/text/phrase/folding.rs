@@ -13,6 +13,8 @@ pub enum Leniency {
     Form,
     /// Also accents, and punctuation inside a word: `cafe`, `dont`, `email`, `1000`.
     Spelling,
+    /// Accents, apostrophes and symbols such as `$`. All other punctuation parts two words.
+    Words,
 }
 
 /// Lower-case words with one space between them, and none in scripts that are written without.
@@ -29,13 +31,15 @@ impl Folded {
         for (origin, character) in source.char_indices() {
             let mut take = |part: char| match part {
                 _ if is_invisible(part) => {}
-                _ if leniency == Leniency::Spelling && is_accent(part) => {}
-                _ if is_meaningful(part) => {
+                _ if leniency != Leniency::Form && is_accent(part) => {}
+                _ if leniency == Leniency::Words && is_apostrophe(part) => {}
+                _ if is_letter(part) || (leniency != Leniency::Words && is_symbol(part)) => {
                     folded.push(part, std::mem::take(&mut is_parted), origin)
                 }
-                _ => is_parted |= leniency == Leniency::Form || part.is_whitespace(),
+                _ => is_parted |= leniency != Leniency::Spelling || part.is_whitespace(),
             };
             match character {
+                _ if character.is_ascii() => take(character.to_ascii_lowercase()),
                 // These would decompose into a space and an accent, or keep a dot in lower case.
                 '´' => take('\''),
                 'İ' => take('i'),
@@ -65,6 +69,23 @@ impl Folded {
         })
     }
 
+    /// Each with where it starts in the source. In a script without spaces, a character is a word.
+    pub fn words(&self) -> impl Iterator<Item = (&str, usize)> {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            start += usize::from(self.text[start..].starts_with(' '));
+            let rest = &self.text[start..];
+            let first = rest.chars().next()?;
+            let length = match is_unspaced(first) {
+                true => first.len_utf8(),
+                false => rest.find(|next| next == ' ' || is_unspaced(next)).unwrap_or(rest.len()),
+            };
+            let origin = self.origins[start] as usize;
+            start += length;
+            Some((&rest[..length], origin))
+        })
+    }
+
     fn push(&mut self, character: char, is_parted: bool, origin: usize) {
         let is_spaced = |character| !is_unspaced(character);
         if is_parted && is_spaced(character) && self.text.ends_with(is_spaced) {
@@ -76,9 +97,16 @@ impl Folded {
     }
 }
 
-fn is_meaningful(character: char) -> bool {
-    let is_apostrophe = matches!(character, 'ʹ'..='ʽ');
-    (character.is_alphanumeric() && !is_apostrophe)
-        || is_combining_mark(character)
-        || matches!(character, '$' | '¢'..='¥' | '₠'..='⃀' | '+' | '#' | '%' | '&' | '@' | '=')
+fn is_letter(character: char) -> bool {
+    (character.is_alphanumeric() && !is_apostrophe(character))
+        || (!character.is_ascii() && is_combining_mark(character))
+}
+
+fn is_apostrophe(character: char) -> bool {
+    matches!(character, '\'' | '’' | 'ʹ'..='ʽ')
+}
+
+/// Those that say something, unlike punctuation.
+fn is_symbol(character: char) -> bool {
+    matches!(character, '$' | '¢'..='¥' | '₠'..='⃀' | '+' | '#' | '%' | '&' | '@' | '=')
 }

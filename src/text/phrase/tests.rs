@@ -1,4 +1,5 @@
 use super::*;
+use crate::text::Cue;
 
 const TALK: [&str; 5] =
     ["The pilot forgot", "the\nladder.", "Don’t, I said!", "It costs $5 (or so", "the pilot left"];
@@ -6,7 +7,7 @@ const TALK: [&str; 5] =
 /// The first cue, the last cue and the text of each match.
 fn find_in(lines: &[&str], pattern: &str) -> Vec<(usize, usize, String)> {
     let cue = |text: &&str| Cue { start: 0.0, end: 0.0, text: (*text).into() };
-    let transcript = Transcript::new(&lines.iter().map(cue).collect::<Vec<_>>());
+    let transcript = Transcript::new(lines.iter().map(cue).collect());
     let found = transcript.find(&compile(pattern).unwrap(), || Ok(())).unwrap();
     found.iter().map(|found| (*found.cues.start(), *found.cues.end(), found.text.into())).collect()
 }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::api::Footage;
 use crate::base::Events;
 use crate::media::{VideoFile, clip};
+use crate::query::Footage;
 
 /// The length of the clip of a span that is only a moment.
 const MOMENT_SECONDS: f64 = 2.0;
-/// It leaves room for the rest of the name within a file system's 255.
+/// It leaves space for the rest of the name within a file system's 255.
 const MAX_STEM_BYTES: usize = 120;
 
 pub struct ClipFolder(PathBuf);
@@ -51,7 +51,7 @@ impl ClipFolder {
             label(start),
             label(span.end.min(timeline.duration()))
         );
-        let has_pictures = footage.index().metadata().has_pictures();
+        let has_pictures = footage.has_pictures();
         let path = self.0.join(name + if has_pictures { ".mp4" } else { ".m4a" });
         match has_pictures {
             true => clip::save_video(&VideoFile::open(source)?, &timeline, span, &path, events)?,

@@ -7,16 +7,16 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::walk::Listing;
-use crate::api::Footage;
 use crate::base::Events;
 use crate::base::text::counted;
-use crate::index::{EncoderId, Index};
-use crate::indexer::{self, IndexOptions, IndexedVideo, Outcome, Policy};
+use crate::index::Index;
+use crate::indexer::{self, IndexOptions, IndexedVideo, Listing, Outcome, Policy};
+use crate::query::footage::{EncoderSpec, Footage};
 use crate::text::subtitles::Sidecars;
 
-pub struct Shelf {
+pub struct Library {
     pub entries: Vec<Entry>,
+    /// The files that could not be opened or indexed.
     pub skipped: Vec<Skipped>,
     /// The encoder that was asked for, if any.
     pub(super) encoder: Option<String>,
@@ -27,7 +27,7 @@ pub struct Entry {
     pub index: PathBuf,
     video: Option<PathBuf>,
     /// `None` if it has no pictures.
-    pub(super) encoder: Option<EncoderId>,
+    pub(super) encoder: Option<EncoderSpec>,
     pub(super) has_subtitles: bool,
 }
 
@@ -38,22 +38,22 @@ pub struct Skipped {
     pub reason: String,
 }
 
-impl Shelf {
+impl Library {
     /// `target` is a folder, a video or an index. Missing and outdated indexes are built.
     pub fn open(target: &Path, options: &IndexOptions, events: &Events) -> Result<Self> {
-        let mut shelf =
+        let mut library =
             Self { entries: Vec::new(), skipped: Vec::new(), encoder: options.encoder.clone() };
         match target.is_dir() {
-            true => shelf.add_folder(target, options, events)?,
-            false => shelf
+            true => library.add_folder(target, options, events)?,
+            false => library
                 .entries
                 .push(indexer::open_or_build(target, options, Policy::Use, events)?.into()),
         }
-        Ok(shelf)
+        Ok(library)
     }
 
     /// The encoder of most of the indexes; of equals, the one met first.
-    pub(super) fn commonest_encoder(&self) -> Option<&EncoderId> {
+    pub(super) fn commonest_encoder(&self) -> Option<&EncoderSpec> {
         let encoders = || self.entries.iter().filter_map(|entry| entry.encoder.as_ref());
         let mut counts: HashMap<u128, usize> = HashMap::new();
         encoders().for_each(|encoder| *counts.entry(encoder.weights.digest()).or_default() += 1);
@@ -71,12 +71,12 @@ impl Shelf {
             sidecars: Sidecars::cached(),
             ..options.clone()
         };
-        let look =
+        let current =
             |target: &PathBuf| Ok(indexer::open_if_current(target, &as_it_is)?.map(Entry::from));
-        let looks: Vec<Result<Option<Entry>>> = targets.par_iter().map(look).collect();
+        let opened: Vec<Result<Option<Entry>>> = targets.par_iter().map(current).collect();
         let mut due = Vec::new();
-        for (target, look) in targets.iter().zip(looks) {
-            match look {
+        for (target, entry) in targets.iter().zip(opened) {
+            match entry {
                 Ok(Some(entry)) => self.entries.push(entry),
                 Ok(None) => due.push(target),
                 Err(error) => self.skipped.push(Skipped::tell(target, &error, events)),
@@ -110,24 +110,34 @@ impl Entry {
     }
 
     pub fn open(&self) -> Result<Footage> {
-        let index = Index::open(&self.index)?;
-        let encoder = index.metadata().encoder.clone();
+        let footage = Footage::new(IndexedVideo {
+            index: Index::open(&self.index)?,
+            video: self.video.clone(),
+            encoder: self.encoder.as_ref().map(|used| used.name.clone()).unwrap_or_default(),
+            outcome: Outcome::WasCurrent,
+        });
+        let is_current = |known: &EncoderSpec| {
+            let now = footage.encoder();
+            (now.weights, now.fidelity) == (known.weights, known.fidelity)
+        };
         ensure!(
-            self.encoder.as_ref().is_none_or(|known| known.weights == encoder.weights),
+            self.encoder.as_ref().is_none_or(is_current),
             "{} was rebuilt during the search",
             self.index.display()
         );
-        let (video, outcome) = (self.video.clone(), Outcome::WasCurrent);
-        Ok(Footage::new(IndexedVideo { index, video, encoder: encoder.name, outcome }))
+        Ok(footage)
     }
 }
 
 impl From<IndexedVideo> for Entry {
-    fn from(IndexedVideo { index, video, .. }: IndexedVideo) -> Self {
-        let stored = index.metadata();
-        let encoder = stored.has_pictures().then(|| stored.encoder.clone());
-        let has_subtitles = stored.subtitles.label().is_some();
-        Self { index: index.path().to_owned(), video, encoder, has_subtitles }
+    fn from(indexed: IndexedVideo) -> Self {
+        let footage = Footage::new(indexed);
+        Self {
+            index: footage.index().path().to_owned(),
+            video: footage.video_path().map(Path::to_owned),
+            encoder: footage.has_pictures().then(|| footage.encoder()),
+            has_subtitles: footage.subtitle_source().is_some(),
+        }
     }
 }
 

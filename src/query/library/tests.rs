@@ -4,6 +4,7 @@ use super::*;
 use crate::base::{Events, Fingerprint};
 use crate::index::{Index, PendingIndex};
 use crate::indexer::IndexOptions;
+use crate::query::Embedder;
 
 #[test]
 fn the_pictures_of_another_encoder_are_left_out_and_its_subtitles_are_not() {
@@ -22,18 +23,20 @@ fn the_pictures_of_another_encoder_are_left_out_and_its_subtitles_are_not() {
             .publish(&contents)
             .unwrap();
     }
-    let mut shelf = Shelf::open(folder.path(), &IndexOptions::default(), &events).unwrap();
-    let hits = search(&mut shelf, &Sought::Text("money", None), 100, &events).unwrap();
+    let library = Library::open(folder.path(), &IndexOptions::default(), &events).unwrap();
+    let (embedder, mut skipped) = (Embedder::new(&events), Vec::new());
+    let sought = Sought::Text("money", None);
+    let hits = library.search(sought, 100, &embedder, &mut skipped, &events).unwrap();
     let found_in = |kind: Kind| {
         let entries = hits.iter().filter(|hit| hit.kind == kind).map(|hit| hit.entry);
         Vec::from_iter(std::collections::BTreeSet::from_iter(entries))
     };
     assert_eq!((found_in(Kind::Picture), found_in(Kind::Subtitles)), (vec![1, 2], vec![0, 1, 2]));
-    assert!(matches!(&shelf.skipped[..], [only] if only.video.ends_with("foreign.probe")));
+    assert!(matches!(&skipped[..], [only] if only.video.ends_with("foreign.probe")));
 
-    let mut alone =
-        Shelf::open(&folder.path().join("foreign.probe"), &IndexOptions::default(), &events)
+    let alone =
+        Library::open(&folder.path().join("foreign.probe"), &IndexOptions::default(), &events)
             .unwrap();
-    let error = search(&mut alone, &Sought::Text("money", None), 1, &events).err().unwrap();
+    let error = alone.search(sought, 1, &embedder, &mut skipped, &events).err().unwrap();
     assert!(error.to_string().contains("other weights"), "{error}");
 }

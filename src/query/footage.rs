@@ -1,46 +1,72 @@
-//! One indexed video as the functions see it: segments with times, and pictures on demand.
+//! One indexed video: segments with times, and cues and pictures on demand.
 
-use std::ops::Range;
-use std::path::Path;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use image::RgbImage;
 
-use super::values::{Frame, Span};
+use super::frame::Frame;
+use super::layout::Layout;
 use crate::base::Fingerprint;
 use crate::base::cache::lock;
-use crate::index::{Index, Scene, Shot};
-use crate::indexer::IndexedVideo;
-use crate::media::{Converter, FrameReader, Timeline, VideoFile, drawing};
-use crate::models::Calibration;
+use crate::index::Index;
+use crate::indexer::{IndexedVideo, fidelity_for};
+use crate::media::{Converter, FrameReader, VideoFile, drawing};
+use crate::models::{Calibration, Fidelity};
 use crate::text::Cue;
+use crate::text::phrase::Transcript;
 
 pub struct Footage {
     source: IndexedVideo,
-    /// Subtitles that take the place of the index's.
-    cues: Option<Vec<Cue>>,
+    /// Read from the index on first use, unless other cues were given in its place.
+    transcript: OnceLock<Transcript>,
+    has_given_cues: bool,
     /// Opened for the first picture, and kept so that the next one need not seek.
     decoder: Mutex<Option<(VideoFile, FrameReader)>>,
 }
 
+/// The network that made an index's vectors. A query for them must go through the same one.
+#[derive(Clone)]
+pub struct EncoderSpec {
+    /// The repository or folder to load it from.
+    pub name: String,
+    pub weights: Fingerprint,
+    pub fidelity: Fidelity,
+    pub index: PathBuf,
+}
+
 impl Footage {
     pub fn new(source: IndexedVideo) -> Self {
-        Self { source, cues: None, decoder: Mutex::new(None) }
+        Self {
+            source,
+            transcript: OnceLock::new(),
+            has_given_cues: false,
+            decoder: Mutex::new(None),
+        }
     }
 
     /// For a benchmark whose questions bring their own subtitles, or must have none.
     pub fn with_cues(self, cues: Option<Vec<Cue>>) -> Self {
-        Self { cues, ..self }
+        let Some(cues) = cues else { return self };
+        Self { transcript: Transcript::new(cues).into(), has_given_cues: true, ..self }
     }
 
-    pub fn cues(&self) -> Result<Vec<Cue>> {
-        self.cues.clone().map_or_else(|| Ok(self.index().cues()?), Ok)
+    pub fn transcript(&self) -> Result<&Transcript> {
+        if let Some(transcript) = self.transcript.get() {
+            return Ok(transcript);
+        }
+        let cues = self.index().cues()?;
+        Ok(self.transcript.get_or_init(|| Transcript::new(cues)))
     }
 
-    pub(super) fn subtitle_source(&self) -> Option<String> {
-        match &self.cues {
-            Some(cues) => (!cues.is_empty()).then(|| "the question set".to_owned()),
+    pub fn cues(&self) -> Result<&[Cue]> {
+        Ok(self.transcript()?.cues())
+    }
+
+    pub fn subtitle_source(&self) -> Option<String> {
+        match self.transcript.get().filter(|_| self.has_given_cues) {
+            Some(given) => (!given.cues().is_empty()).then(|| "the question set".to_owned()),
             None => self.index().metadata().subtitles.label(),
         }
     }
@@ -53,15 +79,25 @@ impl Footage {
         self.source.video.as_deref()
     }
 
-    pub(super) fn encoder_name(&self) -> &str {
-        &self.source.encoder
+    pub fn has_pictures(&self) -> bool {
+        self.index().metadata().has_pictures()
+    }
+
+    pub fn encoder(&self) -> EncoderSpec {
+        let metadata = self.index().metadata();
+        EncoderSpec {
+            name: self.source.encoder.clone(),
+            weights: metadata.encoder.weights,
+            fidelity: fidelity_for(metadata.quality),
+            index: self.index().path().to_owned(),
+        }
     }
 
     pub fn calibration(&self) -> Calibration {
-        Calibration::of(self.encoder_name())
+        Calibration::of(&self.source.encoder)
     }
 
-    pub(super) fn layout(&self) -> Result<Layout<'_>> {
+    pub fn layout(&self) -> Result<Layout<'_>> {
         self.check_pictures()?;
         let index = self.index();
         Ok(Layout {
@@ -102,7 +138,7 @@ impl Footage {
     }
 
     /// Equal for frames that show the same pixels, whichever video they are from.
-    pub(super) fn picture_key(&self, frame: &Frame) -> Result<String> {
+    pub fn picture_key(&self, frame: &Frame) -> Result<String> {
         let timeline = self.index().timeline()?;
         let time = if frame.bar.is_some() {
             frame.time
@@ -110,11 +146,7 @@ impl Footage {
             timeline.time_of(timeline.frame_at(frame.time))
         };
         let shown = Frame { time, ..frame.clone() };
-        Ok(format!(
-            "{} {}",
-            self.index().metadata().video.fingerprint,
-            serde_json::to_string(&shown)?
-        ))
+        Ok(format!("{} {shown:?}", self.index().metadata().video.fingerprint))
     }
 
     fn decode(&self, time: f64, width: u32, height: u32) -> Result<RgbImage> {
@@ -131,16 +163,16 @@ impl Footage {
         )
     }
 
-    fn check_pictures(&self) -> Result<()> {
+    pub fn check_pictures(&self) -> Result<()> {
         ensure!(
-            self.index().metadata().has_pictures(),
+            self.has_pictures(),
             "{} has only sound, so it has no frames, shots or scenes; use the subtitle functions",
             self.video_path().unwrap_or(self.index().path()).display()
         );
         Ok(())
     }
 
-    pub(super) fn check_video(&self) -> Result<&Path> {
+    pub fn check_video(&self) -> Result<&Path> {
         self.check_pictures()?;
         self.video_path().with_context(|| {
             let (video, index) =
@@ -160,85 +192,4 @@ impl Footage {
         let reader = FrameReader::open(&video, rayon::current_num_threads().min(4))?;
         Ok((video, reader))
     }
-}
-
-/// The index's structure, with each segment's end worked out from the next one's start.
-pub(super) struct Layout<'a> {
-    pub timeline: Timeline<'a>,
-    pub shots: &'a [Shot],
-    pub scenes: &'a [Scene],
-    pub samples: &'a [u32],
-}
-
-impl Layout<'_> {
-    pub fn whole(&self) -> Span {
-        Span { start: 0.0, end: self.timeline.duration() }
-    }
-
-    pub fn cluster_count(&self) -> usize {
-        cluster_count(self.scenes)
-    }
-
-    pub fn span_of(&self, shots: Range<usize>) -> Span {
-        let start_of = |id: usize| {
-            self.shots.get(id).map_or(self.timeline.duration(), |shot| {
-                self.timeline.time_of(shot.first_frame as usize)
-            })
-        };
-        Span { start: start_of(shots.start), end: start_of(shots.end) }
-    }
-
-    pub fn shot_span(&self, shot: usize) -> Span {
-        self.span_of(shot..shot + 1)
-    }
-
-    pub fn samples_of(&self, shots: Range<usize>) -> Range<usize> {
-        let first_of = |id: usize| {
-            self.shots.get(id).map_or(self.samples.len(), |shot| shot.first_sample as usize)
-        };
-        first_of(shots.start)..first_of(shots.end)
-    }
-
-    pub fn shots_of(&self, scene: usize) -> Range<usize> {
-        self.scenes[scene].first_shot as usize
-            ..self.scenes.get(scene + 1).map_or(self.shots.len(), |next| next.first_shot as usize)
-    }
-
-    pub fn scene_of(&self, shot: usize) -> usize {
-        self.scenes.partition_point(|scene| scene.first_shot as usize <= shot) - 1
-    }
-
-    pub fn shot_at(&self, time: f64) -> usize {
-        let frame = self.timeline.frame_at(time);
-        self.shots.partition_point(|shot| shot.first_frame as usize <= frame) - 1
-    }
-
-    pub fn shot_of(&self, sample: usize) -> usize {
-        self.shots.partition_point(|shot| shot.first_sample as usize <= sample) - 1
-    }
-
-    pub fn sample_time(&self, sample: usize) -> f64 {
-        self.timeline.time_of(self.samples[sample] as usize)
-    }
-
-    pub fn shot_keyframe(&self, shot: usize) -> Frame {
-        Frame::at(self.sample_time(self.shots[shot].key_sample as usize))
-    }
-
-    pub fn scene_keyframe(&self, scene: usize) -> Frame {
-        self.shot_keyframe(self.scenes[scene].key_shot as usize)
-    }
-
-    /// Each cluster's scenes.
-    pub fn clusters(&self) -> Vec<Vec<usize>> {
-        let mut clusters = vec![Vec::new(); self.cluster_count()];
-        for (id, scene) in self.scenes.iter().enumerate() {
-            clusters[scene.cluster as usize].push(id);
-        }
-        clusters
-    }
-}
-
-pub(super) fn cluster_count(scenes: &[Scene]) -> usize {
-    scenes.iter().map(|scene| scene.cluster as usize + 1).max().unwrap_or(0)
 }

@@ -3,10 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
-
-use crate::base::letters::{is_accent, is_invisible, is_unspaced};
+use super::folding::{Folded, Leniency};
 use crate::text::Cue;
 
 /// The score of all the keywords, if they are not the query word for word.
@@ -21,32 +18,31 @@ const PAUSE_SECONDS: f64 = 10.0;
 const FILLERS: &str = "a about an and are as at be by did do does for from had has have he her his how i in is \
     it its of on or our she that the their they this to was we were what when where which who why with you your";
 
-pub struct Phrase {
+pub struct Keywords {
     words: Vec<String>,
     /// What is not a filler, each once. In a script without spaces, one is a run of characters.
     keywords: BTreeSet<Vec<String>>,
 }
 
-pub struct Passage {
+pub struct KeywordMatch {
     pub cues: Range<usize>,
     /// 1 for the query word for word.
     pub score: f32,
 }
 
-impl Passage {
+impl KeywordMatch {
     pub fn is_good(&self) -> bool {
         self.score >= SCATTERED * MOST
     }
 }
 
-impl Phrase {
+impl Keywords {
     pub fn new(query: &str) -> Self {
-        let owned = |text: &str| words_of(&folded(text)).map(str::to_owned).collect::<Vec<_>>();
-        let fillers = owned(FILLERS);
+        let fillers = stems(FILLERS);
         let pieces =
-            query.split(|c: char| c.is_whitespace() || ",;/-、，。".contains(c)).map(owned);
+            query.split(|c: char| c.is_whitespace() || ",;/-、，。".contains(c)).map(stems);
         let keywords = pieces.filter(|piece| !piece.iter().all(|word| fillers.contains(word)));
-        Self { words: owned(query), keywords: keywords.collect() }
+        Self { words: stems(query), keywords: keywords.collect() }
     }
 
     /// Whether it is long enough that nobody says it by chance.
@@ -54,17 +50,14 @@ impl Phrase {
         self.keywords.len() > 1 || self.words.len() > 2
     }
 
-    /// Passages that share no cue, best first.
-    pub fn find(&self, cues: &[Cue]) -> Vec<Passage> {
-        let texts: Vec<String> = cues.iter().map(|cue| folded(&cue.text)).collect();
+    /// Matches that share no cue, best first. Each of the `spoken` words comes with its cue.
+    pub(super) fn matches(&self, spoken: &[(&str, usize)], cues: &[Cue]) -> Vec<KeywordMatch> {
+        let is_close = |&(_, before): &(&str, usize), &(_, after): &(&str, usize)| {
+            (before..after).all(|cue| cues[cue + 1].start - cues[cue].end <= PAUSE_SECONDS)
+        };
         let mut passages = Vec::new();
-        let mut first = 0;
-        for run in cues.chunk_by(|before, after| after.start - before.end <= PAUSE_SECONDS) {
-            let spoken: Vec<(&str, usize)> = (first..first + run.len())
-                .flat_map(|cue| words_of(&texts[cue]).map(move |word| (word, cue)))
-                .collect();
-            passages.extend((0..spoken.len()).filter_map(|at| self.opening(&spoken[at..])));
-            first += run.len();
+        for run in spoken.chunk_by(is_close) {
+            passages.extend((0..run.len()).filter_map(|at| self.opening(&run[at..])));
         }
         passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.cues.len().cmp(&b.cues.len())));
         let mut taken = BTreeSet::new();
@@ -76,15 +69,15 @@ impl Phrase {
         passages
     }
 
-    /// The match that starts at the first of these words, each of which comes with its cue.
-    fn opening(&self, spoken: &[(&str, usize)]) -> Option<Passage> {
+    /// The match that starts at the first of these words.
+    fn opening(&self, spoken: &[(&str, usize)]) -> Option<KeywordMatch> {
         let up_to = |words: usize| spoken[0].1..spoken[words - 1].1 + 1;
         let is_at = |at: usize, words: &[String]| {
             !words.is_empty()
-                && spoken[at..].iter().take(words.len()).map(|&(word, _)| word).eq(words)
+                && spoken[at..].iter().take(words.len()).map(|&(word, _)| stem(word)).eq(words)
         };
         if is_at(0, &self.words) {
-            return Some(Passage { cues: up_to(self.words.len()), score: 1.0 });
+            return Some(KeywordMatch { cues: up_to(self.words.len()), score: 1.0 });
         }
         self.keywords.iter().find(|keyword| is_at(0, keyword))?;
         let reach = spoken.len().min(self.words.len() + SLACK_WORDS);
@@ -94,39 +87,23 @@ impl Phrase {
         let found: Vec<usize> = self.keywords.iter().filter_map(end_of).collect();
         let end = *found.iter().max()?;
         let share = found.len() as f32 / self.keywords.len() as f32;
-        (share > SOME).then(|| Passage { cues: up_to(end), score: SCATTERED * share })
+        (share > SOME).then(|| KeywordMatch { cues: up_to(end), score: SCATTERED * share })
     }
 }
 
-/// Without case, accents or apostrophes, and with each character of an unspaced script set apart.
-fn folded(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase().replace('\'', "");
-    }
-    let mut folded = String::with_capacity(text.len());
-    // Going by way of upper case unites ß with ss.
-    for character in text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase) {
-        match character {
-            '\'' | '’' => {}
-            _ if is_accent(character) || is_invisible(character) => {}
-            _ if is_unspaced(character) => folded.extend([' ', character, ' ']),
-            _ => folded.push(character),
-        }
-    }
-    folded
+fn stems(text: &str) -> Vec<String> {
+    Folded::new(text, Leniency::Words).words().map(|(word, _)| stem(word).to_owned()).collect()
 }
 
 /// A final `s` is dropped, which makes most plurals and possessives equal to their word.
-fn words_of(folded: &str) -> impl Iterator<Item = &str> {
-    let words = folded
-        .split(|c: char| !c.is_alphanumeric() && (c.is_ascii() || !is_combining_mark(c)))
-        .filter(|word| !word.is_empty());
-    words.map(|word| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word))
+fn stem(word: &str) -> &str {
+    word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::phrase::Transcript;
 
     fn find(query: &str) -> Vec<(Range<usize>, f32)> {
         let lines = [
@@ -138,7 +115,7 @@ mod tests {
             (60.0, "overslept"),
         ];
         let cues = lines.map(|(start, text)| Cue { start, end: start + 2.0, text: text.into() });
-        let found = Phrase::new(query).find(&cues).into_iter();
+        let found = Transcript::new(cues.into()).rank(&Keywords::new(query)).into_iter();
         found.map(|passage| (passage.cues, (passage.score * 100.0).round())).collect()
     }
 

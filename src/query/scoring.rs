@@ -10,7 +10,7 @@ const KEYFRAME_WEIGHT: f32 = 2.0;
 const BEST_FRAME_SHARE: f32 = 0.8;
 
 /// Unit vectors for a text or a picture.
-pub struct Query {
+pub struct Embedding {
     pub pooled: Vec<f32>,
     /// A picture has none.
     pub tokens: Vec<Vec<f32>>,
@@ -50,14 +50,14 @@ impl Default for Scoring {
 /// The paper has no pooled query: its global score is the plain product of the mean token and the
 /// mean frame. It also divides MaxSim by the number of frames, not by their weights.
 pub fn best_match(
-    queries: &[impl AsRef<Query>],
+    queries: &[impl AsRef<Embedding>],
     samples: &[Sample],
     scoring: Scoring,
 ) -> Option<Match> {
     let centre = vector::centre(samples.iter().map(|sample| &sample.vector));
     let weight = |sample: &Sample| if sample.is_keyframe { KEYFRAME_WEIGHT } else { 1.0 };
     let (count, alpha) = (samples.len() as f32, scoring.alpha as f32);
-    let score = |query: &Query, best_cosine: f32| {
+    let score = |query: &Embedding, best_cosine: f32| {
         let is_literal = scoring.is_literal && !query.tokens.is_empty();
         let probes = query.tokens.iter().chain((!is_literal).then_some(&query.pooled));
         let max_sim = |sample: &Sample| {
@@ -76,7 +76,7 @@ pub fn best_match(
             if best_cosine > 0.0 { mixed.max(BEST_FRAME_SHARE * best_cosine) } else { mixed }
         }
     };
-    let matched = |query: &Query| {
+    let matched = |query: &Embedding| {
         let cosines = samples.iter().map(|sample| dot(&query.pooled, &sample.vector));
         let (best, cosine) = cosines.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         Some(Match { score: score(query, cosine), best })
@@ -92,7 +92,7 @@ mod tests {
     use super::*;
 
     /// The formula with no shortcuts, in double precision.
-    fn brute_force(query: &Query, samples: &[Sample], alpha: f64) -> f64 {
+    fn brute_force(query: &Embedding, samples: &[Sample], alpha: f64) -> f64 {
         let wide = |vector: &[f32]| vector.iter().map(|&x| f64::from(x)).collect::<Vec<_>>();
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let cosine = |a: &[f64], b: &[f64]| dot(a, b) / (dot(a, a) * dot(b, b)).sqrt();
@@ -119,7 +119,7 @@ mod tests {
 
     #[test]
     fn the_literal_formula_is_the_papers() {
-        let query = Arc::new(Query {
+        let query = Arc::new(Embedding {
             pooled: vec![0.6, 0.8],
             tokens: vec![vec![1.0, 0.0], vec![0.0, -1.0]],
         });
@@ -137,7 +137,10 @@ mod tests {
         let mut unit = || vector::unit((0..37).map(|_| random.f32() - 0.5).collect());
         for round in 0..60 {
             let mut query = || {
-                Arc::new(Query { pooled: unit(), tokens: (0..round % 5).map(|_| unit()).collect() })
+                Arc::new(Embedding {
+                    pooled: unit(),
+                    tokens: (0..round % 5).map(|_| unit()).collect(),
+                })
             };
             let queries = [query(), query()];
             let samples: Vec<Sample> =

@@ -1,0 +1,5 @@
+//! What is found, saved for other programs.
+
+mod clips;
+
+pub use clips::ClipFolder;

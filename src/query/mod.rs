@@ -1,0 +1,35 @@
+//! Questions about indexed video, in typed Rust.
+//!
+//! [`Footage`] is one video, with its [`Layout`] of shots and scenes, its cues and its pictures. An
+//! [`Embedder`] turns texts, pictures and frames into [`Embedding`]s that can be compared with a
+//! video's own. A [`Library`] is many videos, searched as one.
+
+mod appearance;
+mod embedder;
+mod footage;
+mod frame;
+mod layout;
+mod library;
+mod passages;
+mod sampling;
+mod scoring;
+mod search;
+mod segments;
+mod span;
+mod subsets;
+mod supervisor;
+pub mod transcript;
+
+pub use appearance::{best_cosine, central_frames, diverse_frames, similarity};
+pub use embedder::Embedder;
+pub use footage::Footage;
+pub use frame::Frame;
+pub use layout::Layout;
+pub use library::{Kind, Library, LibraryHit, Skipped, Sought};
+pub use passages::search_passages;
+pub use sampling::{Zoom, thin_out};
+pub use scoring::{Embedding, Scoring};
+pub use search::{Hit, SearchOptions, Segments};
+pub use segments::{Scene, Shot};
+pub use span::Span;
+pub use supervisor::Supervisor;
