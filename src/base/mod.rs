@@ -1,5 +1,6 @@
 //! Vocabulary that every other folder shares.
 
+pub mod atomic;
 pub mod cache;
 pub mod clock;
 mod events;

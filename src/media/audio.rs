@@ -49,7 +49,8 @@ impl SoundFile {
         loop {
             match next_packet(&mut input, stream) {
                 Ok(Some(packet)) => {
-                    end += clock.gap(packet.pts(), end) + packet.duration() as f64 * clock.tick;
+                    end +=
+                        clock.gap(packet.pts(), end) + packet.duration() as f64 * clock.time_base;
                 }
                 Ok(None) => break,
                 Err(error) => {
@@ -66,7 +67,7 @@ impl SoundFile {
 
 /// Keeps the sound in step with its timestamps, across dropouts and joined recordings.
 struct SoundClock {
-    tick: f64,
+    time_base: f64,
     /// The container's clock at time 0.
     origin: f64,
     duration: f64,
@@ -80,13 +81,13 @@ impl SoundClock {
     const LONGEST_BROADCAST_GAP: f64 = 60.0;
     const LONGEST_SOUND: f64 = 200.0 * 3600.0;
 
-    /// Time 0 is the first of the `pictures`, if there are any, and else the first sample.
+    /// Time 0 is that of the `pictures`, if there are any, and else the first sample.
     fn new(input: &Input, stream: &Stream<'_>, pictures: Option<&Timeline<'_>>) -> Self {
-        let tick = f64::from(stream.time_base());
+        let time_base = f64::from(stream.time_base());
         let start = Some(stream.start_time()).filter(|&start| start != i64::MIN).unwrap_or(0);
         Self {
-            tick,
-            origin: pictures.map_or(start as f64 * tick, Timeline::origin),
+            time_base,
+            origin: pictures.map_or(start as f64 * time_base, Timeline::origin),
             duration: pictures.map_or(Self::LONGEST_SOUND, Timeline::duration),
             longest_gap: if may_jump(input) { Self::LONGEST_BROADCAST_GAP } else { f64::INFINITY },
         }
@@ -95,7 +96,7 @@ impl SoundClock {
     /// The silence before sound stamped `pts`, when the sound so far ends at `end`. Negative if it
     /// overlaps, or comes before time 0.
     fn gap(&mut self, pts: Option<i64>, end: f64) -> f64 {
-        let gap = pts.map_or(0.0, |pts| pts as f64 * self.tick - self.origin - end);
+        let gap = pts.map_or(0.0, |pts| pts as f64 * self.time_base - self.origin - end);
         let goes_back = end > 0.0 && gap < -Self::LONGEST_OVERLAP;
         let leaps = gap > self.longest_gap || (gap > 0.0 && end + gap > self.duration);
         if goes_back || leaps {
@@ -231,8 +232,8 @@ impl SoundReader {
                 SAMPLE_RATE as u32,
             )?),
         };
-        let room = frame.samples() * SAMPLE_RATE / rate.max(1) as usize + 256;
-        let mut resampled = frame::Audio::new(FORMAT, room, mono);
+        let capacity = frame.samples() * SAMPLE_RATE / rate.max(1) as usize + 256;
+        let mut resampled = frame::Audio::new(FORMAT, capacity, mono);
         resampler.run(&frame, &mut resampled)?;
 
         let gap = self.clock.gap(frame.timestamp(), self.length as f64 / SAMPLE_RATE as f64);

@@ -8,12 +8,14 @@ mod demuxer;
 pub mod drawing;
 mod ffi;
 mod fields;
+mod lead;
 mod order;
 mod packets;
 mod picture;
 mod reader;
 mod scan;
 mod splice;
+mod start;
 mod subtitle_stream;
 mod thumbnail;
 mod timeline;
@@ -21,11 +23,13 @@ mod tone;
 mod watch;
 
 pub use container::{SoundOnly, VideoFacts, VideoFile};
+pub use lead::lead_of;
 pub use picture::{Converter, Region, encode_jpeg, resize};
 pub use reader::{DecodedFrame, FrameReader, Shortcuts};
+pub use start::Start;
 pub use subtitle_stream::{SubtitleStream, read_subtitle_stream};
 pub use thumbnail::Thumbnail;
-pub use timeline::{FramePacket, Timeline, Timing};
+pub use timeline::{FramePacket, SeekPoint, Stamps, Timeline, Timing};
 
 #[cfg(test)]
 mod tests;

@@ -8,7 +8,7 @@ use super::damage;
 use super::demuxer::any_packet;
 use super::ffi;
 use super::order::DisplayOrder;
-use super::splice::{Placed, Splicer, frame_ticks};
+use super::splice::{Placed, Splicer, frame_duration};
 use super::timeline::{FramePacket, MAX_HOURS, SeekPoint, Stamps, Timeline, Timing};
 use super::watch::{Ending, Watch};
 use crate::base::Events;
@@ -16,28 +16,26 @@ use crate::base::Events;
 const MAX_FRAMES: usize = 50_000_000;
 
 impl Timeline<'_> {
+    /// The first frames only, but more of them than any codec reorders.
+    pub(super) fn scan_opening(video: &VideoFile) -> Result<Timeline<'static>> {
+        Table::read(video, 64, &Events::default())?.0.into_timeline_of(video)
+    }
+
     pub fn scan(video: &VideoFile, events: &Events) -> Result<Timeline<'static>> {
         let name = video.path.display();
-        let (mut table, mut ending) = Table::read(video, false, events)?;
-        if table.lacks_stamps() {
-            (table, ending) = Table::read(video, true, events)?;
-        }
+        let (table, ending) = Table::read(video, usize::MAX, events)?;
         let joins = table.joins.clone();
-        let mut timeline = table.into_timeline().with_context(|| {
-            format!(
-                "{name} holds no frame that can be shown: it is damaged, or only refers to other \
-                 files; check that it plays"
-            )
-        })?;
+        let mut timeline = table.into_timeline_of(video)?;
         if timeline.frame_count() == 1 {
             // A picture that sound was laid under stays up until that ends.
-            let tick = f64::from(timeline.timing.tick.0) / f64::from(timeline.timing.tick.1);
-            timeline.timing.end_pts = timeline.timing.end_pts.max((ending.reached / tick) as i64);
+            let (numerator, denominator) = timeline.timing.time_base;
+            let end = ending.reached / (f64::from(numerator) / f64::from(denominator));
+            timeline.timing.end_pts = timeline.timing.end_pts.max(end as i64);
         }
         ensure!(timeline.is_sound(), too_long(video));
 
         if timeline.timing.stamps == Stamps::Absent {
-            let rate = timeline.frame_count() as f64 / timeline.duration();
+            let rate = timeline.frame_rate();
             events.warn(format!(
                 "{name} has no timestamps, so its times assume {rate:.2} frames a second; for \
                  another rate, run `ffmpeg -r RATE -i IN -c copy OUT.mp4`"
@@ -73,8 +71,8 @@ struct Keyframe {
 
 /// The picture stream in the order in which it is stored.
 struct Table {
-    tick: Rational,
-    frame_ticks: i64,
+    time_base: Rational,
+    frame_duration: i64,
     /// The next timestamp, if they are being made up.
     invented: Option<i64>,
     splicer: Splicer,
@@ -91,7 +89,20 @@ struct Table {
 }
 
 impl Table {
-    fn read(video: &VideoFile, invents_stamps: bool, events: &Events) -> Result<(Self, Ending)> {
+    /// Stops after `most_frames`.
+    fn read(video: &VideoFile, most_frames: usize, events: &Events) -> Result<(Self, Ending)> {
+        match Self::read_once(video, most_frames, false, events)? {
+            (table, _) if table.lacks_stamps() => Self::read_once(video, most_frames, true, events),
+            read => Ok(read),
+        }
+    }
+
+    fn read_once(
+        video: &VideoFile,
+        most_frames: usize,
+        invents_stamps: bool,
+        events: &Events,
+    ) -> Result<(Self, Ending)> {
         // Every stream is read, because damage and the true end may lie in any of them.
         let mut input = open_input(&video.path)?;
         let stream = video.stream_in(&input)?;
@@ -100,8 +111,8 @@ impl Table {
         let invents_stamps = invents_stamps || is_raw;
         let may_reorder = invents_stamps || open_decoder(&stream, 1)?.has_b_frames();
         let mut table = Self {
-            tick: stream.time_base(),
-            frame_ticks: frame_ticks(&stream),
+            time_base: stream.time_base(),
+            frame_duration: frame_duration(&stream),
             invented: invents_stamps.then(|| stream.start_time().max(0)),
             splicer: Splicer::new(&input, &stream),
             order: may_reorder.then(|| DisplayOrder::new(&stream)),
@@ -126,6 +137,9 @@ impl Table {
                 video.settle_pts(&mut packet);
                 table.add(&packet);
                 table.check_limits(video)?;
+            }
+            if table.frames.len() >= most_frames {
+                break None;
             }
         };
         Ok((table, watch.finish(&input, failure)))
@@ -164,7 +178,8 @@ impl Table {
 
     fn stamp(&mut self, packet: &Packet) -> Option<i64> {
         if let Some(next) = &mut self.invented {
-            let duration = if packet.duration() > 0 { packet.duration() } else { self.frame_ticks };
+            let duration =
+                if packet.duration() > 0 { packet.duration() } else { self.frame_duration };
             return Some(std::mem::replace(next, next.saturating_add(duration)));
         }
         let Some(pts) = packet.pts() else {
@@ -190,8 +205,8 @@ impl Table {
             "{} has more than the limit of {MAX_FRAMES} frames; split it",
             video.path.display()
         );
-        let ticks = self.frames.first().map_or(0, |first| self.last.0.saturating_sub(first.pts));
-        ensure!(ticks as f64 * f64::from(self.tick) <= MAX_HOURS * 3600.0, too_long(video));
+        let length = self.frames.first().map_or(0, |first| self.last.0.saturating_sub(first.pts));
+        ensure!(length as f64 * f64::from(self.time_base) <= MAX_HOURS * 3600.0, too_long(video));
         Ok(())
     }
 
@@ -200,6 +215,18 @@ impl Table {
     fn lacks_stamps(&self) -> bool {
         let share = self.unstamped as f64 / (self.unstamped + self.frames.len()) as f64;
         share > 0.05 && !(0.48..0.52).contains(&share)
+    }
+
+    fn into_timeline_of(self, video: &VideoFile) -> Result<Timeline<'static>> {
+        let mut timeline = self.into_timeline().with_context(|| {
+            format!(
+                "{} holds no frame that can be shown: it is damaged, or only refers to other \
+                 files; check that it plays",
+                video.path.display()
+            )
+        })?;
+        timeline.timing.lead = Some(video.lead(timeline.origin())?);
+        Ok(timeline)
     }
 
     fn into_timeline(mut self) -> Option<Timeline<'static>> {
@@ -233,12 +260,13 @@ impl Table {
             [] => return None,
             _ if self.last.1 > 0 => self.last.1,
             [.., before, last] => last.pts.saturating_sub(before.pts),
-            _ => self.frame_ticks,
+            _ => self.frame_duration,
         };
         let timing = Timing {
-            tick: (self.tick.numerator() as u32, self.tick.denominator() as u32),
+            time_base: (self.time_base.numerator() as u32, self.time_base.denominator() as u32),
             end_pts: self.last.0.saturating_add(last_duration),
             stamps,
+            lead: None,
         };
         Some(Timeline { timing, frames: frames.into(), seek_points: seek_points.into() })
     }

@@ -24,10 +24,10 @@ pub(super) enum Placed {
 }
 
 pub(super) struct Splicer {
-    /// In ticks; `None` where the format only ever jumps back, and at a keyframe.
+    /// In the time base; `None` where the format only ever jumps back, and at a keyframe.
     ordinary_step: Option<RangeInclusive<i64>>,
     /// How long a frame lasts if its packet does not say.
-    frame_ticks: i64,
+    frame_duration: i64,
     /// From the container's clock to the timeline's.
     shift: i64,
     /// On the container's clock.
@@ -47,11 +47,11 @@ struct Previous {
 
 impl Splicer {
     pub fn new(input: &Input, stream: &Stream<'_>) -> Self {
-        let ticks = |seconds: &f64| (seconds / f64::from(stream.time_base())) as i64;
-        let step = ticks(ORDINARY_STEP.start())..=ticks(ORDINARY_STEP.end());
+        let in_time_base = |seconds: &f64| (seconds / f64::from(stream.time_base())) as i64;
+        let step = in_time_base(ORDINARY_STEP.start())..=in_time_base(ORDINARY_STEP.end());
         Self {
             ordinary_step: may_jump(input).then_some(step),
-            frame_ticks: frame_ticks(stream),
+            frame_duration: frame_duration(stream),
             shift: 0,
             previous: None,
             start: i64::MIN,
@@ -103,7 +103,7 @@ impl Splicer {
         self.previous =
             Some(Previous { pts, dts: packet.dts().unwrap_or(pts), key_pts, highest_pts });
         let placed = pts.saturating_add(self.shift);
-        let duration = if packet.duration() > 0 { packet.duration() } else { self.frame_ticks };
+        let duration = if packet.duration() > 0 { packet.duration() } else { self.frame_duration };
         self.end = self.end.max(placed.saturating_add(duration));
         placed
     }
@@ -141,8 +141,8 @@ impl Follower {
                     self.is_between_recordings = matches!(placed, Placed::Nowhere);
                 }
             } else if packet.stream() == stream && !self.is_between_recordings {
-                let tick = |at| input.stream(at).map_or(1.0, |of| f64::from(of.time_base()));
-                let (own, theirs) = (tick(stream), tick(self.pictures));
+                let time_base = |at| input.stream(at).map_or(1.0, |of| f64::from(of.time_base()));
+                let (own, theirs) = (time_base(stream), time_base(self.pictures));
                 let pts = pts.saturating_add((self.splicer.shift as f64 * theirs / own) as i64);
                 let lead = pts as f64 * own - self.splicer.end as f64 * theirs;
                 if self.splicer.previous.is_none() || lead.abs() < Self::LONGEST_LEAD {
@@ -157,7 +157,7 @@ impl Follower {
 }
 
 /// How long a frame lasts at the stream's usual rate, or else at 25 a second.
-pub(super) fn frame_ticks(stream: &Stream<'_>) -> i64 {
+pub(super) fn frame_duration(stream: &Stream<'_>) -> i64 {
     let rates = [stream.avg_frame_rate(), stream.rate()].map(f64::from);
     let rate = rates.into_iter().find(|rate| (0.001..1000.0).contains(rate)).unwrap_or(25.0);
     ((1.0 / (rate * f64::from(stream.time_base()))).round() as i64).max(1)

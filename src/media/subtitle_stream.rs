@@ -63,7 +63,7 @@ pub fn read_subtitle_stream(path: &Path, index: usize) -> Result<(Vec<SubtitleEv
     let mut input = open_input(path)?;
     let undecodable = || format!("cannot decode subtitle stream {index} of {}", path.display());
     let stream = input.stream(index).with_context(undecodable)?;
-    let tick = f64::from(stream.time_base());
+    let time_base = f64::from(stream.time_base());
     let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
     decoder.set_packet_time_base(stream.time_base());
     let mut decoder = decoder.subtitle().with_context(undecodable)?;
@@ -75,8 +75,8 @@ pub fn read_subtitle_stream(path: &Path, index: usize) -> Result<(Vec<SubtitleEv
         let mut subtitle = Subtitle::new();
         match (decoder.decode(&packet, &mut subtitle), packet.pts()) {
             (Ok(_), Some(pts)) => {
-                let start = pts as f64 * tick;
-                let end = start + packet.duration() as f64 * tick;
+                let start = pts as f64 * time_base;
+                let end = start + packet.duration() as f64 * time_base;
                 let texts = subtitle.rects().filter_map(|rect| text_of(&rect));
                 events.extend(texts.map(|text| SubtitleEvent { start, end, text }));
             }

@@ -42,15 +42,20 @@ pub struct SeekPoint {
 /// How a stream's timestamps become seconds.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
-    /// Seconds in one tick, as a fraction.
-    pub tick: (u32, u32),
+    /// The seconds in one unit of a timestamp, as a fraction.
+    pub time_base: (u32, u32),
     /// When the last frame leaves the screen.
     pub end_pts: i64,
     pub stamps: Stamps,
+    /// The seconds of sound before the first picture. `None` in an index of format 1, whose times
+    /// count from that picture, until its video has been looked at.
+    #[serde(skip)]
+    pub lead: Option<f64>,
 }
 
 /// How far the container's timestamps tell which picture is which.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stamps {
     Exact,
     /// The codec reorders frames, yet the stamps never do (H.264 in AVI). They label places in
@@ -82,7 +87,12 @@ impl Timeline<'_> {
     pub fn still(seconds: f64) -> Result<Timeline<'static>> {
         let end_pts = ((seconds * 1000.0).round() as i64).max(1);
         let timeline = Timeline {
-            timing: Timing { tick: (1, 1000), end_pts, stamps: Stamps::Exact },
+            timing: Timing {
+                time_base: (1, 1000),
+                end_pts,
+                stamps: Stamps::Exact,
+                lead: Some(0.0),
+            },
             frames: vec![FramePacket { pts: 0, bytes: 0, flags: FramePacket::KEY }].into(),
             seek_points: vec![SeekPoint { pts: 0, address: 0 }].into(),
         };
@@ -99,7 +109,8 @@ impl Timeline<'_> {
             && self.seek_points.is_sorted_by(|a, b| a.pts < b.pts)
             && first_seek.pts <= self.frames[0].pts
             && last.pts < self.timing.end_pts
-            && self.duration() > 0.0
+            && self.lead() >= 0.0
+            && self.duration() > self.lead()
             && self.duration() <= MAX_HOURS * 3600.0
     }
 
@@ -111,7 +122,17 @@ impl Timeline<'_> {
         self.time_of(self.frames.len())
     }
 
-    /// When a frame appears. One past the last frame gives the duration.
+    /// The mean over the time that has pictures.
+    pub fn frame_rate(&self) -> f64 {
+        self.frame_count() as f64 / (self.duration() - self.lead())
+    }
+
+    /// The seconds from zero to the first picture's own time.
+    pub fn lead(&self) -> f64 {
+        self.timing.lead.unwrap_or(0.0)
+    }
+
+    /// When a frame appears. The first is on screen from zero, and one past the last gives the duration.
     pub fn time_of(&self, frame: usize) -> f64 {
         self.since_start(self.frames.get(frame).map_or(self.timing.end_pts, |frame| frame.pts))
     }
@@ -141,9 +162,9 @@ impl Timeline<'_> {
         if count > 0.0 { bytes / count } else { f64::from(self.frames[0].bytes) }
     }
 
-    /// The container's clock at the first frame, which its other streams are timed against.
+    /// The container's clock at zero, which its other streams are timed against.
     pub fn origin(&self) -> f64 {
-        self.seconds(self.frames[0].pts)
+        self.seconds(self.frames[0].pts) - self.lead()
     }
 
     /// Which seek point a frame is decoded from. Going by display time sends the leading frames
@@ -164,12 +185,15 @@ impl Timeline<'_> {
     }
 
     pub(super) fn since_start(&self, pts: i64) -> f64 {
-        clock::tidy(self.seconds(pts.saturating_sub(self.frames[0].pts)))
+        match pts.saturating_sub(self.frames[0].pts) {
+            ..=0 => 0.0,
+            units => clock::tidy(clock::tidy(self.seconds(units)) + self.lead()),
+        }
     }
 
-    fn seconds(&self, ticks: i64) -> f64 {
-        let (numerator, denominator) = self.timing.tick;
-        ticks as f64 * f64::from(numerator) / f64::from(denominator)
+    fn seconds(&self, units: i64) -> f64 {
+        let (numerator, denominator) = self.timing.time_base;
+        units as f64 * f64::from(numerator) / f64::from(denominator)
     }
 }
 
@@ -185,7 +209,12 @@ impl Timeline<'static> {
         let frames: Vec<_> = sizes.iter().enumerate().map(frame).collect();
         let keys = frames.iter().filter(|frame| frame.is_key());
         Timeline {
-            timing: Timing { tick: (1, 25), end_pts: sizes.len() as i64, stamps: Stamps::Exact },
+            timing: Timing {
+                time_base: (1, 25),
+                end_pts: sizes.len() as i64,
+                stamps: Stamps::Exact,
+                lead: Some(0.0),
+            },
             seek_points: keys.map(|key| SeekPoint { pts: key.pts, address: key.pts }).collect(),
             frames: frames.into(),
         }

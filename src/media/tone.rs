@@ -98,8 +98,8 @@ impl ToneMap {
         // All three channels are dimmed alike, which keeps the hue.
         let brightest = light[0].max(light[1]).max(light[2]);
         if self.has_highlights && brightest > KNEE {
-            let (excess, room) = (brightest - KNEE, 1.0 - KNEE);
-            let dimming = (KNEE + room * excess / (excess + room)) / brightest;
+            let (excess, headroom) = (brightest - KNEE, 1.0 - KNEE);
+            let dimming = (KNEE + headroom * excess / (excess + headroom)) / brightest;
             light = light.map(|light| light * dimming);
         }
         light

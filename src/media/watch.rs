@@ -98,8 +98,8 @@ impl Watch {
         }
         let is_after_hole = self.bytes.follows_hole(byte, size) && self.is_silent;
         let Some(stream) = input.stream(packet.stream()) else { return false };
-        let ticks = packet.pts().or(packet.dts()).unwrap_or(0).saturating_add(packet.duration());
-        let end = ticks as f64 * f64::from(stream.time_base());
+        let end_pts = packet.pts().or(packet.dts()).unwrap_or(0).saturating_add(packet.duration());
+        let end = end_pts as f64 * f64::from(stream.time_base());
         if packet.stream() != self.stream {
             // One packet of subtitles or timecode may span the file, and says nothing of its end.
             if stream.parameters().medium() == media::Type::Audio {
@@ -116,9 +116,10 @@ impl Watch {
 
     /// `failure` is the error that ended the reading, if one did.
     pub fn finish(self, input: &Input, failure: Option<Error>) -> Ending {
-        let (frames, ticks, tick) = input.stream(self.stream).map_or((0, 0, 0.0), |stream| {
-            (stream.frames(), stream.duration(), f64::from(stream.time_base()))
-        });
+        let (frames, duration, time_base) =
+            input.stream(self.stream).map_or((0, 0, 0.0), |stream| {
+                (stream.frames(), stream.duration(), f64::from(stream.time_base()))
+            });
         let reached = self.pictures_end.max(self.sound_end);
         // The length that the file states, and how much of that was found.
         let (mut stated, mut found) = (ffi::stated_duration(input), reached);
@@ -129,12 +130,12 @@ impl Watch {
         let lacks_end = match input.format().name().split(',').next() {
             Some("avi") => {
                 // FFmpeg shortens the duration to match the size, but not the count of frames.
-                stated = Some(frames as f64 * tick).filter(|&seconds| seconds > 0.0);
+                stated = Some(frames as f64 * time_base).filter(|&seconds| seconds > 0.0);
                 found = self.pictures_end;
                 self.pictures < frames
             }
             Some("mov") if frames > 0 => {
-                (stated, found) = (Some(ticks as f64 * tick), self.pictures_end);
+                (stated, found) = (Some(duration as f64 * time_base), self.pictures_end);
                 self.pictures < frames
             }
             // It is in fragments, and its length is only that of those that were found.

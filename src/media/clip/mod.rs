@@ -4,20 +4,20 @@
 
 mod pictures;
 mod sound;
+mod stream;
 
-use std::fs::Permissions;
 use std::ops::Range;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ffmpeg_next::format::context::Output;
-use ffmpeg_next::{Dictionary, Error, Packet, Rational, encoder, format};
+use ffmpeg_next::{Dictionary, format};
 
 use self::pictures::Pictures;
 use self::sound::Sound;
 use super::audio::SoundFile;
 use super::{FrameReader, Timeline, VideoFile};
+use crate::base::atomic::AtomicFile;
 use crate::base::{Events, clock};
 
 /// An end of a clip moves this far to meet the edge of a frame. A picture that stays up longer is cut.
@@ -45,7 +45,7 @@ pub fn save_video(
     write_whole(to, |output| {
         let mut reader = FrameReader::open(video, rayon::current_num_threads().min(4))?;
         let opening = reader.read(timeline, first)?;
-        let rate = timeline.frame_count() as f64 / timeline.duration();
+        let rate = timeline.frame_rate();
         let mut pictures = Pictures::open(video, &opening, rate, output)?;
         let on_its_clock = timeline.origin() + start..timeline.origin() + end;
         let mut sound =
@@ -99,17 +99,14 @@ fn within(span: Range<f64>, duration: f64) -> Result<Range<f64>> {
 /// A clip that fails or is interrupted never stands under its name.
 fn write_whole(path: &Path, fill: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
     let write = || {
-        let path = std::path::absolute(path)?;
-        let temporary = tempfile::Builder::new()
-            .prefix(".probe-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(path.parent().unwrap_or(&path))?;
-        let name = temporary.path().to_str().context("the folder's name is not valid Unicode")?;
+        let file = AtomicFile::create(path)?;
+        let name =
+            file.temporary_path().to_str().context("the folder's name is not valid Unicode")?;
         let mut output = format::output_as(&format!("file:{name}"), "mp4")?;
         fill(&mut output)?;
         output.write_trailer()?;
         drop(output);
-        temporary.persist(&path)?;
+        file.commit()?;
         anyhow::Ok(())
     };
     write().with_context(|| format!("cannot save {}", path.display()))
@@ -119,43 +116,6 @@ fn write_whole(path: &Path, fill: impl FnOnce(&mut Output) -> Result<()>) -> Res
 fn begin(output: &mut Output) -> Result<()> {
     output.write_header_with(Dictionary::from_iter([("movflags", "+faststart")]))?;
     Ok(())
-}
-
-/// One of the clip's streams.
-struct Track {
-    stream: usize,
-    tick: Rational,
-}
-
-impl Track {
-    fn add(encoder: &encoder::Encoder, output: &mut Output) -> Result<Self> {
-        let mut stream = output.add_stream_with(encoder)?;
-        stream.set_time_base(encoder.time_base());
-        Ok(Self { stream: stream.index(), tick: encoder.time_base() })
-    }
-
-    /// Writes the packets that `encoder` has ready, each after `amend` has seen it.
-    fn drain(
-        &self,
-        encoder: &mut encoder::Encoder,
-        output: &mut Output,
-        mut amend: impl FnMut(&mut Packet),
-    ) -> Result<()> {
-        let stored_tick = output.stream(self.stream).context("a stream is missing")?.time_base();
-        loop {
-            let mut packet = Packet::empty();
-            match encoder.receive_packet(&mut packet) {
-                Err(Error::Eof | Error::Other { errno: ffmpeg_next::error::EAGAIN }) => {
-                    return Ok(());
-                }
-                received => received?,
-            }
-            amend(&mut packet);
-            packet.set_stream(self.stream);
-            packet.rescale_ts(self.tick, stored_tick);
-            packet.write_interleaved(output)?;
-        }
-    }
 }
 
 #[cfg(test)]

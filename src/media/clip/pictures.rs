@@ -9,12 +9,12 @@ use ffmpeg_next::format::context::Output;
 use ffmpeg_next::software::scaling::{self, Flags};
 use ffmpeg_next::{Dictionary, Rational, codec, color, encoder, frame, picture, threading};
 
-use super::Track;
+use super::stream::OutputStream;
 use crate::media::container::Orientation;
 use crate::media::{Converter, DecodedFrame, VideoFile};
 
 /// The usual frame rates divide it, and MPEG-4 allows no more than 65,535.
-const TICKS_A_SECOND: i32 = 60_000;
+const TIMESCALE: i32 = 60_000;
 
 /// Best first. Every FFmpeg has the last, which browsers do not play.
 const ENCODERS: [&str; 3] = ["libx264", "libopenh264", "mpeg4"];
@@ -24,7 +24,7 @@ const BITS_A_PIXEL: f64 = 0.2;
 
 pub struct Pictures {
     encoder: encoder::video::Encoder,
-    track: Track,
+    output_stream: OutputStream,
     converter: Converter,
     to_yuv: scaling::Context,
     /// Whether decoded frames can go to the encoder as they are.
@@ -55,7 +55,7 @@ impl Pictures {
         encoder.set_height(height);
         encoder.set_format(Pixel::YUV420P);
         encoder.set_aspect_ratio((1, 1));
-        encoder.set_time_base((1, TICKS_A_SECOND));
+        encoder.set_time_base((1, TIMESCALE));
         encoder.set_frame_rate(Some(Rational::from(rate)));
         encoder.set_flags(codec::Flags::GLOBAL_HEADER);
         encoder.set_threading(threading::Config::kind(threading::Type::Frame));
@@ -78,7 +78,7 @@ impl Pictures {
             encoder.open_with(Dictionary::from_iter([("preset", "veryfast"), ("crf", "20")]))?;
         let (from, to) = (Pixel::RGB24, Pixel::YUV420P);
         Ok(Self {
-            track: Track::add(&encoder, output)?,
+            output_stream: OutputStream::add(&encoder, output)?,
             encoder,
             converter: Converter::new(video),
             to_yuv: scaling::Context::get(from, width, height, to, width, height, Flags::BICUBIC)?,
@@ -100,9 +100,9 @@ impl Pictures {
             true => frame.pixels,
             false => self.convert(&frame, width, height)?,
         };
-        let ticks = |seconds: f64| (seconds * f64::from(TICKS_A_SECOND)).round() as i64;
-        self.last_pts = ticks(seconds.start).max(self.last_pts + 1);
-        self.durations.insert(self.last_pts, (ticks(seconds.end) - self.last_pts).max(1));
+        let pts_at = |seconds: f64| (seconds * f64::from(TIMESCALE)).round() as i64;
+        self.last_pts = pts_at(seconds.start).max(self.last_pts + 1);
+        self.durations.insert(self.last_pts, (pts_at(seconds.end) - self.last_pts).max(1));
         pixels.set_pts(Some(self.last_pts));
         // The encoder would take the source's frame type as an order.
         pixels.set_kind(picture::Type::None);
@@ -129,7 +129,7 @@ impl Pictures {
     }
 
     fn drain(&mut self, output: &mut Output) -> Result<()> {
-        self.track.drain(&mut self.encoder, output, |packet| {
+        self.output_stream.drain(&mut self.encoder, output, |packet| {
             let duration = packet.pts().and_then(|pts| self.durations.remove(&pts));
             packet.set_duration(duration.unwrap_or(0));
         })

@@ -9,7 +9,7 @@ use ffmpeg_next::format::sample::{Sample, Type};
 use ffmpeg_next::software::resampling;
 use ffmpeg_next::{ChannelLayout, Packet, codec, decoder, encoder, frame, media};
 
-use super::Track;
+use super::stream::OutputStream;
 use crate::media::container::{next_packet, open_input};
 use crate::media::splice::Follower;
 use crate::media::{Timing, VideoFile, ffi};
@@ -27,7 +27,7 @@ const JITTER: i64 = RATE as i64 / 50;
 pub struct Sound {
     source: Source,
     encoder: encoder::audio::Encoder,
-    track: Track,
+    output_stream: OutputStream,
     /// Read from the source and not yet used up.
     piece: Option<Piece>,
     written: i64,
@@ -67,8 +67,9 @@ impl Sound {
         encoder.set_time_base((1, RATE as i32));
         encoder.set_flags(codec::Flags::GLOBAL_HEADER);
         let encoder = encoder.open()?;
-        let (track, length) = (Track::add(&encoder, output)?, samples_in(span.end - span.start));
-        Ok(Some(Self { source, encoder, track, piece, written: 0, length }))
+        let (output_stream, length) =
+            (OutputStream::add(&encoder, output)?, samples_in(span.end - span.start));
+        Ok(Some(Self { source, encoder, output_stream, piece, written: 0, length }))
     }
 
     /// `seconds` count from the clip's start.
@@ -77,7 +78,7 @@ impl Sound {
             let end = (self.written + i64::from(self.encoder.frame_size())).min(self.length);
             let block = self.block(self.written..end)?;
             self.encoder.send_frame(&block)?;
-            self.track.drain(&mut self.encoder, output, |_| {})?;
+            self.output_stream.drain(&mut self.encoder, output, |_| {})?;
             self.written = end;
         }
         Ok(())
@@ -86,7 +87,7 @@ impl Sound {
     pub fn finish(mut self, output: &mut Output) -> Result<()> {
         self.play_until(f64::INFINITY, output)?;
         self.encoder.send_eof()?;
-        self.track.drain(&mut self.encoder, output, |_| {})
+        self.output_stream.drain(&mut self.encoder, output, |_| {})
     }
 
     fn block(&mut self, wanted: Range<i64>) -> Result<frame::Audio> {
@@ -117,7 +118,7 @@ struct Source {
     /// Recordings that were joined are read from the start, to follow the jumps of their clock.
     follower: Option<Follower>,
     stream: usize,
-    tick: f64,
+    time_base: f64,
     decoder: decoder::Audio,
     resampler: Option<resampling::Context>,
     /// The clip's start, on the container's clock.
@@ -137,7 +138,8 @@ impl Source {
         let Some(stream) = input.streams().best(media::Type::Audio) else { return Ok(None) };
         let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
         decoder.set_packet_time_base(stream.time_base());
-        let (stream, tick, decoder) = (stream.index(), stream.time_base().into(), decoder.audio()?);
+        let (stream, time_base, decoder) =
+            (stream.index(), stream.time_base().into(), decoder.audio()?);
         let follower = pictures.and_then(|(video, timing)| Follower::new(video, timing, &input));
         if seeks && follower.is_none() {
             let microseconds = ((start - RUN_UP_SECONDS) * 1e6) as i64;
@@ -151,7 +153,7 @@ impl Source {
             input,
             follower,
             stream,
-            tick,
+            time_base,
             decoder,
             resampler: None,
             start,
@@ -162,7 +164,7 @@ impl Source {
     fn next_piece(&mut self) -> Result<Option<Piece>> {
         let Some(mut decoded) = self.decode() else { return Ok(None) };
         let stamped =
-            decoded.timestamp().map(|pts| samples_in(pts as f64 * self.tick - self.start));
+            decoded.timestamp().map(|pts| samples_in(pts as f64 * self.time_base - self.start));
         let at = match (stamped, self.position) {
             (Some(stamped), Some(next)) if stamped.abs_diff(next) <= JITTER as u64 => next,
             _ => stamped.or(self.position).context("its sound has no timestamps")?,
@@ -179,8 +181,8 @@ impl Source {
             Some(known) => known,
             None => resampling::Context::get(format, layout, rate, FORMAT, LAYOUT, RATE)?,
         };
-        let room = (decoded.samples() + 256) * RATE as usize / rate.max(1) as usize;
-        let mut samples = frame::Audio::new(FORMAT, room, LAYOUT);
+        let capacity = (decoded.samples() + 256) * RATE as usize / rate.max(1) as usize;
+        let mut samples = frame::Audio::new(FORMAT, capacity, LAYOUT);
         self.resampler.insert(resampler).run(&decoded, &mut samples)?;
         self.position = Some(at.saturating_add(samples.samples() as i64));
         Ok(Some(Piece { at, samples }))
@@ -204,7 +206,7 @@ impl Source {
     }
 
     fn is_long_before(&self, packet: &Packet) -> bool {
-        let end = |pts: i64| pts.saturating_add(packet.duration()) as f64 * self.tick;
+        let end = |pts: i64| pts.saturating_add(packet.duration()) as f64 * self.time_base;
         packet.pts().is_some_and(|pts| end(pts) < self.start - RUN_UP_SECONDS)
     }
 }
