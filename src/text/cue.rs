@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// Text on screen from `start` to `end`, in seconds from the first displayed frame.
+/// Text on screen from `start` to `end`, in seconds from where a player starts.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Cue {
     pub start: f64,

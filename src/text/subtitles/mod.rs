@@ -60,7 +60,7 @@ pub fn parse(
     Ok(cues)
 }
 
-/// One of the container's text streams. `origin` is the container's clock at the first frame.
+/// One of the container's text streams. `origin` is the container's clock at time zero.
 pub fn read_embedded(path: &Path, stream: usize, origin: f64, events: &Events) -> Result<Vec<Cue>> {
     let (lines, undecodable) = read_subtitle_stream(path, stream)?;
     if undecodable > 0 {
