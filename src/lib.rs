@@ -1,5 +1,8 @@
 //! Answers questions about long videos by letting a sandboxed script do the looking.
 //!
+//! An [`Indexer`] reads a video into an index of tracks, to which a [`Producer`] adds one of yours.
+//! A [`Video`] searches the index, reads its tracks and decodes frames; a [`Library`] searches a folder.
+//!
 //! A [`Session`] opens a video's index, building it if need be, and runs Rhai or Lua scripts that
 //! probe it. Scripts run in a second copy of your program, so `main` starts with [`worker_hook`].
 //!
@@ -8,7 +11,7 @@
 //! ```
 //!
 //! The package is `video-probe`, and its library is `probe`. The library prints nothing, and takes
-//! its settings from the [`Builder`], not from the command line's config file. API keys and the
+//! its settings from its builders, not from the command line's config file. API keys and the
 //! model cache are found through the usual variables.
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
@@ -25,6 +28,8 @@ mod nn;
 mod models;
 
 mod index;
+
+mod tracks;
 
 mod indexer;
 
@@ -53,6 +58,11 @@ pub use base::Event;
 /// The `probe` binary's `main`. It is no part of the stable API.
 #[doc(hidden)]
 pub use cli::main as command_line;
-pub use public::{Builder, Error, Outcome, Session};
+pub use index::{Quality, Row, Shape};
+pub use public::{
+    Builder, Chunk, Error, Hit, Indexer, Library, Needs, Outcome, Picture, Producer, ProducerError,
+    Query, Recipe, Session, Video,
+};
+pub use query::TrackInfo;
 pub use sandbox::{Language, worker_hook};
 pub use serde_json::Value;

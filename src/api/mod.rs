@@ -16,6 +16,7 @@ mod signature;
 mod structure;
 mod table;
 mod thresholds;
+mod tracks;
 mod transcript;
 mod utility;
 mod values;

@@ -72,6 +72,8 @@ pub struct Models {
     pub llm: Option<ChatClient>,
     pub(super) vlm: Box<dyn ChatModel>,
     pub embedder: Embedder,
+    /// Hears of the tracks that are built on first use.
+    pub(super) events: Events,
 }
 
 impl Models {
@@ -84,6 +86,7 @@ impl Models {
             llm: choice.llm.map(|endpoint| ChatClient::new(endpoint, events)),
             vlm,
             embedder: Embedder::new(events),
+            events: events.clone(),
         }
     }
 

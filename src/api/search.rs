@@ -95,6 +95,6 @@ pub(super) fn queries(
         texts.iter().all(|text| text.len() <= MAX_QUERY_BYTES),
         "`{name}` is past the limit of {MAX_QUERY_BYTES} bytes"
     );
-    queries.extend(embedder.texts(&footage.encoder(), &texts, call)?);
+    queries.extend(embedder.texts(&footage.encoder()?, &texts, call)?);
     Ok(queries)
 }

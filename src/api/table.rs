@@ -10,7 +10,7 @@ use super::answer::{self, Answer};
 use super::args::Args;
 use super::call::Call;
 use super::signature::Signature;
-use super::{appearance, frames, llm, search, structure, transcript, utility, vlm};
+use super::{appearance, frames, llm, search, structure, tracks, transcript, utility, vlm};
 use crate::query::SearchOptions;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +57,8 @@ impl Ability {
                     ["get_shots", "get_scenes", "get_clusters", "get_shot_detail", "get_motion"];
                 locates
                     || segments.contains(&name)
-                    || ["sample", "sample_shot", "search_in_scenes", "narrow_down"].contains(&name)
+                    || ["get_track", "sample", "sample_shot", "search_in_scenes", "narrow_down"]
+                        .contains(&name)
             }
         }
     }
@@ -79,7 +80,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
     ("Structure", Cost::Free, &[
         ("get_video_info()", Body::Probe(structure::get_video_info),
          "`duration, fps, width, height, n_shots, n_scenes, n_clusters, has_audio, subtitle_source`",
-         "The size is as displayed, and `fps` is the mean. `subtitle_source` is a file name, `stream N`, or nothing."),
+         "The size is as displayed, and `fps` is the mean. `subtitle_source` is a file name, `stream N`, `speech (MODEL, LANGUAGE)` or nothing."),
         ("get_shots(start?, end?)", Body::Probe(structure::get_shots),
          "shots, from cut to cut: `shot_id, scene_id, start, end, duration, keyframe, motion`",
          "Shots tile the video; a range selects those that overlap it. `motion` runs from 0 to 1, as in `get_motion`."),
@@ -93,6 +94,14 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "`time, motion` (0 to 1) for each `step` seconds",
          "It comes from packet sizes, keyframes left out: 0.5 means that the change costs four keyframes' bytes a second. \
           It is 0 in a video that has only keyframes."),
+    ]),
+    ("Tracks", Cost::Free, &[
+        ("get_tracks()", Body::Probe(tracks::get_tracks),
+         "what the index holds: `name, shape, rows, model`", "`shape` is `\"spans\"`, `\"series\"` or `\"vectors\"`."),
+        ("get_track(name, start?, end?)", Body::Probe(tracks::get_track),
+         "a track's rows: spans have `start, end`, a series `time, value`, vectors `time, vector`. A missing `\"speech\"` is transcribed first, which is slow",
+         "A row also has whichever of `text, label, score, box, id` it was given. A range selects the rows that overlap it. \
+          See [Tracks](tracks.md)."),
     ]),
     ("Subtitles", Cost::Free, &[
         ("get_subtitles(start?, end?)", Body::Subtitles(transcript::get_subtitles),

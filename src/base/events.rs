@@ -33,6 +33,10 @@ pub enum Event<'a> {
     CellFailed(&'a str),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cancelled")]
+pub struct Cancelled;
+
 /// A shared handle to whoever is listening, who may also call the work off.
 #[derive(Clone)]
 pub struct Events {
@@ -52,7 +56,7 @@ impl Events {
 
     /// Long tasks call this between their steps.
     pub fn check_cancelled(&self) -> anyhow::Result<()> {
-        anyhow::ensure!(!self.is_cancelled.load(Ordering::Relaxed), "cancelled");
+        anyhow::ensure!(!self.is_cancelled.load(Ordering::Relaxed), Cancelled);
         Ok(())
     }
 

@@ -14,12 +14,17 @@ const VIDEO_BLOCK_BYTES: u64 = 4 * 1024;
 
 /// A file's size and a digest of its content. Stored in indexes, so the recipe must never change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Fingerprint {
     size: u64,
     digest: [u8; 16],
 }
 
 impl Fingerprint {
+    pub fn from_parts(size: u64, digest: [u8; 16]) -> Self {
+        Self { size, digest }
+    }
+
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self::finish(bytes.len() as u64, Sha256::new_with_prefix(bytes))
     }
@@ -57,6 +62,21 @@ impl Fingerprint {
         let mut digest = [0; 16];
         digest.copy_from_slice(&hasher.finalize()[..16]);
         Self { size, digest }
+    }
+}
+
+impl From<Fingerprint> for String {
+    fn from(fingerprint: Fingerprint) -> Self {
+        fingerprint.to_string()
+    }
+}
+
+impl TryFrom<String> for Fingerprint {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (size, digest) = text.split_once('-').unwrap_or_default();
+        Ok(Self { size: size.parse()?, digest: u128::from_str_radix(digest, 16)?.to_be_bytes() })
     }
 }
 

@@ -2,13 +2,15 @@
 
 pub mod atomic;
 pub mod cache;
+pub mod checkpoints;
 pub mod clock;
 mod events;
 mod fingerprint;
+pub mod folders;
 pub mod letters;
 pub mod stopwatch;
 pub mod text;
 pub mod vector;
 
-pub use events::{Event, Events};
+pub use events::{Cancelled, Event, Events};
 pub use fingerprint::Fingerprint;

@@ -58,14 +58,8 @@ pub fn with_defaults(command: Command, chosen: Option<PathBuf>) -> Result<Comman
     }))
 }
 
-/// The folder that an XDG variable names, or else `usual` in the home folder; and in it, probe's.
-pub fn user_folder(variable: &str, usual: &str) -> Option<PathBuf> {
-    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(usual)))?.join("probe"))
-}
-
 fn usual_file() -> Option<PathBuf> {
-    Some(user_folder("XDG_CONFIG_HOME", ".config")?.join("config.toml"))
+    Some(crate::base::folders::config()?.join("config.toml"))
 }
 
 fn read(

@@ -207,7 +207,7 @@ fn ask(
         "quality": index.quality,
         "subtitles": match &index.subtitles {
             SubtitleChoice::File(path) => json!(Fingerprint::of_file(path).ok().map(|file| file.to_string())),
-            SubtitleChoice::Speech(model) => json!({"transcriber": model.as_ref().map(SpeechModel::name)}),
+            SubtitleChoice::Speech => json!({"transcriber": index.transcriber.as_ref().map(SpeechModel::name)}),
             SubtitleChoice::Automatic | SubtitleChoice::None => Value::Null,
         },
         "subtitle_language": index.language.as_ref().map(ToString::to_string),

@@ -23,7 +23,13 @@ pub struct Args {
     /// Write the index here, not to VIDEO.probe
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Build afresh, whatever index is there
+    /// Also build these tracks if they are missing or damaged: speech, any other, or all
+    #[arg(long, value_name = "TRACK,...", value_delimiter = ',', value_parser = track)]
+    with: Vec<String>,
+    /// Remove these tracks; one that is always built is then built again
+    #[arg(long, value_name = "TRACK,...", value_delimiter = ',', value_parser = track, conflicts_with = "force")]
+    drop: Vec<String>,
+    /// Build afresh, and drop every track that is there
     #[arg(long)]
     force: bool,
     /// Leave subtitles out of the index
@@ -45,6 +51,7 @@ pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
         misuse("-o and --subtitles go with one video");
     }
     (options.output, options.sidecars) = (args.output, Sidecars::cached());
+    (options.with, options.drop) = (args.with, args.drop);
     if args.no_subtitles {
         options.subtitles = SubtitleChoice::None;
     }
@@ -87,6 +94,12 @@ pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
     Ok(status)
 }
 
+fn track(name: &str) -> Result<String, &'static str> {
+    Some(name.trim().to_lowercase())
+        .filter(|name| !name.is_empty())
+        .ok_or("a track's name is missing")
+}
+
 fn videos_of(target: &Path, options: &IndexOptions, events: &Events) -> Result<Vec<PathBuf>> {
     if !target.is_dir() {
         return Ok(vec![target.to_owned()]);
@@ -114,7 +127,7 @@ fn describe(IndexedVideo { index, outcome, .. }: &IndexedVideo) -> Result<String
         "{}: {}, {pictures}, {}{}",
         index.path().display(),
         clock::format(index.timeline()?.duration()),
-        counted(index.cues()?.len(), "subtitle cue"),
+        counted(index.cue_track().map_or(0, |track| track.rows), "subtitle cue"),
         if *outcome == Outcome::WasCurrent { " (already up to date)" } else { "" }
     ))
 }

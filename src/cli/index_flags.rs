@@ -26,10 +26,10 @@ pub struct IndexFlags {
     /// Choose the subtitle file or stream in this language, such as de or pt-BR; with --transcribe, the language spoken [default: detected]
     #[arg(long, value_name = "CODE", value_parser = language, conflicts_with = "subtitles")]
     language: Option<LanguageTag>,
-    /// Make the subtitles from the speech
+    /// Transcribe the speech, and let scripts and searches see that as the subtitles
     #[arg(long, conflicts_with = "subtitles")]
     transcribe: bool,
-    /// For --transcribe: a size of Whisper (tiny, base, small, ...), its repository or folder, openai/whisper-1, or a name at --transcriber-url [default: base]
+    /// For the speech track: a size of Whisper (tiny, base, small, ...), its repository or folder, openai/whisper-1, or a name at --transcriber-url [default: base]
     #[arg(long, env = "PROBE_TRANSCRIBER", value_name = "MODEL")]
     transcriber: Option<String>,
     /// An OpenAI-compatible server for --transcribe; its key, if any, goes in PROBE_TRANSCRIBER_KEY
@@ -47,14 +47,12 @@ impl IndexFlags {
     pub fn options(&self) -> IndexOptions {
         let subtitles = match &self.subtitles {
             Some(path) => SubtitleChoice::File(path.clone()),
-            None if self.transcribe => SubtitleChoice::Speech(SpeechModel::named(
-                set(&self.transcriber),
-                set(&self.transcriber_url),
-            )),
+            None if self.transcribe => SubtitleChoice::Speech,
             None => SubtitleChoice::Automatic,
         };
         IndexOptions {
             subtitles,
+            transcriber: SpeechModel::named(set(&self.transcriber), set(&self.transcriber_url)),
             language: self.language.clone(),
             subtitle_encoding: self.subtitle_encoding,
             quality: self.quality,

@@ -11,7 +11,7 @@ use super::index_flags::IndexFlags;
 use super::report::deliver;
 use crate::base::clock;
 use crate::base::text::counted;
-use crate::index::FORMAT_VERSION;
+use crate::index::{EncoderId, Listed, provenance};
 use crate::query::Footage;
 use crate::report;
 
@@ -54,23 +54,28 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Reads every section, so that a damaged index does not pass.
+/// Reads every track, so that a damaged index does not pass.
 fn describe(footage: &Footage) -> Result<Value> {
     let (index, mut info) = (footage.index(), footage.info()?);
-    let contents = index.contents()?;
-    let metadata = &contents.metadata;
-    let has_pictures = !contents.shots.is_empty();
+    index.verify()?;
+    let (metadata, encoder) = (index.metadata(), index.encoder());
+    let frames = if metadata.has_pictures() { index.timeline()?.frame_count() } else { 0 };
+    let track = |Listed { header, rows, bytes, .. }: &Listed| {
+        let (name, shape, model) = (&header.name, header.shape, &header.recipe.model);
+        json!({"name": name, "shape": shape, "rows": rows, "bytes": bytes, "model": model})
+    };
     for (key, value) in [
         ("index", json!(index.path().display().to_string())),
         ("index_bytes", json!(index.file_size())),
-        ("format_version", json!(FORMAT_VERSION)),
+        ("format_version", json!(index.format_version())),
         ("video", json!(footage.video_path().map(|path| path.display().to_string()))),
         ("codec", json!(metadata.facts.codec)),
-        ("n_frames", json!(if has_pictures { contents.timeline.frame_count() } else { 0 })),
-        ("n_embedded_frames", json!(contents.samples.len())),
-        ("n_cues", json!(contents.cues.len())),
-        ("encoder", json!(has_pictures.then_some(&metadata.encoder.name))),
-        ("quality", json!(has_pictures.then_some(metadata.quality))),
+        ("n_frames", json!(frames)),
+        ("n_embedded_frames", json!(index.samples()?.len())),
+        ("n_cues", json!(index.cue_track().map_or(0, |track| track.rows))),
+        ("encoder", json!(encoder.map(|encoder| &encoder.name))),
+        ("quality", json!(encoder.map(|encoder| encoder.quality))),
+        ("tracks", index.tracks().iter().map(track).collect()),
     ] {
         info[key] = value;
     }
@@ -88,7 +93,7 @@ fn lines(footage: &Footage, info: &Value) -> Vec<(&'static str, String)> {
             format!("{} ({duration} s)", clock::format(duration.as_f64().unwrap_or_default())),
         ),
     ];
-    if let Some(encoder) = info["encoder"].as_str() {
+    if let Some(EncoderId { name: encoder, quality, .. }) = index.encoder() {
         let sound = if metadata.facts.has_audio { "with" } else { "no" };
         let [width, height, fps, shots, scenes, clusters, embedded] =
             ["width", "height", "fps", "n_shots", "n_scenes", "n_clusters", "n_embedded_frames"]
@@ -96,17 +101,39 @@ fn lines(footage: &Footage, info: &Value) -> Vec<(&'static str, String)> {
         lines.extend([
             ("picture", format!("{width}x{height} {codec} at {fps} fps, {sound} audio")),
             ("structure", format!("{shots} shots, {scenes} scenes, {clusters} clusters")),
-            ("embedded", format!("{embedded} frames by {encoder}, {} quality", metadata.quality)),
+            ("embedded", format!("{embedded} frames by {encoder}, {quality} quality")),
         ]);
     } else {
         lines.push(("sound", format!("{codec}, no pictures")));
     }
     let cues = counted(info["n_cues"].as_u64().unwrap_or_default() as usize, "cue");
-    let subtitles = metadata.subtitles.label().map(|source| format!("{cues} from {source}"));
+    let subtitles = index.cue_source().map(|source| format!("{cues} from {source}"));
     let kilobytes = index.file_size().div_ceil(1000);
     lines.extend([
         ("subtitles", subtitles.unwrap_or_else(|| "none".to_owned())),
-        ("index", format!("{}, {kilobytes} kB, format {FORMAT_VERSION}", index.path().display())),
+        (
+            "index",
+            format!(
+                "{}, {kilobytes} kB, format {}",
+                index.path().display(),
+                index.format_version()
+            ),
+        ),
     ]);
+    let labels = ["tracks"].into_iter().chain(std::iter::repeat(""));
+    lines.extend(labels.zip(track_lines(index.tracks())));
     lines
+}
+
+fn track_lines(tracks: &[Listed]) -> impl Iterator<Item = String> {
+    let width = tracks.iter().map(|track| track.header.name.len()).max().unwrap_or(0);
+    tracks.iter().map(move |Listed { header, rows, bytes, .. }| {
+        let source = header.recipe.model.clone().or_else(|| provenance::cue_source(header));
+        let (name, shape, kilobytes) =
+            (&header.name, header.shape.to_string(), bytes.div_ceil(1000));
+        let (rows, source) = (counted(*rows, "row"), source.unwrap_or_default());
+        format!("{name:width$}  {shape:7}  {rows:>11}  {kilobytes:>5} kB  {source}")
+            .trim_end()
+            .to_owned()
+    })
 }

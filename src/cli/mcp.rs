@@ -9,7 +9,6 @@ use anyhow::{Context, Result};
 use super::console::{Console, Prints};
 use super::flags::{ModelFlags, ScriptFlags};
 use super::index_flags::IndexFlags;
-use super::run::state_folder;
 use crate::base::Events;
 use crate::mcp;
 use crate::session::Task;
@@ -29,7 +28,7 @@ pub struct Args {
 
 /// Stdout is the protocol's, and stderr is the host's log.
 pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
-    let state = state_folder()
+    let state = crate::base::folders::state()
         .context("there is no home folder to keep the recordings in; set XDG_STATE_HOME")?;
     let script = args.script.clone();
     let config = mcp::Config {

@@ -13,7 +13,7 @@ use super::console::{Console, Prints};
 use super::flags::{ModelFlags, RecordFlags, ScriptFlags};
 use super::index_flags::IndexFlags;
 use super::line_editor::LineEditor;
-use super::run::{show_answer, state_folder};
+use super::run::show_answer;
 use crate::api::FUNCTIONS;
 use crate::sandbox::Cell;
 use crate::session::{Session, Summary, Task};
@@ -87,7 +87,8 @@ impl Repl<'_> {
         )?;
         signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&cancelled))?;
         let language = self.session.state.setup.language;
-        let folder = state_folder().filter(|folder| std::fs::create_dir_all(folder).is_ok());
+        let folder =
+            crate::base::folders::state().filter(|folder| std::fs::create_dir_all(folder).is_ok());
         let mut editor =
             LineEditor::new(folder.map(|folder| folder.join(format!("history.{language}"))));
         self.console.say("`help` or `help WORD` lists functions, and Tab completes them. Ctrl-C stops a cell; Ctrl-D leaves.");

@@ -237,13 +237,8 @@ fn describe_usage(usage: &Usage) -> String {
     )
 }
 
-/// Where probe keeps what it writes for a user, such as recordings and the REPL's history.
-pub(super) fn state_folder() -> Option<PathBuf> {
-    super::config::user_folder("XDG_STATE_HOME", ".local/state")
-}
-
 fn default_recording(video: &Path) -> Result<PathBuf> {
-    let folder = state_folder()
+    let folder = crate::base::folders::state()
         .context("there is no home folder to keep the recording in; name a file with --record")?;
     let stem =
         crate::base::text::abbreviate(&video.file_stem().unwrap_or_default().to_string_lossy(), 40);

@@ -1,15 +1,26 @@
-//! The index file: its records, its writer and its memory-mapped reader.
-//! `docs/index-format.md` specifies the bytes.
+//! The index file: a manifest and its tracks. `docs/index-format.md` specifies the bytes.
 
+mod column;
 mod container;
+mod error;
+mod format1;
+mod format2;
+mod manifest;
+pub mod provenance;
 mod reader;
-mod records;
-mod writer;
+mod row;
+mod section;
+pub mod structure;
+mod table;
 
-pub use container::{FORMAT_VERSION, IndexError};
-pub use reader::{Index, Vectors};
-pub use records::{EncoderId, Metadata, Quality, Scene, Shot, SourceFile, SubtitleSource};
-pub use writer::{Contents, PendingIndex};
+pub use error::IndexError;
+pub use format2::{Contents, Track};
+pub use manifest::{CueChoice, Metadata, Recipe, Shape, SourceFile, TrackHeader, names};
+pub use provenance::{EncoderId, Quality};
+pub use reader::{Index, Listed};
+pub use row::Row;
+pub use structure::{Scene, Shot, Vectors};
+pub use table::Table;
 
 #[cfg(target_endian = "big")]
 compile_error!("index arrays are little-endian and are read in place");

@@ -1,28 +1,46 @@
-//! Reading an index in place. Every accessor checks its section once, checksum and cross-references
-//! both, so that callers can index with what they are given.
+//! Reading an index of either format in place. Opening reads the manifest; a track is checked once,
+//! when it is first used.
 
-use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
-use half::f16;
-use half::slice::HalfFloatSliceExt;
-
-use super::container::{self, Container, IndexError};
-use super::records::{self, Metadata, Scene, Shot, StoredCue};
-use super::writer::Contents;
-use crate::media::{FramePacket, Timeline};
+use super::container::{self, Container};
+use super::error::IndexError;
+use super::format1;
+use super::format2::{self, Contents, Track};
+use super::manifest::{Metadata, TrackHeader, names};
+use super::provenance::{self, EncoderId};
+use super::structure::{self, Scene, Shot, Vectors};
+use super::table::Table;
+use crate::media::Timeline;
 use crate::text::Cue;
 
 type Result<T> = std::result::Result<T, IndexError>;
 
-const MAX_METADATA_BYTES: usize = 1 << 20;
 const MAX_SIDE: u32 = 16_384;
-/// 1.01 as an f16, whose bits order as its magnitudes do, with infinity and NaN above all.
-const MAX_COMPONENT_BITS: u16 = 0x3c0a;
+
+/// A track as the manifest lists it.
+pub struct Listed {
+    pub header: TrackHeader,
+    pub rows: usize,
+    pub bytes: usize,
+    /// That of its table. Format 1 has none.
+    pub checksum: Option<u32>,
+    /// A track of format 1 is converted when it is first used. `None` if that met damage.
+    table: OnceLock<Option<Table>>,
+    is_sound: OnceLock<bool>,
+}
 
 pub struct Index {
     container: Container,
     metadata: Metadata,
+    tracks: Vec<Listed>,
+    encoder: Option<EncoderId>,
+    has_sound_timeline: OnceLock<bool>,
+    has_sound_samples: OnceLock<bool>,
+    has_bounded_vectors: OnceLock<bool>,
+    shots: OnceLock<Option<Vec<Shot>>>,
+    scenes: OnceLock<Option<Vec<Scene>>>,
 }
 
 impl Index {
@@ -33,146 +51,207 @@ impl Index {
 
     pub fn open(path: &Path) -> Result<Self> {
         let container = Container::open(path)?;
-        let config = bincode::config::standard().with_limit::<MAX_METADATA_BYTES>();
-        let bytes = container.section(records::METADATA, |_| true)?;
-        let (metadata, _): (Metadata, _) = bincode::serde::decode_from_slice(bytes, config)
-            .map_err(|_| container.damaged("its metadata cannot be read"))?;
+        let (metadata, tracks) = Self::read_manifest(&container)
+            .ok_or_else(|| container.damaged("its manifest cannot be read"))?;
         let (width, height) = (metadata.facts.width, metadata.facts.height);
         if width.max(height) > MAX_SIDE || (width == 0) != (height == 0) {
             return Err(container.damaged(format!("it gives a picture of {width}x{height}")));
         }
-        Ok(Self { container, metadata })
+        let embeddings = tracks.iter().find(|track| track.header.name == names::EMBEDDINGS);
+        Ok(Self {
+            encoder: embeddings.and_then(|track| EncoderId::of(&track.header)),
+            container,
+            metadata,
+            tracks,
+            has_sound_timeline: OnceLock::new(),
+            has_sound_samples: OnceLock::new(),
+            has_bounded_vectors: OnceLock::new(),
+            shots: OnceLock::new(),
+            scenes: OnceLock::new(),
+        })
+    }
+
+    fn read_manifest(container: &Container) -> Option<(Metadata, Vec<Listed>)> {
+        let listed = |header, (rows, bytes), table: OnceLock<Option<Table>>| {
+            let checksum = table.get().and_then(|table| Some(table.as_ref()?.checksum()));
+            Listed { header, rows, bytes, checksum, table, is_sound: OnceLock::new() }
+        };
+        if container.version == 1 {
+            let (metadata, headers) = format1::manifest(container)?;
+            let tracks = headers.into_iter().map(|header| {
+                let size = format1::size(container, &header.name);
+                listed(header, size, OnceLock::new())
+            });
+            return Some((metadata, tracks.collect()));
+        }
+        let (metadata, tracks) = format2::read(container)?;
+        let tracks = tracks.into_iter().map(|Track { header, table }| {
+            listed(header, (table.rows, table.byte_count()), Some(table).into())
+        });
+        Some((metadata, tracks.collect()))
     }
 
     pub fn path(&self) -> &Path {
-        self.container.path()
+        &self.container.path
     }
 
     pub fn file_size(&self) -> usize {
-        self.container.file_size()
+        self.container.file_size
+    }
+
+    pub fn format_version(&self) -> u32 {
+        self.container.version
     }
 
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
     }
 
-    pub fn timeline(&self) -> Result<Timeline<'_>> {
-        let seek_points = self.container.section(records::SEEK_POINTS, |_| true)?;
-        let timing = self.metadata.timing;
-        let is_sound = |frames: &[FramePacket]| {
-            Timeline { timing, frames: frames.into(), seek_points: seek_points.into() }.is_sound()
-        };
-        let frames = self.container.section(records::FRAMES, is_sound)?;
-        Ok(Timeline { timing, frames: frames.into(), seek_points: seek_points.into() })
+    pub fn tracks(&self) -> &[Listed] {
+        &self.tracks
     }
 
-    /// The numbers of the embedded frames, ascending.
-    pub fn samples(&self) -> Result<&[u32]> {
-        let frame_count = self.timeline()?.frame_count();
-        self.container.section(records::SAMPLES, |samples: &[u32]| {
-            samples.is_sorted_by(|a, b| a < b)
-                && samples.is_empty() != self.metadata.has_pictures()
-                && samples.last().is_none_or(|&last| (last as usize) < frame_count)
-        })
+    pub fn listed(&self, name: &str) -> Option<&Listed> {
+        self.tracks.iter().find(|track| track.header.name == name)
     }
 
-    /// Shots tile the video, and each has at least one sample, inside it.
-    pub fn shots(&self) -> Result<&[Shot]> {
-        let samples = self.samples()?;
-        self.container.section(records::SHOTS, |shots: &[Shot]| {
-            let is_sound = |(id, shot): (usize, &Shot)| {
-                let end =
-                    shots.get(id + 1).map_or(samples.len(), |next| next.first_sample as usize);
-                (shot.first_sample as usize..end).contains(&(shot.key_sample as usize))
-                    && samples.partition_point(|&frame| frame < shot.first_frame)
-                        == shot.first_sample as usize
-                    && shot.energy_rate.is_finite()
-                    && shot.energy_rate >= 0.0
-            };
-            shots.first().map_or(samples.is_empty(), |first| first.first_frame == 0)
-                && shots.iter().enumerate().all(is_sound)
-        })
+    /// `None` for a file with only sound.
+    pub fn encoder(&self) -> Option<&EncoderId> {
+        self.encoder.as_ref()
     }
 
-    /// Scenes tile the shots.
-    pub fn scenes(&self) -> Result<&[Scene]> {
-        let shot_count = self.shots()?.len();
-        self.container.section(records::SCENES, |scenes: &[Scene]| {
-            let mut cluster_count = 0;
-            let is_sound = |(id, scene): (usize, &Scene)| {
-                let end = scenes.get(id + 1).map_or(shot_count, |next| next.first_shot as usize);
-                cluster_count += u32::from(scene.cluster == cluster_count);
-                (scene.first_shot as usize..end).contains(&(scene.key_shot as usize))
-                    && scene.cluster < cluster_count
-            };
-            scenes.first().map_or(shot_count == 0, |first| first.first_shot == 0)
-                && scenes.iter().enumerate().all(is_sound)
-        })
+    /// The track that scripts see as the subtitles.
+    pub fn cue_track(&self) -> Option<&Listed> {
+        self.metadata.cues_from.tracks().iter().find_map(|name| self.listed(name))
     }
 
-    pub fn vectors(&self) -> Result<Vectors<'_>> {
-        let (count, dimensions) =
-            (self.samples()?.len(), self.metadata.encoder.dimensions as usize);
-        let values = self.container.section(records::VECTORS, |values: &[f16]| {
-            (dimensions > 0 || count == 0)
-                && values.len() == count * dimensions
-                && values.iter().map(|value| value.to_bits() & 0x7fff).max()
-                    <= Some(MAX_COMPONENT_BITS)
-        })?;
-        Ok(Vectors { values, dimensions })
+    /// Where its cues came from, for people.
+    pub fn cue_source(&self) -> Option<String> {
+        provenance::cue_source(&self.cue_track()?.header)
     }
 
     /// In order of their start.
     pub fn cues(&self) -> Result<Vec<Cue>> {
-        let text: &[u8] = self.container.section(records::CUE_TEXT, |_| true)?;
-        let stored = self.container.section(records::CUES, |cues: &[StoredCue]| {
-            cues.is_sorted_by_key(|cue| cue.start)
-                && cues
-                    .iter()
-                    .all(|cue| 0.0 <= cue.start && cue.start <= cue.end && cue.end.is_finite())
-                && cues.iter().map(|cue| u64::from(cue.text_length)).sum::<u64>()
-                    == text.len() as u64
-        })?;
-        let cue = |cue: &StoredCue| {
-            let bytes = text.get(cue.text_offset as usize..)?.get(..cue.text_length as usize)?;
-            Some(Cue {
-                start: cue.start,
-                end: cue.end,
-                text: str::from_utf8(bytes).ok()?.to_owned(),
-            })
+        let Some(Listed { header, .. }) = self.cue_track() else { return Ok(Vec::new()) };
+        self.table(&header.name)?.cues().ok_or_else(|| self.damaged(&header.name))
+    }
+
+    pub fn timeline(&self) -> Result<Timeline<'_>> {
+        let container = &self.container;
+        container.check_unchanged()?;
+        let tables =
+            container.records(container::FRAMES).zip(container.records(container::SEEK_POINTS));
+        let timeline = tables.map(|(frames, seek_points)| Timeline {
+            timing: self.metadata.timing,
+            frames: frames.into(),
+            seek_points: seek_points.into(),
+        });
+        let is_sound =
+            |timeline: &Timeline<'_>| *self.has_sound_timeline.get_or_init(|| timeline.is_sound());
+        timeline.filter(is_sound).ok_or_else(|| self.damaged(names::FRAMES))
+    }
+
+    /// Any track's rows. One that is missing counts as damaged.
+    pub fn table(&self, name: &str) -> Result<&Table> {
+        let table = self.unchecked(name, &self.timeline()?)?;
+        let is_sound =
+            |own: &Listed| *own.is_sound.get_or_init(|| table.is_sound(own.header.shape));
+        if self.listed(name).is_some_and(is_sound) { Ok(table) } else { Err(self.damaged(name)) }
+    }
+
+    /// The numbers of the embedded frames, ascending. The vectors are not read.
+    pub fn samples(&self) -> Result<&[u32]> {
+        let timeline = self.timeline()?;
+        if !self.metadata.has_pictures() {
+            return Ok(&[]);
+        }
+        let table = self.unchecked(names::EMBEDDINGS, &timeline)?;
+        let is_sound = || self.encoder.is_some() && structure::frames(table, &timeline).is_some();
+        let samples =
+            table.numbers("frame").filter(|_| *self.has_sound_samples.get_or_init(is_sound));
+        samples.ok_or_else(|| self.damaged(names::EMBEDDINGS))
+    }
+
+    pub fn vectors(&self) -> Result<Vectors<'_>> {
+        let vectors = Vectors::of(self.unchecked(names::EMBEDDINGS, &self.timeline()?)?);
+        let is_sound =
+            |all: &Vectors<'_>| *self.has_bounded_vectors.get_or_init(|| all.are_bounded());
+        vectors.filter(is_sound).ok_or_else(|| self.damaged(names::EMBEDDINGS))
+    }
+
+    /// Shots tile the video, and each has at least one sample, inside it.
+    pub fn shots(&self) -> Result<&[Shot]> {
+        let (timeline, samples) = (self.timeline()?, self.samples()?);
+        if !self.metadata.has_pictures() {
+            return Ok(&[]);
+        }
+        let table = self.table(names::SHOTS)?;
+        let are_sound = || structure::are_shots(table, &timeline);
+        let shots = self
+            .shots
+            .get_or_init(|| are_sound().then(|| structure::shots(table, samples, &timeline))?);
+        shots
+            .as_deref()
+            .ok_or_else(|| self.damaged(if are_sound() { names::EMBEDDINGS } else { names::SHOTS }))
+    }
+
+    /// Scenes tile the shots.
+    pub fn scenes(&self) -> Result<&[Scene]> {
+        if !self.metadata.has_pictures() {
+            return Ok(&[]);
+        }
+        let shot_count = self.table(names::SHOTS)?.rows;
+        let table = self.table(names::SCENES)?;
+        let scenes = self.scenes.get_or_init(|| structure::scenes(table, shot_count));
+        scenes.as_deref().ok_or_else(|| self.damaged(names::SCENES))
+    }
+
+    /// Reads all of one track. The error may name another, which this one points into.
+    pub fn verify_track(&self, name: &str) -> Result<()> {
+        if name == names::FRAMES {
+            return self.timeline().map(drop);
+        }
+        let table = self.table(name)?;
+        match name {
+            names::SHOTS if !structure::are_shots(table, &self.timeline()?) => {
+                Err(self.damaged(name))
+            }
+            names::EMBEDDINGS => self.vectors().and(self.shots()).map(drop),
+            names::SCENES => self.scenes().map(drop),
+            names::SUBTITLES | names::SPEECH if table.column("text").is_none() => {
+                Err(self.damaged(name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn verify(&self) -> Result<()> {
+        self.timeline()?;
+        self.tracks.iter().try_for_each(|track| self.verify_track(&track.header.name))
+    }
+
+    /// For a rewrite, on this or a repaired `timeline`. Damaged columns stay as they are.
+    pub fn contents<'a>(&self, timeline: Timeline<'a>, except: &[String]) -> Result<Contents<'a>> {
+        self.container.check_unchanged()?;
+        let kept = self.tracks.iter().filter(|track| !except.contains(&track.header.name));
+        let track = |Listed { header, .. }: &Listed| {
+            let table = self.unchecked(&header.name, &timeline)?.clone();
+            Ok(Track { header: header.clone(), table })
         };
-        let cues: Option<Vec<Cue>> = stored.iter().map(cue).collect();
-        cues.ok_or_else(|| self.container.damaged("its subtitles cannot be read"))
+        let mut tracks: Vec<Track> = kept.map(track).collect::<Result<_>>()?;
+        if self.format_version() == 1 {
+            format1::note_inputs(&mut tracks);
+        }
+        Ok(Contents { metadata: self.metadata.clone(), timeline, tracks })
     }
 
-    /// Every section, which verifies them all.
-    pub fn contents(&self) -> Result<Contents<'_>> {
-        Ok(Contents {
-            metadata: self.metadata.clone(),
-            timeline: self.timeline()?,
-            shots: self.shots()?.into(),
-            scenes: self.scenes()?.into(),
-            samples: self.samples()?.into(),
-            vectors: self.vectors()?.values.into(),
-            cues: self.cues()?,
-        })
-    }
-}
-
-/// One unit vector for each sample.
-#[derive(Clone, Copy)]
-pub struct Vectors<'a> {
-    pub values: &'a [f16],
-    pub dimensions: usize,
-}
-
-impl Vectors<'_> {
-    pub fn get(&self, sample: usize) -> Vec<f32> {
-        self.values[sample * self.dimensions..][..self.dimensions].to_f32_vec()
+    fn unchecked(&self, name: &str, timeline: &Timeline<'_>) -> Result<&Table> {
+        let convert = || format1::table(&self.container, name, timeline);
+        let table = self.listed(name).and_then(|track| track.table.get_or_init(convert).as_ref());
+        table.ok_or_else(|| self.damaged(name))
     }
 
-    /// The direction of the mean of a run of samples.
-    pub fn centre(&self, samples: Range<usize>) -> Vec<f32> {
-        crate::base::vector::centre(samples.map(|sample| self.get(sample)))
+    fn damaged(&self, track: &str) -> IndexError {
+        IndexError::DamagedTrack { path: self.path().to_owned(), track: track.to_owned() }
     }
 }

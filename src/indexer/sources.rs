@@ -25,8 +25,8 @@ pub fn beside(source: &SourceFile, index: &Path) -> PathBuf {
     folder_of(index).join(&source.relative_path)
 }
 
-/// The places where the file may be now, likeliest first.
-pub fn places(source: &SourceFile, index: &Path) -> [PathBuf; 2] {
+/// Where the file may be now, likeliest first.
+pub fn locations(source: &SourceFile, index: &Path) -> [PathBuf; 2] {
     [beside(source, index), PathBuf::from(&source.absolute_path)]
 }
 

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
+use super::location::existing_index;
+use super::options::IndexOptions;
 use crate::base::Events;
-use crate::indexer::{IndexOptions, SubtitleChoice, existing_index};
+use crate::index::names;
 
 const VIDEO_EXTENSIONS: &[&str] = &[
     "264", "265", "h264", "h265", "hevc", "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv",
@@ -34,7 +36,7 @@ pub struct Listing {
 impl Listing {
     /// A sound file counts as a video if it has an index, or if `options` transcribe.
     pub fn of(folder: &Path, options: &IndexOptions, events: &Events) -> Result<Self> {
-        let takes_sounds = matches!(options.subtitles, SubtitleChoice::Speech(_));
+        let takes_sounds = options.asks_for(names::SPEECH);
         let mut listing = Self::default();
         for file in files_under(folder, events)? {
             if has_extension(&file, &["probe"]) {

@@ -46,7 +46,7 @@ impl Sandbox {
 
     /// False once the video, its subtitles or its index have changed under the variables.
     pub fn is_of(&self, footage: &Footage) -> bool {
-        self.session.state.footage.index().metadata() == footage.index().metadata()
+        self.session.state.footage.is_same_as(footage)
     }
 
     /// Comes before each call.

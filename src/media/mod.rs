@@ -29,7 +29,7 @@ pub use reader::{DecodedFrame, FrameReader, Shortcuts};
 pub use start::Start;
 pub use subtitle_stream::{SubtitleStream, read_subtitle_stream};
 pub use thumbnail::Thumbnail;
-pub use timeline::{FramePacket, SeekPoint, Stamps, Timeline, Timing};
+pub use timeline::{Stamps, Timeline, Timing};
 
 #[cfg(test)]
 mod tests;

@@ -49,7 +49,6 @@ pub struct Timing {
     pub stamps: Stamps,
     /// The seconds of sound before the first picture. `None` in an index of format 1, whose times
     /// count from that picture, until its video has been looked at.
-    #[serde(skip)]
     pub lead: Option<f64>,
 }
 
@@ -153,6 +152,15 @@ impl Timeline<'_> {
     pub fn energy(&self, frames: Range<usize>) -> u64 {
         let predicted = self.frames[frames].iter().filter(|frame| !frame.is_key());
         predicted.map(|frame| u64::from(frame.bytes)).sum()
+    }
+
+    /// A shot's motion energy, in bytes a second.
+    pub fn energy_rate(&self, frames: Range<usize>) -> f64 {
+        /// A cut's own cost is paid within this many frames of it, and is not motion.
+        const CUT_FRAMES: usize = 4;
+        let first = frames.start + if frames.len() > 2 * CUT_FRAMES { CUT_FRAMES } else { 0 };
+        let seconds = self.time_of(frames.end) - self.time_of(first);
+        self.energy(first..frames.end) as f64 / seconds.max(1e-3)
     }
 
     pub fn mean_keyframe_bytes(&self) -> f64 {

@@ -87,7 +87,7 @@ impl Embedder {
         frames: &[Frame],
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<Arc<Embedding>>> {
-        let spec = footage.encoder();
+        let spec = footage.encoder()?;
         let key_of = |frame| anyhow::Ok(key(&spec, &footage.picture_key(frame)?));
         let known = |frame| match indexed_vector(footage, frame)? {
             Some(vector) => Ok(Some(of_picture(vector))),
@@ -176,7 +176,7 @@ impl Embedder {
             let encoder = kept.map_or_else(|| self.open(&spec.name), Ok)?;
             ensure!(
                 encoder.fingerprint() == spec.weights,
-                "the weights of {} are not those that made {}; rebuild it with `probe index --force`",
+                "the weights of {} are not those that made {}; `probe index --drop embeddings` embeds it again",
                 spec.name,
                 spec.index.display()
             );

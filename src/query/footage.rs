@@ -1,27 +1,30 @@
 //! One indexed video: segments with times, and cues and pictures on demand.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use image::RgbImage;
 
 use super::frame::Frame;
 use super::layout::Layout;
-use crate::base::Fingerprint;
 use crate::base::cache::lock;
-use crate::index::Index;
-use crate::indexer::{IndexedVideo, fidelity_for};
+use crate::base::{Events, Fingerprint};
+use crate::index::{Index, IndexError, names};
+use crate::indexer::IndexedVideo;
 use crate::media::{Converter, FrameReader, VideoFile, drawing};
 use crate::models::{Calibration, Fidelity};
 use crate::text::Cue;
 use crate::text::phrase::Transcript;
+use crate::tracks::fidelity_for;
 
 pub struct Footage {
     source: IndexedVideo,
     /// Read from the index on first use, unless other cues were given in its place.
     transcript: OnceLock<Transcript>,
     has_given_cues: bool,
+    /// The index after a track was added to it. All else is still read from the one that was opened.
+    later_index: Mutex<Option<Arc<Index>>>,
     /// Opened for the first picture, and kept so that the next one need not seek.
     decoder: Mutex<Option<(VideoFile, FrameReader)>>,
 }
@@ -42,6 +45,7 @@ impl Footage {
             source,
             transcript: OnceLock::new(),
             has_given_cues: false,
+            later_index: Mutex::new(None),
             decoder: Mutex::new(None),
         }
     }
@@ -67,7 +71,7 @@ impl Footage {
     pub fn subtitle_source(&self) -> Option<String> {
         match self.transcript.get().filter(|_| self.has_given_cues) {
             Some(given) => (!given.cues().is_empty()).then(|| "the question set".to_owned()),
-            None => self.index().metadata().subtitles.label(),
+            None => self.index().cue_source(),
         }
     }
 
@@ -83,18 +87,47 @@ impl Footage {
         self.index().metadata().has_pictures()
     }
 
-    pub fn encoder(&self) -> EncoderSpec {
-        let metadata = self.index().metadata();
-        EncoderSpec {
-            name: self.source.encoder.clone(),
-            weights: metadata.encoder.weights,
-            fidelity: fidelity_for(metadata.quality),
-            index: self.index().path().to_owned(),
-        }
+    pub fn encoder(&self) -> Result<EncoderSpec> {
+        self.check_pictures()?;
+        let index = self.index().path().to_owned();
+        let Some(used) = self.index().encoder() else {
+            bail!(IndexError::DamagedTrack { path: index, track: names::EMBEDDINGS.to_owned() });
+        };
+        // The same weights may have moved since.
+        let name = self.source.options.encoder.as_ref().unwrap_or(&used.name).clone();
+        Ok(EncoderSpec { name, weights: used.weights, fidelity: fidelity_for(used.quality), index })
     }
 
     pub fn calibration(&self) -> Calibration {
-        Calibration::of(&self.source.encoder)
+        self.encoder().map_or(Calibration::SIGLIP, |encoder| Calibration::of(&encoder.name))
+    }
+
+    /// Whether scripts see the same in both, apart from tracks that one of them has gained.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let facts = |footage: &Self| {
+            let (index, metadata) = (footage.index(), footage.index().metadata());
+            let cues = index.cue_track().map(|track| (track.header.recipe.clone(), track.rows));
+            (
+                metadata.video_checksum,
+                index.timeline().ok().map(|own| own.lead()),
+                index.encoder().cloned(),
+                cues,
+            )
+        };
+        facts(self) == facts(other)
+    }
+
+    pub(super) fn has_given_cues(&self) -> bool {
+        self.has_given_cues
+    }
+
+    pub(super) fn later_index(&self) -> Option<Arc<Index>> {
+        lock(&self.later_index).clone()
+    }
+
+    pub(super) fn add_track(&self, name: &str, events: &Events) -> Result<Arc<Index>> {
+        let index = Arc::new(self.source.index_with(name, events)?);
+        Ok(Arc::clone(lock(&self.later_index).insert(index)))
     }
 
     pub fn layout(&self) -> Result<Layout<'_>> {

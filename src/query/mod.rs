@@ -18,6 +18,7 @@ mod segments;
 mod span;
 mod subsets;
 mod supervisor;
+mod tracks;
 pub mod transcript;
 
 pub use appearance::{best_cosine, central_frames, diverse_frames, similarity};
@@ -33,3 +34,4 @@ pub use search::{Hit, SearchOptions, Segments};
 pub use segments::{Scene, Shot};
 pub use span::Span;
 pub use supervisor::Supervisor;
+pub use tracks::{TrackInfo, rows_within};

@@ -53,10 +53,9 @@ impl Footage {
     pub fn summary(&self) -> Result<Summary> {
         let (index, facts) = (self.index(), &self.index().metadata().facts);
         let (timeline, scenes) = (index.timeline()?, index.scenes()?);
-        let frames = if self.has_pictures() { timeline.frame_count() } else { 0 };
         Ok(Summary {
             duration: timeline.duration(),
-            fps: frames as f64 / timeline.duration(),
+            fps: if self.has_pictures() { timeline.frame_rate() } else { 0.0 },
             width: facts.width,
             height: facts.height,
             shots: index.shots()?.len(),

@@ -28,7 +28,7 @@ pub(super) fn describe_start(
         path: path.display().to_string(),
         absolute_path: std::path::absolute(path)?.display().to_string(),
         fingerprint: metadata.video.fingerprint.to_string(),
-        encoder: metadata.encoder.name.clone(),
+        encoder: footage.index().encoder().map(|used| used.name.clone()).unwrap_or_default(),
         info: footage.info()?,
         shots: footage.outline()?,
     };

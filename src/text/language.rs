@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 /// What the ISO 639-3 table lacks: the library codes that Matroska uses, withdrawn and everyday
 /// names, and the languages of Whisper that have no two-letter code.
 const OTHER_NAMES: &str = "alb=sq arm=hy baq=eu bur=my chi=zh cze=cs dut=nl fre=fr geo=ka ger=de \
@@ -38,6 +40,19 @@ impl LanguageTag {
         let text = text.trim().to_lowercase().replace('_', "-");
         let (name, variant) = text.split_once('-').unwrap_or((&text, ""));
         Some(Self { code: CODES.get(name)?, variant: variant.to_owned() })
+    }
+}
+
+impl Serialize for LanguageTag {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for LanguageTag {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?)
+            .ok_or_else(|| de::Error::custom("no language"))
     }
 }
 

@@ -1,5 +1,7 @@
 //! From placed pieces of text to cues: one for each sentence, and none across a pause.
 
+use serde::{Deserialize, Serialize};
+
 use super::timing::Piece;
 use super::vad::{AudioFrame, FRAMES_A_SECOND};
 use crate::base::clock;
@@ -20,6 +22,7 @@ const REACH: usize = 45;
 /// Otherwise a word is taken to reach this far.
 const HALF_WORD: usize = 12;
 
+#[derive(Serialize, Deserialize)]
 pub struct Transcript {
     pub cues: Vec<Cue>,
     pub language: Option<LanguageTag>,

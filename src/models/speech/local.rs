@@ -1,19 +1,20 @@
 //! Transcribing on this machine, and mending Whisper's habits: it writes something for any noise,
 //! it gets caught in loops, and it stops early.
 
+use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 use rayon::iter::{ParallelBridge, ParallelIterator};
+use serde::{Deserialize, Serialize};
 
 use super::cues::{self, Transcript};
 use super::network::POSITIONS;
 use super::timing::Piece;
 use super::vad::{AudioFrame, FRAMES_A_SECOND, count_active};
 use super::whisper::{Expected, Hearing, Whisper};
-use super::windows::{Shape, quietest};
-use crate::base::cache::lock;
+use super::windows::{Shape, key_of, quietest};
+use crate::base::checkpoints::Checkpoints;
 use crate::base::text::counted;
 use crate::base::{Events, clock};
 use crate::models::ModelFiles;
@@ -39,31 +40,36 @@ pub fn transcribe(
     name: &str,
     mut windows: impl Iterator<Item = Result<Vec<AudioFrame>>> + Send,
     asked: Option<&LanguageTag>,
+    checkpoints: &dyn Checkpoints,
     events: &Events,
 ) -> Result<Vec<Transcript>> {
     let whisper = Whisper::load(&ModelFiles::locate(name, events)?)?;
     if let Some(language) = asked {
         ensure!(whisper.knows(language), "the model {name} does not know the language {language}");
     }
-    let listener = Listener { whisper, events, unclear: Mutex::default() };
+    let listener = Listener { whisper, events };
+    let hear = |window: Result<Vec<AudioFrame>>, expected: Expected<'_>| {
+        let window = window?;
+        checkpoints.get_or_make(key_of(&window), || listener.transcribe(&window, expected))
+    };
     let (mut parts, mut settled) = (Vec::new(), None);
     while settled.is_none()
         && let Some(window) = windows.next()
     {
         let expected = asked.map_or(Expected::Unknown, Expected::Certain);
         // Inside the pool, where handing work to the other threads is cheap.
-        let (part, probability) =
-            rayon::scope(|_| on_all_cores(|| listener.transcribe(&window?, expected)))?;
-        if asked.is_some() || (probability >= SETTLES_LANGUAGE && !part.cues.is_empty()) {
-            settled.clone_from(&part.language);
+        let part: Heard = rayon::scope(|_| on_all_cores(|| hear(window, expected)))?;
+        let is_sure = part.language_probability >= SETTLES_LANGUAGE;
+        if asked.is_some() || (is_sure && !part.transcript.cues.is_empty()) {
+            settled.clone_from(&part.transcript.language);
         }
         parts.push(part);
     }
     let likely = settled.as_ref().map_or(Expected::Unknown, Expected::Likely);
     let expected = asked.map_or(likely, Expected::Certain);
-    let rest = windows.par_bridge().map(|window| Ok(listener.transcribe(&window?, expected)?.0));
+    let rest = windows.par_bridge().map(|window| hear(window, expected));
     parts.extend(rest.collect::<Result<Vec<_>>>()?);
-    let unclear = lock(&listener.unclear);
+    let unclear: Vec<f64> = parts.iter().flat_map(|part| &part.unclear).copied().collect();
     if let Some(first) = unclear.iter().copied().reduce(f64::min) {
         events.warn(format!(
             "left out {} that {name} cannot make out, the first at {}; try a larger \
@@ -72,30 +78,43 @@ pub fn transcribe(
             clock::format(first)
         ));
     }
-    Ok(parts)
+    Ok(parts.into_iter().map(|part| part.transcript).collect())
+}
+
+/// All that one window gives.
+#[derive(Serialize, Deserialize)]
+struct Heard {
+    transcript: Transcript,
+    language_probability: f32,
+    /// The start of each stretch that was left out although it seems to hold speech.
+    unclear: Vec<f64>,
 }
 
 struct Listener<'a> {
     whisper: Whisper,
     events: &'a Events,
-    /// The start of each stretch that was left out although it seems to hold speech.
-    unclear: Mutex<Vec<f64>>,
 }
 
 impl Listener<'_> {
-    /// With the probability of its language.
-    fn transcribe(
-        &self,
-        frames: &[AudioFrame],
-        expected: Expected<'_>,
-    ) -> Result<(Transcript, f32)> {
-        let hearing = self.whisper.hear(frames, expected)?;
-        let (language, probability) = (hearing.language.clone(), hearing.language_probability);
-        let cues = cues::cues(&self.mend(hearing, frames, RETRIES)?, frames);
-        Ok((Transcript { cues, language: Some(language) }, probability))
+    fn transcribe(&self, frames: &[AudioFrame], expected: Expected<'_>) -> Result<Heard> {
+        let (hearing, unclear) = (self.whisper.hear(frames, expected)?, RefCell::default());
+        let (language, language_probability) =
+            (Some(hearing.language.clone()), hearing.language_probability);
+        let cues = cues::cues(&self.mend(hearing, frames, RETRIES, &unclear)?, frames);
+        Ok(Heard {
+            transcript: Transcript { cues, language },
+            language_probability,
+            unclear: unclear.take(),
+        })
     }
 
-    fn mend(&self, hearing: Hearing, frames: &[AudioFrame], retries: usize) -> Result<Vec<Piece>> {
+    fn mend(
+        &self,
+        hearing: Hearing,
+        frames: &[AudioFrame],
+        retries: usize,
+        unclear: &RefCell<Vec<f64>>,
+    ) -> Result<Vec<Piece>> {
         let Hearing { mut pieces, language, is_stuck, no_speech_probability: doubt, .. } = hearing;
         if !pieces.iter().any(Piece::is_spoken) {
             return Ok(Vec::new());
@@ -104,7 +123,7 @@ impl Listener<'_> {
             self.events.check_cancelled()?;
             let frames = &frames[part.clone()];
             let hearing = self.whisper.hear(frames, Expected::Certain(&language))?;
-            let pieces = self.mend(hearing, frames, retries - 1)?.into_iter();
+            let pieces = self.mend(hearing, frames, retries - 1, unclear)?.into_iter();
             Ok(pieces.map(|piece| Piece { place: piece.place + part.start, ..piece }).collect())
         };
         let length = frames.len();
@@ -116,7 +135,7 @@ impl Listener<'_> {
         // The likelier it is that nobody speaks, the surer the model must be of its words.
         if hearing.log_probability < LEAST_LOG_PROBABILITY + doubt {
             if doubt < SURELY_SPEECH {
-                lock(&self.unclear).push(frames[0].time());
+                unclear.borrow_mut().push(frames[0].time());
             }
             return Ok(Vec::new());
         }

@@ -17,13 +17,10 @@ mod vad;
 mod whisper;
 mod windows;
 
-use std::path::Path;
-
 use anyhow::Result;
 
-use crate::base::{Events, clock};
-use crate::media::Timeline;
-use crate::media::audio::SoundReader;
+use crate::base::Events;
+use crate::base::checkpoints::Checkpoints;
 use crate::text::{Cue, LanguageTag};
 use vad::VoiceDetector;
 use windows::Windows;
@@ -82,46 +79,30 @@ impl SpeechModel {
     }
 }
 
-/// Without a `language`, it is detected.
+/// `read` gives as many samples as it is asked for, or fewer at the end. Without a `language`, it is
+/// detected. A window that `checkpoints` hold is not transcribed again.
 pub fn transcribe(
-    path: &Path,
-    timeline: &Timeline<'_>,
+    read: impl FnMut(usize) -> Vec<f32> + Send,
     model: &SpeechModel,
     language: Option<&LanguageTag>,
+    checkpoints: &dyn Checkpoints,
     events: &Events,
 ) -> Result<Transcript> {
-    let is_wanted = |tag: &str| {
-        LanguageTag::parse(tag).zip(language).is_some_and(|(own, wanted)| own.code == wanted.code)
-    };
-    let total = (timeline.duration().ceil() as u64).max(1);
-    let mut sound = SoundReader::open(path, timeline, is_wanted)?;
-    let (name, task) = (path.display(), format!("transcribing {}", path.display()));
     let shape = if model.is_remote() { server::SHAPE } else { local::SHAPE };
-    let frames = VoiceDetector::new(|count| sound.read(count), shape.margin);
-    let windows = Windows::new(frames, shape).map(|window| {
-        events.check_cancelled()?;
-        events.progress(&task, (window[0].time() as u64).min(total - 1), total);
-        Ok(window)
-    });
+    let windows = Windows::new(VoiceDetector::new(read, shape.margin), shape)
+        .map(|window| events.check_cancelled().map(|()| window));
     let mut parts = match model {
-        SpeechModel::Local(name) => local::transcribe(name, windows, language, events)?,
+        SpeechModel::Local(name) => {
+            local::transcribe(name, windows, language, checkpoints, events)?
+        }
         SpeechModel::Remote { name, url } => {
-            server::transcribe(name, url.as_deref(), windows, language, events)?
+            server::transcribe(name, url.as_deref(), windows, language, checkpoints, events)?
         }
     };
-    events.progress(&task, total, total);
-
-    if let Some(damage) = sound.damage {
-        let (start, end) = (clock::format(damage.start), clock::format(damage.end));
-        events.warn(format!("{name} is damaged: some sound between {start} and {end} is lost"));
-    }
     parts.retain(|part| !part.cues.is_empty());
     let language = language.cloned().or_else(|| most_heard(&parts));
     let mut cues: Vec<Cue> = parts.into_iter().flat_map(|part| part.cues).collect();
     cues.sort_by(|a, b| a.start.total_cmp(&b.start));
-    if cues.is_empty() {
-        events.warn(format!("no speech was heard in {name}"));
-    }
     Ok(Transcript { cues, language })
 }
 

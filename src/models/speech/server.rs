@@ -8,7 +8,8 @@ use ureq::unversioned::multipart::{Form, Part};
 
 use super::cues::Transcript;
 use super::vad::{AudioFrame, FRAMES_A_SECOND};
-use super::windows::Shape;
+use super::windows::{Shape, key_of};
+use crate::base::checkpoints::Checkpoints;
 use crate::base::{Events, clock};
 use crate::media::audio::SAMPLE_RATE;
 use crate::models::chat::{ChatClient, Endpoint};
@@ -41,6 +42,7 @@ pub fn transcribe(
     url: Option<&str>,
     windows: impl Iterator<Item = Result<Vec<AudioFrame>>>,
     language: Option<&LanguageTag>,
+    checkpoints: &dyn Checkpoints,
     events: &Events,
 ) -> Result<Vec<Transcript>> {
     let endpoint = match url.map(|url| url.trim_end_matches('/').trim_end_matches(PATH)) {
@@ -48,9 +50,8 @@ pub fn transcribe(
         None => Endpoint::of_provider(name)?.context("it needs --transcriber-url")?,
     };
     let client = ChatClient::new(endpoint, events);
-    let transcribe = |window: Result<Vec<AudioFrame>>| {
-        let window = window?;
-        let sound = wav(&window)?;
+    let transcribe = |window: &[AudioFrame]| {
+        let sound = wav(window)?;
         let reply = client.upload(PATH, || {
             let file = Part::bytes(&sound).file_name("speech.wav").mime_str("audio/wav")?;
             let form = Form::new().text("response_format", "verbose_json");
@@ -58,11 +59,16 @@ pub fn transcribe(
             Ok(language.iter().fold(form, |form, tag| form.text("language", tag.code)))
         })?;
         let reply = serde_json::from_value(reply).ok();
-        reply.and_then(|reply| read(reply, &window)).with_context(|| {
+        reply.and_then(|reply| read(reply, window)).with_context(|| {
             format!("the model {name} gave no timed segments; use one that does, such as whisper-1")
         })
     };
-    windows.map(transcribe).collect()
+    windows
+        .map(|window| {
+            window
+                .and_then(|window| checkpoints.get_or_make(key_of(&window), || transcribe(&window)))
+        })
+        .collect()
 }
 
 fn wav(frames: &[AudioFrame]) -> Result<Vec<u8>> {

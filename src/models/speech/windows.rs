@@ -58,6 +58,11 @@ impl<Source: Iterator<Item = AudioFrame>> Iterator for Windows<Source> {
     }
 }
 
+/// What a window is known by among the checkpoints.
+pub fn key_of(window: &[AudioFrame]) -> [u64; 2] {
+    [window.first(), window.last()].map(|frame| frame.map_or(0, |frame| frame.number as u64))
+}
+
 /// The best place within `range` to cut before: the last long pause, or else the quietest.
 pub fn quietest(frames: &[AudioFrame], range: Range<usize>) -> usize {
     let is_seam = |&at: &usize| at > 0 && frames[at - 1].number + 1 != frames[at].number;

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::base::Events;
 use crate::base::text::counted;
+use crate::base::{Cancelled, Events};
 use crate::index::Index;
 use crate::indexer::{self, IndexOptions, IndexedVideo, Listing, Outcome, Policy};
 use crate::query::footage::{EncoderSpec, Footage};
@@ -52,6 +52,10 @@ impl Library {
         Ok(library)
     }
 
+    pub fn of(footage: &Footage) -> Self {
+        Self { entries: vec![footage.into()], skipped: Vec::new(), encoder: None }
+    }
+
     /// The encoder of most of the indexes; of equals, the one met first.
     pub(super) fn commonest_encoder(&self) -> Option<&EncoderSpec> {
         let encoders = || self.entries.iter().filter_map(|entry| entry.encoder.as_ref());
@@ -61,6 +65,7 @@ impl Library {
     }
 
     fn add_folder(&mut self, folder: &Path, options: &IndexOptions, events: &Events) -> Result<()> {
+        ensure!(options.output.is_none(), "one index cannot hold all of {}", folder.display());
         let Listing { videos, lone_indexes, .. } = Listing::of(folder, options, events)?;
         let targets = [videos, lone_indexes].concat();
         ensure!(!targets.is_empty(), "there is no video or index in {}", folder.display());
@@ -94,6 +99,7 @@ impl Library {
             let options = if has_index { &as_it_is } else { &afresh };
             match indexer::open_or_build(target, options, Policy::Use, events) {
                 Ok(indexed) => self.entries.push(indexed.into()),
+                Err(error) if error.is::<Cancelled>() => return Err(error),
                 Err(error) => self.skipped.push(Skipped::tell(target, &error, events)),
             }
         }
@@ -113,12 +119,14 @@ impl Entry {
         let footage = Footage::new(IndexedVideo {
             index: Index::open(&self.index)?,
             video: self.video.clone(),
-            encoder: self.encoder.as_ref().map(|used| used.name.clone()).unwrap_or_default(),
+            target: self.index.clone(),
+            options: IndexOptions::default(),
             outcome: Outcome::WasCurrent,
         });
         let is_current = |known: &EncoderSpec| {
-            let now = footage.encoder();
-            (now.weights, now.fidelity) == (known.weights, known.fidelity)
+            footage
+                .encoder()
+                .is_ok_and(|now| (now.weights, now.fidelity) == (known.weights, known.fidelity))
         };
         ensure!(
             self.encoder.as_ref().is_none_or(is_current),
@@ -131,11 +139,16 @@ impl Entry {
 
 impl From<IndexedVideo> for Entry {
     fn from(indexed: IndexedVideo) -> Self {
-        let footage = Footage::new(indexed);
+        Self::from(&Footage::new(indexed))
+    }
+}
+
+impl From<&Footage> for Entry {
+    fn from(footage: &Footage) -> Self {
         Self {
             index: footage.index().path().to_owned(),
             video: footage.video_path().map(Path::to_owned),
-            encoder: footage.has_pictures().then(|| footage.encoder()),
+            encoder: footage.encoder().ok(),
             has_subtitles: footage.subtitle_source().is_some(),
         }
     }

@@ -65,7 +65,7 @@ impl PictureQuery {
         count: usize,
         events: &Events,
     ) -> Result<Vec<LibraryHit>> {
-        let used = footage.has_pictures().then(|| footage.encoder());
+        let used = footage.encoder().ok();
         let used = used.filter(|used| used.weights == self.weights);
         let Some(queries) = used.and_then(|used| self.embeddings.get(&used.fidelity)) else {
             return Ok(Vec::new());
@@ -96,7 +96,7 @@ fn made_with<'a>(
         library.entries.iter().filter_map(|entry| Some((entry, entry.encoder.as_ref()?)));
     let (own, others): (Vec<_>, Vec<_>) =
         with_pictures.partition(|(_, used)| used.weights == weights);
-    let remedy = format!("`probe index --force --encoder {name}` rebuilds them");
+    let remedy = format!("`probe index --encoder {name}` rebuilds them");
     ensure!(
         !own.is_empty(),
         "the indexes were made with other weights than those of {name}; {remedy}"

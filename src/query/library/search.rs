@@ -23,6 +23,9 @@ impl Library {
         skipped: &mut Vec<Skipped>,
         events: &Events,
     ) -> Result<Vec<LibraryHit>> {
+        if let Sought::Text(text, _) = sought {
+            ensure!(!text.trim().is_empty(), "the query is empty");
+        }
         let keywords = match sought {
             Sought::Text(text, None | Some(Kind::Subtitles)) => Some(Keywords::new(text)),
             _ => None,
@@ -46,6 +49,7 @@ impl Library {
             searched += usize::from(found.is_ok());
             match found {
                 Ok(found) => hits.extend(found.into_iter().flatten()),
+                Err(error) if self.entries.len() == 1 => return Err(error),
                 Err(error) => skipped.push(Skipped::tell(entry.name(), &error, events)),
             }
         }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use super::*;
 use crate::base::{Events, Fingerprint};
-use crate::index::{Index, PendingIndex};
+use crate::index::{EncoderId, Index};
 use crate::indexer::IndexOptions;
 use crate::query::Embedder;
 
@@ -13,15 +13,14 @@ fn the_pictures_of_another_encoder_are_left_out_and_its_subtitles_are_not() {
         Index::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/index-1.probe"))
             .unwrap();
     for name in ["foreign", "usual-1", "usual-2"] {
-        let mut contents = sample.contents().unwrap();
+        let mut contents = sample.contents(sample.timeline().unwrap(), &[]).unwrap();
         contents.metadata.video.absolute_path.clear();
         if name == "foreign" {
-            contents.metadata.encoder.weights = Fingerprint::of_bytes(b"other weights");
+            let weights = Fingerprint::of_bytes(b"other weights");
+            let foreign = EncoderId { weights, ..sample.encoder().unwrap().clone() };
+            contents.tracks[1].header = foreign.header(1);
         }
-        PendingIndex::reserve(&folder.path().join(format!("{name}.probe")))
-            .unwrap()
-            .publish(&contents)
-            .unwrap();
+        contents.publish(&folder.path().join(format!("{name}.probe"))).unwrap();
     }
     let library = Library::open(folder.path(), &IndexOptions::default(), &events).unwrap();
     let (embedder, mut skipped) = (Embedder::new(&events), Vec::new());

@@ -1,0 +1,101 @@
+//! Which corners the decoder may cut on one video without spoiling its pictures.
+
+use anyhow::Result;
+
+use crate::index::Quality;
+use crate::media::{Converter, FrameReader, Shortcuts, Timeline, VideoFile};
+use crate::tracks::pictures::CLOSE_FRAMES;
+
+/// Frames that stay up this long are too few to save time on, and too telling to skip.
+const LONG_FRAME: f64 = 0.09;
+/// A picture this many times the encoder's side loses the edges of its blocks as it is scaled.
+const SHRINKING_THAT_SMOOTHS: u32 = 3;
+/// The length of a trial, and the fewest frames that make one.
+const TRIAL_FRAMES: usize = 48;
+/// With more B-frames in a row, what is left is too sparse to find cuts in.
+const LONGEST_STEP: usize = 6;
+
+pub fn choose(
+    video: &VideoFile,
+    timeline: &Timeline<'_>,
+    quality: Quality,
+    picture_side: u32,
+) -> Result<Shortcuts> {
+    let is_large =
+        video.facts.width.min(video.facts.height) >= SHRINKING_THAT_SMOOTHS * picture_side;
+    Ok(Shortcuts {
+        skips_deblocking: is_large && quality != Quality::Dense,
+        // After a skipped B-frame the next ones decode wrong, and only `Fast` can do without them.
+        skips_b_frames: quality == Quality::Fast && stands_without_b_frames(video, timeline)?,
+    })
+}
+
+pub fn is_long(timeline: &Timeline<'_>, frame: usize) -> bool {
+    timeline.time_of(frame + 1) - timeline.time_of(frame) >= LONG_FRAME
+}
+
+/// Whether a keyframe or an unusually large packet lies close by. An encoder pays for a
+/// new picture in the first reference frame after the cut, so the cut may be a few frames earlier.
+pub fn may_be_near_cut(timeline: &Timeline<'_>, frame: usize) -> bool {
+    const COMPARED: usize = 8;
+    const REORDERED: usize = 3;
+    let frames = &timeline.frames;
+    let stands_out = |at: usize| {
+        let before =
+            frames[at.saturating_sub(COMPARED)..at].iter().filter(|packet| !packet.is_key());
+        let usual = before.map(|packet| u64::from(packet.bytes)).max().unwrap_or(0);
+        frames[at].is_key() || u64::from(frames[at].bytes) * 2 > usual * 3
+    };
+    (frame.saturating_sub(CLOSE_FRAMES)..frames.len().min(frame + CLOSE_FRAMES + REORDERED + 2))
+        .any(stands_out)
+}
+
+/// Low-latency encoders, as in screen recorders, predict no P-frame from a B-frame. Careful ones do, and
+/// their pictures fall apart without. So the busiest opening of a group is decoded both ways.
+fn stands_without_b_frames(video: &VideoFile, timeline: &Timeline<'_>) -> Result<bool> {
+    let frames = &timeline.frames;
+    let openings = frames.windows(TRIAL_FRAMES).enumerate().filter(|(_, opening)| {
+        opening[0].is_key() && !opening[1..].iter().any(|frame| frame.is_key())
+    });
+    let busiest = openings
+        .map(|(key, _)| key..key + TRIAL_FRAMES)
+        .max_by_key(|trial| timeline.energy(trial.clone()));
+    let Some(trial) =
+        busiest.filter(|_| !(1..frames.len() - 1).any(|frame| is_long(timeline, frame)))
+    else {
+        return Ok(false);
+    };
+    let decode = |skips_b_frames| -> Result<Vec<(usize, Vec<u8>)>> {
+        let (mut reader, mut converter) = (FrameReader::open(video, 1)?, Converter::new(video));
+        reader.take_shortcuts(Shortcuts { skips_deblocking: true, skips_b_frames });
+        reader.seek(timeline, trial.start)?;
+        let mut pictures = Vec::new();
+        while let Some(frame) =
+            reader.next(timeline, |_| false)?.filter(|frame| frame.number < trial.end)
+        {
+            pictures.push((frame.number, converter.thumbnail(&frame)?.luma));
+        }
+        Ok(pictures)
+    };
+    let (with, without) = rayon::join(|| decode(false), || decode(true));
+    let (with, without) = (with?, without?);
+    Ok(without.len() * LONGEST_STEP >= TRIAL_FRAMES
+        && without.iter().all(|picture| with.contains(picture)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Events;
+
+    #[test]
+    fn b_frames_are_skipped_only_where_no_other_picture_suffers() {
+        for (name, expected) in [("quick.mp4", true), ("careful.mp4", false)] {
+            let path = format!("{}/fixtures/indexer/{name}", env!("CARGO_MANIFEST_DIR"));
+            let video = VideoFile::open(path.as_ref()).unwrap();
+            let timeline = Timeline::scan(&video, &Events::default()).unwrap();
+            let skips = |quality| choose(&video, &timeline, quality, 224).unwrap().skips_b_frames;
+            assert_eq!((skips(Quality::Fast), skips(Quality::Normal)), (expected, false), "{name}");
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Running the producers whose tracks are missing or outdated, over one pass of each kind.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use super::checkpoints::CheckpointLog;
+use super::options::Policy;
+use super::pictures::{PictureJob, PicturePass};
+use super::plan::Plan;
+use super::sound::{self, SoundJob};
+use super::sources;
+use crate::base::Events;
+use crate::base::stopwatch::Stopwatch;
+use crate::index::provenance::{SubtitleSource, SubtitlesId};
+use crate::index::{Contents, IndexError, Track, TrackHeader, names};
+use crate::media::VideoFile;
+use crate::tracks::{Context, Needs, Producer, Started, Work};
+
+/// Why `stored` is not what `producer` would make, or `None` if it is.
+pub fn reason_to_build(
+    producer: &dyn Producer,
+    stored: Option<&TrackHeader>,
+    checksum_of: impl Fn(&str) -> Option<u32>,
+) -> Result<Option<String>> {
+    let Some(stored) = stored else {
+        return Ok(Some(format!("the index has no track `{}` yet", producer.name())));
+    };
+    let has_changed =
+        |(input, seen): &(&String, &u32)| checksum_of(input).is_some_and(|now| now != **seen);
+    let changed = stored.inputs.iter().find(has_changed);
+    Ok(producer
+        .objection(stored)?
+        .or(changed.map(|(input, _)| format!("the track `{input}` has changed"))))
+}
+
+pub struct Production<'a> {
+    /// Where the video is, or was.
+    pub video: &'a Path,
+    pub index_path: &'a Path,
+    /// Why the index is being written.
+    pub reason: &'a str,
+    pub plan: &'a Plan,
+    pub log: &'a CheckpointLog,
+    pub policy: Policy,
+    pub events: &'a Events,
+}
+
+impl Production<'_> {
+    /// Gives the names of the tracks whose checkpoints are now of no use.
+    pub fn complete(&self, contents: &mut Contents<'_>) -> Result<Vec<String>> {
+        let mut settled = Vec::new();
+        // What an interrupted run finished is kept, whether or not this one wants it.
+        for track in self.log.finished_tracks(&contents.metadata) {
+            let name = track.header.name.clone();
+            let is_wanted = self.plan.producers.iter().any(|producer| producer.name() == name);
+            if is_wanted || self.policy != Policy::Force {
+                keep_aside(contents, track);
+                settled.push(name);
+            }
+        }
+        let (stopwatch, video_name) = (Stopwatch::default(), self.video.display().to_string());
+        let timeline = contents.timeline.clone();
+        let context = Context {
+            video_name: &video_name,
+            timeline: &timeline,
+            events: self.events,
+            stopwatch: &stopwatch,
+        };
+        let mut waiting: Vec<&dyn Producer> =
+            self.plan.producers.iter().map(|own| &**own).collect();
+
+        // Subtitles come first, since they fail soonest.
+        if let Some(at) = waiting.iter().position(|producer| producer.name() == names::SUBTITLES) {
+            match self.derive(waiting.remove(at), contents, context) {
+                Err(error) if self.plan.can_do_without_subtitles => {
+                    self.events.warn(format!("{error:#}"))
+                }
+                derived => derived?,
+            }
+        }
+        // A second round is for a track whose input came out otherwise than before.
+        loop {
+            let mut due = Vec::new();
+            for &producer in waiting.iter().filter(|producer| producer.needs() != Needs::OnlyTracks)
+            {
+                due.extend(self.is_due(producer, contents)?.then_some(producer));
+            }
+            if due.is_empty() {
+                break;
+            }
+            waiting.retain(|producer| !due.iter().any(|built| built.name() == producer.name()));
+            settled.extend(due.iter().map(|producer| producer.name().to_owned()));
+            self.run_passes(&due, contents, context)?;
+        }
+        for producer in waiting.into_iter().filter(|producer| producer.needs() == Needs::OnlyTracks)
+        {
+            self.derive(producer, contents, context)?;
+        }
+        stopwatch.report(self.events);
+        Ok(settled)
+    }
+
+    /// False also if a track that was set aside will do, which then takes its old name back.
+    fn is_due(&self, producer: &dyn Producer, contents: &mut Contents<'_>) -> Result<bool> {
+        let name = producer.name();
+        let suits = |track: &Track| {
+            let checksum_of = |name: &str| contents.track(name).map(|track| track.table.checksum());
+            anyhow::Ok(reason_to_build(producer, Some(&track.header), checksum_of)?.is_none())
+        };
+        if contents.track(name).map(suits).transpose()? == Some(true) {
+            return Ok(false);
+        }
+        let spares = contents
+            .tracks
+            .iter()
+            .filter(|track| track.header.name != name && track.header.base_name() == name);
+        let is_usable = |track: &&Track| {
+            suits(track).unwrap_or(false) && track.table.is_sound(track.header.shape)
+        };
+        let spare = spares.rev().find(is_usable).map(|track| track.header.name.clone());
+        let Some(mut track) = spare.and_then(|spare| contents.remove(&spare)) else {
+            return Ok(true);
+        };
+        track.header.name = name.to_owned();
+        self.install(contents, track);
+        Ok(false)
+    }
+
+    fn derive(
+        &self,
+        producer: &dyn Producer,
+        contents: &mut Contents<'_>,
+        context: Context<'_>,
+    ) -> Result<()> {
+        if !self.is_due(producer, contents)? {
+            return Ok(());
+        }
+        self.check_inputs(producer, contents)?;
+        let Started { header, work: Work::OnlyTracks(work) } = producer.start(context)? else {
+            bail!("the track `{}` needs more than it said", producer.name());
+        };
+        let table = work(contents)?;
+        self.add(producer, contents, Track { header, table });
+        Ok(())
+    }
+
+    /// Every producer is started before either pass, so that a missing model wastes no work.
+    fn run_passes(
+        &self,
+        due: &[&dyn Producer],
+        contents: &mut Contents<'_>,
+        context: Context<'_>,
+    ) -> Result<()> {
+        ensure!(
+            self.video.exists(),
+            "{}, but the video of {} is gone",
+            self.reason,
+            self.index_path.display()
+        );
+        let (mut listeners, mut watchers) = (Vec::new(), Vec::new());
+        for &producer in due {
+            if !producer.inputs().iter().any(|input| due.iter().any(|own| own.name() == *input)) {
+                self.check_inputs(producer, contents)?;
+            }
+            let Started { header, work } = producer.start(context)?;
+            let (facts, checkpoints) =
+                (&contents.metadata.facts, self.log.of(&contents.metadata, &header));
+            match work {
+                Work::Sound(work) if facts.has_audio => {
+                    listeners.push((producer, header, work, checkpoints))
+                }
+                Work::Pictures(work) if facts.width > 0 => {
+                    watchers.push((producer, header, work, checkpoints))
+                }
+                Work::Sound(_) => bail!(
+                    "the track `{}` needs sound, and {} has none",
+                    header.name,
+                    context.video_name
+                ),
+                _ => bail!(
+                    "the track `{}` needs pictures, and {} has only sound",
+                    header.name,
+                    context.video_name
+                ),
+            }
+        }
+
+        let jobs = listeners.iter().map(|(_, header, work, checkpoints)| SoundJob {
+            header,
+            work: &**work,
+            checkpoints,
+        });
+        let heard = sound::listen(self.video, &jobs.collect::<Vec<_>>(), context)?;
+        for ((producer, ..), track) in listeners.iter().zip(heard) {
+            self.log.save_track(&contents.metadata, &track)?;
+            self.add(*producer, contents, track);
+        }
+        drop(listeners);
+
+        if !watchers.is_empty() {
+            let jobs = watchers.iter().map(|(_, header, work, checkpoints)| PictureJob {
+                track: &header.name,
+                work: &**work,
+                checkpoints,
+            });
+            let (video, jobs) = (&VideoFile::open(self.video)?, &jobs.collect::<Vec<_>>());
+            let tables = PicturePass { video, jobs, contents, context }.run()?;
+            for ((producer, header, ..), table) in watchers.iter().zip(tables) {
+                self.add(*producer, contents, Track { header: header.clone(), table });
+            }
+        }
+        Ok(())
+    }
+
+    fn check_inputs(&self, producer: &dyn Producer, contents: &Contents<'_>) -> Result<()> {
+        for input in producer.inputs() {
+            let missing = || {
+                format!(
+                    "the track `{}` needs `{input}`, which {} lacks",
+                    producer.name(),
+                    self.video.display()
+                )
+            };
+            let Track { header, table } = contents.track(input).with_context(missing)?;
+            ensure!(
+                table.is_sound(header.shape),
+                IndexError::DamagedTrack { path: self.index_path.into(), track: input.to_owned() }
+            );
+        }
+        Ok(())
+    }
+
+    fn add(&self, producer: &dyn Producer, contents: &mut Contents<'_>, mut track: Track) {
+        let seen = |input: &str| Some((input.to_owned(), contents.track(input)?.table.checksum()));
+        track.header.inputs = producer.inputs().into_iter().filter_map(seen).collect();
+        self.install(contents, track);
+    }
+
+    /// The track that it replaces is set aside, if it could not be had again for nothing.
+    fn install(&self, contents: &mut Contents<'_>, track: Track) {
+        let Some(current) =
+            contents.tracks.iter_mut().find(|own| own.header.name == track.header.name)
+        else {
+            return contents.tracks.push(track);
+        };
+        let is_same_recipe = current.header.recipe == track.header.recipe;
+        let old = std::mem::replace(current, track);
+        let is_kept = match (old.header.name.as_str(), SubtitlesId::of(&old.header)) {
+            _ if is_same_recipe => false,
+            (names::SHOTS | names::EMBEDDINGS, _) => self.policy == Policy::Use,
+            (_, Some(SubtitlesId { source: SubtitleSource::File { file, .. }, .. })) => {
+                !sources::locations(&file, self.index_path).iter().any(|path| path.is_file())
+            }
+            _ => old.header.costly,
+        };
+        if is_kept {
+            let (name, spare) = (old.header.name.clone(), keep_aside(contents, old));
+            self.events.note(format!("the earlier `{name}` stays in the index as `{spare}`"));
+        }
+    }
+}
+
+/// Adds a track under its own name or, if that is taken, as `speech.1`. Gives that name.
+fn keep_aside(contents: &mut Contents<'_>, mut track: Track) -> String {
+    let base = track.header.name.clone();
+    let is_twin = |own: &&Track| {
+        own.header.base_name() == base
+            && own.header.recipe == track.header.recipe
+            && own.table.checksum() == track.table.checksum()
+    };
+    if let Some(twin) = contents.tracks.iter().find(is_twin) {
+        return twin.header.name.clone();
+    }
+    let mut number = 0;
+    while contents.track(&track.header.name).is_some() {
+        number += 1;
+        track.header.name = format!("{base}.{number}");
+    }
+    let name = track.header.name.clone();
+    contents.tracks.push(track);
+    name
+}

@@ -1,0 +1,238 @@
+//! Writing an index: what can be kept of the old one, with the tracks that it lacks.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::checkpoints::CheckpointLog;
+use super::options::{IndexOptions, Policy, SubtitleChoice};
+use super::plan::Planner;
+use super::production::Production;
+use super::survey::{Survey, Video};
+use super::{clock, sources};
+use crate::base::Events;
+use crate::index::{Contents, CueChoice, Index, IndexError, Metadata, TrackHeader, names};
+use crate::media::audio::SoundFile;
+use crate::media::{SoundOnly, Timeline, VideoFacts, VideoFile};
+
+/// The caller holds the lock.
+pub struct Update<'a> {
+    pub survey: &'a Survey,
+    pub destination: &'a Path,
+    /// Why it is needed.
+    pub reason: &'a str,
+    pub options: &'a IndexOptions,
+    pub policy: Policy,
+    pub events: &'a Events,
+}
+
+impl Update<'_> {
+    /// True if it corrected the clock of an old index.
+    pub fn run(&self, log: CheckpointLog) -> Result<bool> {
+        let Self { survey, destination, options, policy, events, .. } = *self;
+        // Forcing starts afresh; any other rebuild keeps the choices that were made before.
+        let earlier = survey.index.as_ref().filter(|_| policy != Policy::Force);
+        let kept = if policy == Policy::Force { None } else { survey.valid_index()? };
+        let video = survey.video.as_ref();
+        let (mut contents, removed) = match kept {
+            Some(index) => self.carry_over(index)?,
+            None => (self.start_afresh(self.video()?)?, Vec::new()),
+        };
+        let mut lead = 0.0;
+        if let Some(video) = video {
+            contents.metadata.video =
+                sources::remember(&video.path, video.fingerprint, destination)?;
+            if contents.timeline.timing.lead.is_none() {
+                lead = crate::media::lead_of(&video.path, contents.timeline.origin())?;
+                clock::correct(&mut contents, lead, &survey.path)?;
+            }
+        }
+        if lead > 0.0 {
+            events.note(format!(
+                "the sound of {} starts {lead} s before its picture; moving the times in {} to where a player has them",
+                self.video()?.path.display(),
+                destination.display()
+            ));
+        } else if policy == Policy::Use && kept.is_some() {
+            events.note(format!("{}; updating {}", self.reason, destination.display()));
+        }
+
+        let video_path = survey.video_path().unwrap_or_default();
+        let facts = &contents.metadata.facts.clone();
+        let is_unchanged = kept.is_some();
+        let planner = Planner {
+            video: &video_path,
+            facts,
+            index_path: destination,
+            earlier,
+            is_unchanged,
+            is_writing: true,
+            options,
+            events,
+        };
+        let plan = planner.plan()?;
+        plan.check_order(kept)?;
+        plan.warnings.iter().for_each(|warning| events.warn(warning));
+        let is_replaced =
+            |name: &str| plan.producers.iter().any(|producer| producer.name() == name);
+        self.warn_of_losses(is_unchanged, &removed, is_replaced);
+        contents.metadata.cues_from = plan.cues_from;
+        if matches!(options.subtitles, SubtitleChoice::None) {
+            contents.remove(names::SUBTITLES);
+        }
+
+        let production = Production {
+            video: &video_path,
+            index_path: destination,
+            reason: self.reason,
+            plan: &plan,
+            log: &log,
+            policy,
+            events,
+        };
+        let built = production.complete(&mut contents)?;
+        contents.publish(destination)?;
+        log.close(&contents.metadata, |track| {
+            policy == Policy::Force || built.iter().any(|name| name == track)
+        });
+        Ok(lead > 0.0)
+    }
+
+    fn video(&self) -> Result<&Video> {
+        let gone =
+            || format!("{}, but the video of {} is gone", self.reason, self.survey.path.display());
+        self.survey.video.as_ref().with_context(gone)
+    }
+
+    fn start_afresh(&self, video: &Video) -> Result<Contents<'static>> {
+        let announce = || {
+            if self.policy == Policy::Use {
+                self.events.note(format!(
+                    "{}; building {}",
+                    self.reason,
+                    self.destination.display()
+                ));
+            }
+        };
+        let (facts, timeline) = scan(&video.path, announce, self.events)?;
+        let metadata = Metadata {
+            built_by: env!("CARGO_PKG_VERSION").to_owned(),
+            video: sources::remember(&video.path, video.fingerprint, self.destination)?,
+            video_checksum: video.checksum()?,
+            facts,
+            timing: timeline.timing,
+            cues_from: CueChoice::default(),
+            unknown: Default::default(),
+        };
+        Ok(Contents { metadata, timeline, tracks: Vec::new() })
+    }
+
+    /// With the names of the tracks that were left behind.
+    fn carry_over<'a>(&self, index: &'a Index) -> Result<(Contents<'a>, Vec<String>)> {
+        let removed = tracks_to_remove(index, self.options, self.policy)?;
+        let timeline = match removed.iter().any(|name| name == names::FRAMES) {
+            true => {
+                // On the clock of the tracks, which is corrected afterwards if need be.
+                let mut timeline = scan(&self.video()?.path, || {}, self.events)?.1;
+                timeline.timing.lead = index.metadata().timing.lead;
+                timeline
+            }
+            false => index.timeline()?,
+        };
+        Ok((index.contents(timeline, &removed)?, removed))
+    }
+
+    /// Names what is dropped and would not come back by itself.
+    fn warn_of_losses(
+        &self,
+        is_unchanged: bool,
+        removed: &[String],
+        is_replaced: impl Fn(&str) -> bool,
+    ) {
+        let Some(index) = &self.survey.index else { return };
+        let (name, video) = (index.path().display(), self.survey.video_path().unwrap_or_default());
+        for header in index.tracks().iter().map(|track| &track.header) {
+            let is_precious = header.costly || !names::BUILT_IN.contains(&header.base_name());
+            let (track, is_lost) = (describe(header), !is_replaced(&header.name));
+            if self.policy == Policy::Force && is_precious {
+                self.events.warn(format!("--force drops {track} from {name}"));
+            } else if self.policy != Policy::Force && !is_unchanged && is_precious && is_lost {
+                let track = if header.name == names::SPEECH { "the transcript" } else { &track };
+                self.events
+                    .warn(format!("{track} was of an earlier {}, and is dropped", video.display()));
+            } else if is_lost
+                && removed.contains(&header.name)
+                && !self.options.drop.contains(&header.name)
+            {
+                self.events
+                    .warn(format!("{track} is damaged and cannot be made again, so it is dropped"));
+            }
+        }
+    }
+}
+
+fn describe(header: &TrackHeader) -> String {
+    let kind = if header.base_name() == names::SPEECH { "transcript" } else { "track" };
+    let model = header.recipe.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
+    format!("the {kind} `{}`{model}", header.name)
+}
+
+/// `announce` is called once the file is known to hold pictures or sound.
+fn scan(
+    path: &Path,
+    announce: impl FnOnce(),
+    events: &Events,
+) -> Result<(VideoFacts, Timeline<'static>)> {
+    match VideoFile::open(path) {
+        Err(error) if error.is::<SoundOnly>() => {
+            let sound = SoundFile::open(path)?;
+            announce();
+            Ok((sound.facts.clone(), sound.timeline(events)?))
+        }
+        video => {
+            let video = video?;
+            announce();
+            Ok((video.facts.clone(), Timeline::scan(&video, events)?))
+        }
+    }
+}
+
+/// The tracks that the user drops, and the damaged ones that the user asks to have built again.
+/// Where the index is the goal, any other damage is an error.
+pub fn tracks_to_remove(
+    index: &Index,
+    options: &IndexOptions,
+    policy: Policy,
+) -> Result<Vec<String>> {
+    let mut removed: Vec<String> =
+        options.drop.iter().filter(|name| index.listed(name).is_some()).cloned().collect();
+    let stored = index.tracks().iter().map(|track| track.header.name.as_str());
+    let mut unasked = Vec::new();
+    for name in [names::FRAMES].into_iter().chain(stored) {
+        if policy != Policy::Verify && !options.asks_for(name) {
+            continue;
+        }
+        match index.verify_track(name) {
+            Err(IndexError::DamagedTrack { track, .. })
+                if track == name && !removed.contains(&track) =>
+            {
+                // Only another program can make one of its own tracks again.
+                let can_build = names::is_built_in(name)
+                    || options.producers.iter().any(|own| own.name() == name);
+                if options.asks_for(name) && can_build {
+                    removed.push(track)
+                } else {
+                    unasked.push(track)
+                }
+            }
+            Ok(()) | Err(IndexError::DamagedTrack { .. }) => {}
+            Err(error) => bail!(error),
+        }
+    }
+    match unasked.is_empty() {
+        true => Ok(removed),
+        false => {
+            bail!(IndexError::DamagedTrack { path: index.path().into(), track: unasked.join(",") })
+        }
+    }
+}

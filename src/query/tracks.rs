@@ -1,0 +1,67 @@
+//! Any track's rows, by name.
+
+use anyhow::{Result, ensure};
+
+use super::footage::Footage;
+use super::span::Span;
+use crate::base::Events;
+use crate::index::{Index, Shape, Table, names};
+
+/// A track as an index lists it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct TrackInfo {
+    /// The name to read it by.
+    pub name: String,
+    /// What its rows are.
+    pub shape: Shape,
+    /// How many there are.
+    pub rows: usize,
+    /// What they take in the index.
+    pub bytes: usize,
+    /// The model that made it, if one did.
+    pub model: Option<String>,
+}
+
+impl Footage {
+    pub fn tracks(&self) -> Vec<TrackInfo> {
+        let later = self.later_index();
+        let index = later.as_deref().unwrap_or(self.index());
+        let listed = index.tracks().iter().map(|track| TrackInfo {
+            name: track.header.name.clone(),
+            shape: track.header.shape,
+            rows: track.rows,
+            bytes: track.bytes,
+            model: track.header.recipe.model.clone(),
+        });
+        listed.collect()
+    }
+
+    /// A track that probe can build is built if it is missing, and then stays in the index.
+    pub fn track(&self, name: &str, events: &Events) -> Result<Table> {
+        let base_name = name.split('.').next().unwrap_or(name);
+        if self.has_given_cues() && [names::SUBTITLES, names::SPEECH].contains(&base_name) {
+            ensure!(
+                name == names::SUBTITLES,
+                "the question set decides the subtitles, so `{name}` is withheld"
+            );
+            return Table::of_cues(self.cues()?);
+        }
+        let read = |index: &Index| index.listed(name).map(|_| Ok(index.table(name)?.clone()));
+        if let Some(table) = read(self.index()).or_else(|| read(&*self.later_index()?)) {
+            return table;
+        }
+        if [names::SHOTS, names::EMBEDDINGS, names::SCENES].contains(&name) {
+            self.check_pictures()?;
+        }
+        // A video may have no subtitles, or no sound.
+        read(&*self.add_track(name, events)?).unwrap_or_else(|| Table::of_cues(&[]))
+    }
+}
+
+/// The numbers of the rows that overlap `range`.
+pub fn rows_within(table: &Table, range: Span) -> Vec<usize> {
+    let (starts, ends) = table.bounds().unwrap_or_default();
+    let candidates = 0..starts.partition_point(|&start| start <= range.end);
+    candidates.filter(|&row| range.overlaps((starts[row], ends[row]).into())).collect()
+}

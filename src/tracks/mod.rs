@@ -1,0 +1,17 @@
+//! The producers of tracks. Each states what it needs, and turns that into rows. None knows of
+//! another, or of where its rows are kept.
+
+mod embeddings;
+pub mod pictures;
+mod producer;
+mod scenes;
+mod shots;
+mod speech;
+mod subtitles;
+
+pub use embeddings::{Embeddings, fidelity_for};
+pub use producer::{Context, Needs, Producer, SoundSource, SoundWork, Started, Work};
+pub use scenes::Scenes;
+pub use shots::Shots;
+pub use speech::Speech;
+pub use subtitles::{SubtitleInput, Subtitles};
