@@ -78,3 +78,51 @@ fn two_processes_that_index_one_video_both_end_well() {
     assert_eq!(scratch.files(), files);
     assert!(scratch.probe(&["index", VIDEO]).succeeded().ends_with("(already up to date)"));
 }
+
+#[test]
+fn two_processes_never_do_the_same_work_twice() {
+    for flags in [&[][..], &["--force"]] {
+        let scratch = outdated().with_variable("PROBE_STAGE_TIMES", "1");
+        let start = || scratch.command(&[&["index", VIDEO], flags].concat()).spawn().unwrap();
+        let outputs = [start(), start()].map(|child| child.wait_with_output().unwrap());
+        assert!(outputs.iter().all(|output| output.status.success()), "{outputs:?}");
+        let has_decoded = |output: &&Output| String::from_utf8_lossy(&output.stderr).contains("stage decoding");
+        assert_eq!(outputs.iter().filter(has_decoded).count(), 1, "{outputs:?}");
+    }
+}
+
+#[test]
+fn a_transcription_that_failed_goes_on_from_its_last_window_whatever_ran_in_between() {
+    let mock = Mock::new(|number, _| match number {
+        1 => answer(401, json!({"error": {"message": "no credit"}})),
+        _ => answer(200, segments(&[(0.0, 4.0, &format!("Reply {number}."))])),
+    });
+    let scratch = Scratch::unindexed().without_models();
+    scratch.write("talk.wav", wav(60, &[(1.0, 3.0), (50.0, 52.0)]));
+    let transcribe = ["run", "talk.wav", "--transcribe", "--transcriber-url", &mock.url, "-e", "print(subtitles.map(|c| c.text))"];
+    scratch.probe(&transcribe).failed_with(&["no credit"]);
+    scratch.probe(&["index", "talk.wav"]).succeeded();
+    let ran = scratch.probe(&transcribe);
+    assert_eq!(ran.succeeded(), r#"["Reply 0.", "Reply 2."]"#);
+    ran.said(&["resuming"]);
+    assert!(!scratch.path("talk.wav.probe.partial").exists());
+}
+
+#[test]
+fn a_transcript_outlives_a_kill_in_the_picture_pass_though_the_next_run_asks_for_none() {
+    let mock = Mock::new(|_, _| answer(200, segments(&[(0.0, 3.0, "Paid.")])));
+    let scratch = Scratch::unindexed().with_variable("RAYON_NUM_THREADS", "1");
+    scratch.copy("speech/sound-first.mkv", VIDEO);
+    let flags = ["index", VIDEO, "--with", "speech", "--transcriber-url", &mock.url, "--quality", "dense"];
+    let mut child = scratch.command(&flags).spawn().unwrap();
+    let holds_track = |log: Vec<u8>| log.windows(6).any(|word| word == b"costly");
+    while !fs::read(scratch.path(PARTIAL)).is_ok_and(holds_track) {
+        assert!(child.try_wait().unwrap().is_none(), "it ended with no work saved");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(!scratch.path(INDEX).exists());
+
+    crate::videos::index(&scratch, VIDEO).succeeded();
+    assert_eq!(scratch.without_models().value(r#"get_track("speech")[0].text"#), "Paid.");
+}
