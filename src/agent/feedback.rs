@@ -15,7 +15,7 @@ pub fn fenced(text: &str) -> String {
     format!("{fence}text\n{}\n{fence}", text.trim_end())
 }
 
-/// `share` is how many cells the turn has, which divide the room between them.
+/// `share` is how many cells the turn has, which divide the output limit between them.
 pub fn on_cell(name: &str, report: &CellReport, share: usize) -> String {
     let mut text = match report.output.is_empty() {
         true => format!("{name} printed nothing.\n"),

@@ -33,11 +33,11 @@ fn split(reply: &str) -> (String, Vec<(String, String)>) {
     let (mut prose, mut blocks) = (String::new(), Vec::new());
     let mut open: Option<(usize, String, String)> = None;
     for line in without_thinking(reply).lines() {
-        let ticks = line.trim_start().chars().take_while(|&c| c == '`').count();
-        let rest = line.trim_start()[ticks..].trim();
+        let backticks = line.trim_start().chars().take_while(|&c| c == '`').count();
+        let rest = line.trim_start()[backticks..].trim();
         open = match open {
-            None if ticks >= 3 && !rest.contains('`') => Some((
-                ticks,
+            None if backticks >= 3 && !rest.contains('`') => Some((
+                backticks,
                 rest.split_whitespace().next().unwrap_or_default().to_lowercase(),
                 String::new(),
             )),
@@ -45,7 +45,7 @@ fn split(reply: &str) -> (String, Vec<(String, String)>) {
                 prose.extend([line, "\n"]);
                 None
             }
-            Some((fence, label, code)) if ticks >= fence && rest.is_empty() => {
+            Some((fence, label, code)) if backticks >= fence && rest.is_empty() => {
                 blocks.push((label, code));
                 None
             }

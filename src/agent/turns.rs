@@ -185,15 +185,15 @@ impl Author<'_> {
     fn write(&mut self, closing: Option<&str>) -> Result<Reply> {
         let context = self.client.endpoint.context_tokens;
         self.reply_tokens = self.reply_tokens.min((context / 4).max(MIN_REPLY_TOKENS));
-        let room = context.saturating_sub(self.reply_tokens) as usize;
+        let prompt_tokens = context.saturating_sub(self.reply_tokens) as usize;
         // Going well below the limit keeps the prefix stable, and so cached, for the next few turns.
-        while self.conversation.estimated_tokens() > room
-            && self.conversation.shrink_to(room * 2 / 3)
+        while self.conversation.estimated_tokens() > prompt_tokens
+            && self.conversation.shrink_to(prompt_tokens * 2 / 3)
         {}
         loop {
             match self.client.complete(&self.conversation.messages(closing), self.reply_tokens) {
                 Err(error) if error.fault == Fault::ContextFull => {
-                    // Some servers count the room for the reply against the context.
+                    // Some servers count the reply's token limit against the context.
                     let could_reserve_less = self.reply_tokens > MIN_REPLY_TOKENS;
                     self.reply_tokens = (self.reply_tokens / 2).max(MIN_REPLY_TOKENS);
                     let target = self.conversation.estimated_tokens() / 2;

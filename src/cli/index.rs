@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
-use super::misuse;
+use super::misuse::misuse;
 use crate::base::text::counted;
 use crate::base::{Events, clock};
 use crate::eval::Shard;

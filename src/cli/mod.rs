@@ -11,6 +11,7 @@ mod index_flags;
 mod info;
 mod line_editor;
 mod mcp;
+mod misuse;
 mod repl;
 mod replay;
 mod report;
@@ -22,7 +23,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::error::{ContextKind, ContextValue};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
@@ -139,9 +140,4 @@ fn complete(shell: Shell, console: &Console) -> ExitCode {
     clap_complete::generate(shell, &mut Cli::command(), "probe", &mut script);
     console.print(String::from_utf8_lossy(&script).trim_end());
     ExitCode::SUCCESS
-}
-
-/// Ends the program as a mistake that clap finds does.
-fn misuse(message: &str) -> ! {
-    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }

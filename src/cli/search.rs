@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
-use super::misuse;
+use super::misuse::misuse;
 use super::run::{LACKS_A_CLIP, tell_of_clip};
 use crate::base::clock;
 use crate::base::text::abbreviate;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::metrics::items_in;
 use super::question::{Expected, Question};
-use super::results::Verdict;
+use super::row::Verdict;
 use crate::base::text::abbreviate;
 use crate::models::chat::{ChatClient, Message, Role};
 

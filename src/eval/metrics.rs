@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::question::{Expected, Question};
-use super::results::{Row, Verdict};
+use super::row::{Row, Verdict};
 use super::spans::{self, Span};
 use crate::api::option_letter;
 

@@ -2,8 +2,10 @@
 
 mod judge;
 mod metrics;
+mod predictions;
 mod question;
 mod results;
+mod row;
 mod runner;
 mod sample;
 mod scored;
@@ -12,8 +14,9 @@ mod shard;
 mod spans;
 mod summary;
 
+pub use predictions::read_predictions;
 pub use question::Question;
-pub use results::{ResultsFolder, read_predictions};
+pub use results::ResultsFolder;
 pub use runner::Runner;
 pub use sample::Selection;
 pub use scored::{Scored, write_scores};

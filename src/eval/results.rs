@@ -8,48 +8,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tempfile::NamedTempFile;
 
-use super::metrics::text_of;
-use super::sets::read_records;
+use super::row::Row;
 use super::shard::Shard;
-use crate::api::Usage;
 use crate::base::cache::lock;
 use crate::base::{Events, Fingerprint};
 
 const SETTINGS: &str = "settings.json";
 const RESULTS: &str = "results.jsonl";
 const SHARDS: &str = "shards";
-
-/// A line of `results.jsonl`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Row {
-    pub id: String,
-    pub answer: Value,
-    pub evidence: Vec<[f64; 2]>,
-    pub usage: Usage,
-    /// The video's.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub duration: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
-    /// From the folder.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub recording: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-/// A judge's count of items. An open answer is one item.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Verdict {
-    pub matched: usize,
-    pub given: usize,
-    pub expected: usize,
-}
 
 /// A whole run appends to `results.jsonl`. A shard appends to a file of its own under `shards/`,
 /// which the next whole run takes in.
@@ -223,24 +192,4 @@ pub fn file_name_for(text: &str) -> String {
         text.chars().filter(|c| c.is_ascii_alphanumeric() || "_-".contains(*c)).take(80).collect();
     let digest = Fingerprint::of_bytes(text.as_bytes()).digest() as u32;
     if plain == text { plain } else { format!("{plain}.{digest:08x}") }
-}
-
-/// Answers made elsewhere: lines like those of `results.jsonl`, or QVHighlights' predictions.
-pub fn read_predictions(path: &Path) -> Result<Vec<Row>> {
-    let row = |record: Result<Value, String>| {
-        let mut record = record.map_err(anyhow::Error::msg)?;
-        let id = text_of(record.get("id").or(record.get("qid")).context("it has no `id`")?);
-        record["id"] = id.into();
-        if let Some(windows) = record.get("pred_relevant_windows").cloned() {
-            record["answer"] = windows;
-        }
-        anyhow::Ok(serde_json::from_value(record)?)
-    };
-    let numbered = (1..).zip(read_records(path)?);
-    numbered
-        .map(|(number, record)| {
-            row(record)
-                .with_context(|| format!("cannot read record {number} of {}", path.display()))
-        })
-        .collect()
 }

@@ -9,7 +9,8 @@ use anyhow::{Result, anyhow, bail};
 
 use super::judge::judge;
 use super::question::Question;
-use super::results::{ResultsFolder, Row, file_name_for};
+use super::results::{ResultsFolder, file_name_for};
+use super::row::Row;
 use super::sets::read_cues;
 use crate::agent::{self, AgentSettings};
 use crate::api::Models;

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::metrics::score;
 use super::question::{Expected, Question};
-use super::results::{ResultsFolder, Row};
+use super::results::ResultsFolder;
+use super::row::Row;
 
 /// A line of `scores.jsonl`: a question, its result and its scores.
 #[derive(Default, Serialize, Deserialize)]

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::metrics::{Scores, score};
 use super::question::Question;
-use super::results::{ResultsFolder, Row};
+use super::results::ResultsFolder;
+use super::row::Row;
 use crate::api::ModelUsage;
 
 /// These are amounts; every other metric is a share from 0 to 1.

@@ -1,5 +1,6 @@
 //! The MCP server: a folder of videos, offered to an agent that brings its own LLM.
 
+mod config;
 mod folder;
 mod progress;
 mod protocol;
@@ -7,5 +8,5 @@ mod sandbox;
 mod service;
 mod tools;
 
+pub use config::Config;
 pub use protocol::serve;
-pub use service::Config;

@@ -12,8 +12,9 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use super::config::Config;
 use super::progress::{Progress, Request};
-use super::service::{Config, Service};
+use super::service::Service;
 use super::tools::INSTRUCTIONS;
 
 /// For a call that is waiting on a model when the host leaves.

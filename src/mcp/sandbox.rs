@@ -9,8 +9,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::json;
 
+use super::config::Config;
 use super::progress::Request;
-use super::service::Config;
 use super::tools::{Target, check_frame_count};
 use crate::agent::{self, AgentSettings};
 use crate::api::{Budget, frames_in};

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,48 +10,24 @@ use rmcp::model::{CallToolResult, ContentBlock, Tool};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::config::Config;
 use super::folder::Folder;
 use super::progress::Request;
 use super::sandbox::Sandbox;
 use super::tools::{self, IndexVideo, ListVideos, Look, RunCell};
 use crate::agent;
-use crate::api::{Function, Models};
+use crate::api::Function;
 use crate::base::cache::lock;
 use crate::base::clock;
-use crate::base::text::{abbreviate, counted};
+use crate::base::text::counted;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
 use crate::models::Calibration;
 use crate::query::Footage;
-use crate::session::Settings;
 use crate::text::subtitles::Sidecars;
 
 const VIDEOS_A_PAGE: usize = 200;
 /// Each holds a process, a decoder and a few files.
 const MAX_SANDBOXES: usize = 32;
-
-pub struct Config {
-    pub folder: PathBuf,
-    pub index: IndexOptions,
-    pub models: Arc<Models>,
-    /// Makes a sandbox's settings.
-    pub settings: Box<dyn Fn() -> Result<Settings> + Send + Sync>,
-    /// The folder for the recordings.
-    pub recordings: PathBuf,
-}
-
-impl Config {
-    pub(super) fn new_recording(&self, footage: &Footage) -> PathBuf {
-        static COUNT: AtomicU32 = AtomicU32::new(1);
-        let stem = footage.video_path().and_then(Path::file_stem).unwrap_or_default();
-        self.recordings.join(format!(
-            "{}-{}-{}-{}.jsonl",
-            jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
-            abbreviate(&stem.to_string_lossy(), 40),
-            std::process::id(),
-            COUNT.fetch_add(1, Ordering::Relaxed)
-        ))
-    }
-}
 
 /// The lock is fair, so cells run in the order in which they came.
 type Slot = Arc<tokio::sync::Mutex<Option<Sandbox>>>;

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::room::Room;
+use super::size_budget::SizeBudget;
 use super::timeline::best_score;
 use super::trace::{Trace, kind_of};
 use super::widgets::{bar, left_out, playing, text_of, time, time_link, times, took};
@@ -18,7 +18,7 @@ const MAX_HITS_SHOWN: usize = 12;
 const MAX_TEXT: usize = 4000;
 const MAX_ARGUMENT: usize = 160;
 
-pub fn calls(calls: &[&Call], trace: &Trace<'_>, room: &mut Room) -> Markup {
+pub fn calls(calls: &[&Call], trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     // A loop of cheap calls is one row.
     let is_cheap =
         |call: &Call| kind_of(call) == Cost::Free && matches!(call.returned, Returned::Value(_));
@@ -26,12 +26,12 @@ pub fn calls(calls: &[&Call], trace: &Trace<'_>, room: &mut Room) -> Markup {
     let groups: Vec<&[&Call]> = groups.collect();
     let (shown, rest) = groups.split_at(groups.len().min(MAX_ROWS_A_CELL));
     html! {
-        (room.list(shown, "more row", |group, room| row(group, trace, room)))
+        (budget.list(shown, "more row", |group, budget| row(group, trace, budget)))
         @if !rest.is_empty() { (left_out(&counted(rest.concat().len(), "more call"))) }
     }
 }
 
-fn row(group: &[&Call], trace: &Trace<'_>, room: &mut Room) -> Markup {
+fn row(group: &[&Call], trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     let (call, seconds) = (group[0], group.iter().map(|call| call.seconds).sum::<f64>());
     let class = match (&call.returned, kind_of(call)) {
         (Returned::Error(_), _) => "failed",
@@ -53,7 +53,7 @@ fn row(group: &[&Call], trace: &Trace<'_>, room: &mut Room) -> Markup {
     html! {
         details.call.(class) open[class != "free"] {
             summary.heading { (heading) }
-            (room.list(&call.model_calls, "more request", |asked, room| exchange(asked, call, trace, room)))
+            (budget.list(&call.model_calls, "more request", |asked, budget| exchange(asked, call, trace, budget)))
             @for (nth, call) in group.iter().take(MAX_HITS_SHOWN).enumerate() {
                 @if nth > 0 { code.again { (signature(call)) } }
                 @match &call.returned {
@@ -144,7 +144,7 @@ fn hit(span: Span, item: &Value, best: f64) -> Markup {
 }
 
 /// One question to a model: each frame that it saw, beside what it said.
-fn exchange(asked: &ModelCall, call: &Call, trace: &Trace<'_>, room: &mut Room) -> Markup {
+fn exchange(asked: &ModelCall, call: &Call, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     let prompt = match asked.prompt.as_array() {
         Some(turns) => {
             turns.iter().map(|turn| text_of(&turn["content"])).collect::<Vec<_>>().join("\n\n")
@@ -159,7 +159,7 @@ fn exchange(asked: &ModelCall, call: &Call, trace: &Trace<'_>, room: &mut Room) 
         div.exchange {
             @if !is_in_heading { p.prompt dir="auto" { (clip(&prompt, MAX_TEXT)) } }
             div.seen {
-                @if !asked.frames.is_empty() { (frames(&asked.frames, captions.as_deref(), trace, room)) }
+                @if !asked.frames.is_empty() { (frames(&asked.frames, captions.as_deref(), trace, budget)) }
                 @if captions.is_none() { p.reply dir="auto" { (clip(reply, MAX_TEXT)) } }
             }
             @if asked.reply.is_truncated { span.chip { "cut off at " (asked.max_tokens) " tokens" } }
@@ -180,7 +180,7 @@ pub fn frames(
     frames: &[Frame],
     captions: Option<&[&str]>,
     trace: &Trace<'_>,
-    room: &mut Room,
+    budget: &mut SizeBudget,
 ) -> Markup {
     html! {
         div.frames {
@@ -190,7 +190,7 @@ pub fn frames(
                     0 => time(frame.time),
                     tiles => counted(tiles, "frame"),
                 };
-                @let picture = trace.thumbnail(frame).and_then(|jpeg| room.picture(jpeg, &format!("The frame at {label}")));
+                @let picture = trace.thumbnail(frame).and_then(|jpeg| budget.picture(jpeg, &format!("The frame at {label}")));
                 figure.sheet[!frame.tiles.is_empty()] {
                     (playing((frame.time, frame.time).into(), "still", &html! {
                         @if let Some(picture) = picture { (picture) }

@@ -11,8 +11,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::item::Item;
 use super::line::DECIDING;
-use super::list::{Item, List};
+use super::list::List;
 use super::page;
 use super::video::VideoLinks;
 use super::widgets::{bar, figure, grouped, left_out, percent, text_of, took};

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::list::Item;
+use super::item::Item;
 use super::run::spelled;
 use super::trace::Trace;
 use super::widgets::{file_name, times};

@@ -1,35 +1,27 @@
 //! Many runs as a list that can be filtered, each opening into its own page.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use maud::{Markup, html};
 
 use super::functions::Tally;
+use super::item::Item;
 use super::line::{Line, Verdict};
-use super::room::{PAGE_BYTES, Room};
 use super::run::article;
+use super::size_budget::{PAGE_BYTES, SizeBudget};
 use super::trace::Trace;
 use super::video::VideoLinks;
 use super::widgets::{figure, grouped, left_out, took};
 use crate::api::Usage;
 use crate::base::Events;
 use crate::base::text::{abbreviate, counted};
-use crate::eval::Scored;
 use crate::session::Recording;
 
 const MAX_ROWS: usize = 6000;
 const MAX_CHOICES: usize = 200;
 /// Some runs shown whole are of more use than all of them cut to nothing.
 const MIN_RUN_BYTES: usize = 768 << 10;
-
-pub struct Item {
-    pub recording: Option<PathBuf>,
-    /// The user named the recording, so one that cannot be read is an error.
-    pub is_required: bool,
-    pub scored: Option<Scored>,
-}
 
 #[derive(Default)]
 pub struct List {
@@ -53,7 +45,7 @@ impl List {
             item.scored.as_ref().map(|scored| Verdict::of(scored) == Verdict::Right)
         });
         let mut list = Self { total: items.len(), ..Self::default() };
-        let (mut room, mut bytes_left) = (Room::default(), PAGE_BYTES);
+        let (mut budget, mut bytes_left) = (SizeBudget::default(), PAGE_BYTES);
         for (done, (position, item)) in order.into_iter().enumerate() {
             events.progress("reading the recordings", done as u64, items.len() as u64);
             let recording = match item.recording.as_deref().map(Recording::read).transpose() {
@@ -76,12 +68,12 @@ impl List {
             }
             let body = match (opened.zip(trace.as_ref()), &recording) {
                 (Some((recording, trace)), _) if bytes_left > 0 => {
-                    room.renew(MIN_RUN_BYTES.max(bytes_left / (items.len() - done)));
+                    budget.renew(MIN_RUN_BYTES.max(bytes_left / (items.len() - done)));
                     let body = article(
                         trace,
                         item.scored.as_ref(),
                         links.of_recording(recording),
-                        &mut room,
+                        &mut budget,
                     );
                     bytes_left = bytes_left.saturating_sub(body.0.len());
                     body

@@ -7,11 +7,12 @@ mod calls;
 mod code;
 mod evaluation;
 mod functions;
+mod item;
 mod line;
 mod list;
 mod page;
-mod room;
 mod run;
+mod size_budget;
 mod steps;
 mod storyboard;
 mod timeline;
@@ -23,8 +24,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use self::list::{Item, List};
-use self::room::Room;
+use self::item::Item;
+use self::list::List;
+use self::size_budget::SizeBudget;
 use self::trace::Trace;
 use self::video::VideoLinks;
 use crate::base::Events;
@@ -44,7 +46,8 @@ pub fn of_runs(sources: &[PathBuf], home: &Path, events: &Events) -> Result<Stri
             recording.warn_if_changed(events);
             let trace = Trace::of(&recording);
             let video = links.of_recording(&recording);
-            let article = run::article(&trace, None, video, &mut Room::new(room::PAGE_BYTES));
+            let article =
+                run::article(&trace, None, video, &mut SizeBudget::new(size_budget::PAGE_BYTES));
             Ok(page::page(&trace.title(), &article))
         }
         _ => {

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::room::Room;
+use super::size_budget::SizeBudget;
 use super::steps::steps;
 use super::timeline::{Lane, timeline};
 use super::trace::Trace;
@@ -25,7 +25,7 @@ pub fn article(
     trace: &Trace<'_>,
     scored: Option<&Scored>,
     video: Option<String>,
-    room: &mut Room,
+    budget: &mut SizeBudget,
 ) -> Markup {
     let (start, duration) = (trace.start, trace.duration());
     let expected: Vec<Span> = scored
@@ -60,11 +60,11 @@ pub fn article(
                 @if let Some(scored) = scored.filter(|scored| !scored.scores.is_empty()) {
                     div.truth { (truth(scored, &expected)) }
                 }
-                @if trace.evidence().next().is_some() { div.evidence { (evidence(trace, room)) } }
+                @if trace.evidence().next().is_some() { div.evidence { (evidence(trace, budget)) } }
             }
             (figures(trace))
             @if duration > 0.0 && !lanes.is_empty() { section.card.padded { (timeline(&lanes, duration)) } }
-            @if !trace.steps.is_empty() { (steps(trace, room)) }
+            @if !trace.steps.is_empty() { (steps(trace, budget)) }
         }
     }
 }
@@ -120,13 +120,13 @@ fn truth(scored: &Scored, spans: &[Span]) -> Markup {
     }
 }
 
-fn evidence(trace: &Trace<'_>, room: &mut Room) -> Markup {
+fn evidence(trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     let spans: Vec<Span> = trace.evidence().collect();
     html! {
         h2 { "Evidence" }
         div.frames {
             @for &span in spans.iter().take(MAX_CARDS) {
-                @let picture = trace.thumbnail_in(span).and_then(|jpeg| room.picture(jpeg, "A frame of the evidence"));
+                @let picture = trace.thumbnail_in(span).and_then(|jpeg| budget.picture(jpeg, "A frame of the evidence"));
                 @let said: Vec<&str> = trace.cues().filter(|(cue, _)| cue.overlaps(span)).map(|(_, text)| text).take(20).collect();
                 figure {
                     (playing(span, "still plays", &html! {

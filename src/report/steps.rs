@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::calls::{calls, frames};
 use super::code::highlighted;
-use super::room::Room;
+use super::size_budget::SizeBudget;
 use super::timeline::{Lane, drawing};
 use super::trace::{CellRun, Step, Trace};
 use super::widgets::{grouped, took};
@@ -13,7 +13,7 @@ use crate::base::text::{abbreviate, clip, counted};
 
 const MAX_OUTPUT: usize = 12_000;
 
-pub fn steps(trace: &Trace<'_>, room: &mut Room) -> Markup {
+pub fn steps(trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     let language = trace.start.setup.language;
     html! {
         section.steps data-view="both" {
@@ -39,12 +39,12 @@ pub fn steps(trace: &Trace<'_>, room: &mut Room) -> Markup {
                     (highlighted(&sources.join("\n\n"), language))
                 }
             }
-            (room.list(&trace.steps, "more step", |one, room| step(one, trace, room)))
+            (budget.list(&trace.steps, "more step", |one, budget| step(one, trace, budget)))
         }
     }
 }
 
-fn step(step: &Step<'_>, trace: &Trace<'_>, room: &mut Room) -> Markup {
+fn step(step: &Step<'_>, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     let only = std::slice::from_ref(step);
     let lanes = [Lane::searched(only, trace.duration()), Lane::viewed(only, trace.duration())];
     let lanes: Vec<&Lane> = lanes.iter().flatten().collect();
@@ -64,8 +64,8 @@ fn step(step: &Step<'_>, trace: &Trace<'_>, room: &mut Room) -> Markup {
                 @if !lanes.is_empty() { div.track data-duration=(trace.duration()) { (drawing(&lanes)) } }
             }
             @if let Some(said) = said { p.said dir="auto" { (clip(&said, MAX_OUTPUT)) } }
-            (room.list(&step.cells, "more cell", |run, room| cell(run, trace, room)))
-            @if !step.looked.is_empty() { div.looked { (frames(step.looked, None, trace, room)) } }
+            (budget.list(&step.cells, "more cell", |run, budget| cell(run, trace, budget)))
+            @if !step.looked.is_empty() { div.looked { (frames(step.looked, None, trace, budget)) } }
             @if let Some(feedback) = step.feedback.filter(|_| step.cells.is_empty()) {
                 p.said.warning { (clip(feedback, MAX_OUTPUT)) }
             }
@@ -73,7 +73,7 @@ fn step(step: &Step<'_>, trace: &Trace<'_>, room: &mut Room) -> Markup {
     }
 }
 
-fn cell(run: &CellRun<'_>, trace: &Trace<'_>, room: &mut Room) -> Markup {
+fn cell(run: &CellRun<'_>, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     html! {
         div.cell {
             div.code-view {
@@ -84,7 +84,7 @@ fn cell(run: &CellRun<'_>, trace: &Trace<'_>, room: &mut Room) -> Markup {
                 }
             }
             div.calls-view {
-                (calls(&run.calls, trace, room))
+                (calls(&run.calls, trace, budget))
                 @if run.calls.is_empty() { p.more { "No calls." } }
             }
             @if !run.warnings.is_empty() { pre.warning { (clip(&run.warnings.join("\n"), MAX_OUTPUT)) } }

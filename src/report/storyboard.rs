@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, html};
 
 use super::page::page;
-use super::room::{PAGE_BYTES, Room};
+use super::size_budget::{PAGE_BYTES, SizeBudget};
 use super::timeline::{Lane, Shot, colour_of, timeline};
 use super::video::VideoLinks;
 use super::widgets::{figure, file_name, grouped, playing, time_link, times};
@@ -46,12 +46,12 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
         events.warn(format!("{name} is gone, so the storyboard has no pictures"));
     }
 
-    let (mut room, mut rendered) = (Room::new(PAGE_BYTES), Vec::new());
+    let (mut budget, mut rendered) = (SizeBudget::new(PAGE_BYTES), Vec::new());
     for (nth, card) in cards.iter().enumerate() {
         events.progress("drawing the storyboard", nth as u64, cards.len() as u64);
         let jpeg = has_pictures.then(|| picture(footage, card.pictured.0)).transpose();
         let jpeg = jpeg.inspect_err(|error| events.warn(format!("{error:#}"))).unwrap_or_default();
-        let picture = jpeg.and_then(|jpeg| room.picture(&jpeg, "A frame of the shot"));
+        let picture = jpeg.and_then(|jpeg| budget.picture(&jpeg, "A frame of the shot"));
         // Subtitles may run on past the last frame.
         let first_from = |time: f64| cues.partition_point(|cue| cue.start < time);
         let end = cards.get(nth + 1).map_or(cues.len(), |next| first_from(next.span.start));

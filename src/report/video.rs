@@ -32,13 +32,13 @@ impl VideoLinks {
         // The two may have moved together, and the run was most likely made from a folder above.
         let folders = file.ancestors().skip(1).chain([self.home.as_path()]);
         let nearby = folders.flat_map(|folder| [folder.join(named), folder.join(name)]);
-        let mut places = nearby.chain([named.to_owned(), PathBuf::from(&video.absolute_path)]);
+        let mut candidates = nearby.chain([named.to_owned(), PathBuf::from(&video.absolute_path)]);
         let is_video = |path: &PathBuf| {
             path.is_file()
                 && Fingerprint::of_video(path)
                     .is_ok_and(|found| found.to_string() == video.fingerprint)
         };
-        let link = self.to(&places.find(is_video)?)?;
+        let link = self.to(&candidates.find(is_video)?)?;
         self.found.insert(video.fingerprint.clone(), link.clone());
         Some(link)
     }

@@ -9,14 +9,19 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
 use super::protocol::{self, FromWorker, Returned, ToWorker};
-use super::rhai::Helpers;
 use super::script::Cell;
 use crate::api::{Body, Function, Signature};
+
+/// Calls a function of the standard library, with one value for each parameter.
+pub type Helpers = Box<dyn Fn(&str, Vec<Value>) -> Result<Value>>;
+/// Compiles the standard library's source.
+pub type LoadHelpers = fn(&Rc<Link>, &str) -> Result<Helpers>;
 
 pub struct Link {
     pub functions: Vec<Signature>,
     messages: Receiver<ToWorker>,
     stdlib: String,
+    load_helpers: LoadHelpers,
     /// Loaded for the first call of one.
     helpers: OnceCell<Result<Helpers>>,
     /// The answer is in. A script may catch the error that says so, but it gets nothing more done.
@@ -24,8 +29,20 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(messages: Receiver<ToWorker>, functions: Vec<Signature>, stdlib: String) -> Self {
-        Self { functions, messages, stdlib, helpers: OnceCell::new(), is_stopped: Flag::new(false) }
+    pub fn new(
+        messages: Receiver<ToWorker>,
+        functions: Vec<Signature>,
+        stdlib: String,
+        load_helpers: LoadHelpers,
+    ) -> Self {
+        Self {
+            functions,
+            messages,
+            stdlib,
+            load_helpers,
+            helpers: OnceCell::new(),
+            is_stopped: Flag::new(false),
+        }
     }
 
     pub fn call(self: &Rc<Self>, name: &str, arguments: Vec<Value>) -> Returned {
@@ -57,12 +74,12 @@ impl Link {
             .context("it is not available")?;
         let helpers = self
             .helpers
-            .get_or_init(|| Helpers::load(self, &self.stdlib))
+            .get_or_init(|| (self.load_helpers)(self, &self.stdlib))
             .as_ref()
             .map_err(|error| anyhow!("{error}"))?;
         signature
             .bind(arguments)
-            .and_then(|values| helpers.call(name, values))
+            .and_then(|values| helpers(name, values))
             .map_err(|error| anyhow!("{signature}: {error}"))
     }
 
@@ -83,7 +100,7 @@ impl Link {
     /// The declaration of the function whose name is most like `name`, if any is.
     pub fn nearest_function(&self, name: &str) -> Option<&Signature> {
         let name = name.to_lowercase();
-        let likeness = |signature: &Signature| {
+        let similarity = |signature: &Signature| {
             let shares_words = signature
                 .name
                 .split('_')
@@ -93,8 +110,8 @@ impl Link {
         };
         self.functions
             .iter()
-            .filter(|signature| likeness(signature) >= 0.6)
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+            .filter(|signature| similarity(signature) >= 0.6)
+            .max_by(|a, b| similarity(a).total_cmp(&similarity(b)))
     }
 
     pub fn next_cell(&self) -> Result<Cell> {

@@ -5,6 +5,7 @@
 
 mod child;
 mod diagnostic;
+mod front_end;
 mod link;
 mod lua;
 mod process;

@@ -7,19 +7,15 @@ use std::{io, process, thread};
 use anyhow::{Result, bail};
 use rlimit::Resource;
 
+use super::front_end::FrontEnd;
 use super::link::Link;
 use super::lua::LuaFrontEnd;
 use super::protocol::{self, FromWorker, Setup, ToWorker, WORKER_VARIABLE};
-use super::rhai::RhaiFrontEnd;
-use super::script::{Cell, Language};
+use super::rhai::{RhaiFrontEnd, load_helpers};
+use super::script::Language;
 
 /// Printing and dropping nested data recurse.
 const STACK_BYTES: usize = 64 << 20;
-
-pub(super) trait FrontEnd {
-    /// An error is ready to show, with its line and caret.
-    fn run(&mut self, cell: &Cell) -> Result<(), String>;
-}
 
 /// Lets this program serve as the sandbox's worker. Call it first in `main`.
 ///
@@ -59,7 +55,7 @@ fn interpret(messages: Receiver<ToWorker>) -> Result<()> {
         bail!("the worker was not started");
     };
     restrict(memory_bytes)?;
-    let link = Rc::new(Link::new(messages, functions, stdlib));
+    let link = Rc::new(Link::new(messages, functions, stdlib, load_helpers));
     let mut front_end: Box<dyn FrontEnd> = match language {
         Language::Rhai => Box::new(RhaiFrontEnd::new(&link, globals)?),
         Language::Lua => Box::new(LuaFrontEnd::new(&link, globals)?),

@@ -6,8 +6,9 @@ use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
 
 use super::entry::{self, Entry, seconds_since};
-use super::run::{CellReport, State};
-use crate::api::{self, Answer, Body, Cost, Function, Trace, option_letter};
+use super::outcome::{CellReport, as_choice};
+use super::state::State;
+use crate::api::{self, Body, Cost, Function, Trace};
 use crate::base::Event;
 use crate::base::text::abbreviate;
 use crate::sandbox::{Host, Response, Returned};
@@ -146,13 +147,5 @@ impl Boundary<'_> {
                 self.report.repeated_queries.push(format!("{name}({subject}, ...)"));
             }
         }
-    }
-}
-
-/// With options, the answer becomes a letter. False if it names none of them.
-pub(super) fn as_choice(answer: Answer, options: &[String]) -> (Answer, bool) {
-    match option_letter(&answer.value, options) {
-        Some(letter) => (Answer { value: letter.to_string().into(), ..answer }, true),
-        None => (answer, options.is_empty()),
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::compare::diff;
 use super::entry::{Call, Entry};
-use crate::sandbox::{Cell, CellEnd, Host, Response, Worker};
+use crate::api::{Answer, Body, Function};
+use crate::sandbox::{Cell, CellEnd, Host, Response, Returned, Worker};
 
 pub(super) struct PastCell<'a> {
     /// The LLM's turn that wrote it, if one did.
@@ -59,6 +60,18 @@ impl PastCell<'_> {
     /// A killed cell left nothing behind, and where it was stopped cannot be reproduced.
     pub fn was_killed(&self) -> bool {
         matches!(self.end, CellEnd::Killed(_))
+    }
+
+    pub fn answer(&self) -> Result<Option<Answer>> {
+        let Some(call) = self.calls.last().filter(|call| call.returned == Returned::Stop) else {
+            return Ok(None);
+        };
+        match Function::named(&call.name) {
+            Some(function @ Function { body: Body::Final(body), .. }) => {
+                function.apply(call.arguments.clone(), body).map(Some)
+            }
+            _ => bail!("`{}` does not end a run", call.name),
+        }
     }
 
     /// Fails with a diff unless the cell makes the same calls, prints the same bytes and ends the

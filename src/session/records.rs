@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::entry::{Entry, RECORDING_VERSION, Start, VideoRecord};
-use super::run::State;
+use super::state::State;
 use crate::api::Models;
 use crate::media::encode_jpeg;
 use crate::query::{Footage, Frame, Scoring};

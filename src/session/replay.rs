@@ -3,16 +3,15 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::boundary::as_choice;
 use super::compare::{agrees, diff};
 use super::entry::{Call, Entry};
-use super::playback::{PastCell, past_cells};
+use super::outcome::{Summary, as_choice};
+use super::playback::past_cells;
 use super::recording::Recording;
-use super::run::Summary;
-use crate::api::{self, Answer, Body, Budget, Cost, Function, Ledger, Models, Trace};
+use crate::api::{self, Body, Budget, Cost, Function, Ledger, Models, Trace};
 use crate::base::Events;
 use crate::query::{Footage, Scoring};
 use crate::sandbox::{Returned, Worker};
@@ -48,7 +47,7 @@ pub fn replay(
             continue;
         }
         summary.output.push_str(past.output);
-        if let Some(answer) = answer_of(past).with_context(diverges)? {
+        if let Some(answer) = past.answer().with_context(diverges)? {
             summary.set_answer(Some(as_choice(answer, &start.task().options).0));
         }
     }
@@ -69,18 +68,6 @@ pub fn replay(
         events.note(format!("the recorded run failed: {error}"));
     }
     Ok(Summary { usage: usage.clone(), ..summary })
-}
-
-pub(super) fn answer_of(past: &PastCell<'_>) -> Result<Option<Answer>> {
-    let Some(call) = past.calls.last().filter(|call| call.returned == Returned::Stop) else {
-        return Ok(None);
-    };
-    match Function::named(&call.name) {
-        Some(function @ Function { body: Body::Final(body), .. }) => {
-            function.apply(call.arguments.clone(), body).map(Some)
-        }
-        _ => bail!("`{}` does not end a run", call.name),
-    }
 }
 
 fn recompute(call: &Call, footage: &Footage, models: &Models, scoring: Scoring) -> Result<()> {

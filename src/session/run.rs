@@ -1,29 +1,28 @@
 //! A live session: cells in, output and an answer out.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::boundary::{Boundary, as_choice};
-use super::entry::{Entry, Task, seconds_since};
+use super::boundary::Boundary;
+use super::entry::{Entry, seconds_since};
 use super::journal::Journal;
+use super::outcome::{CellReport, Summary, as_choice};
 use super::playback::past_cells;
 use super::recording::Recording;
 use super::records::describe_start;
-use super::replay::answer_of;
 use super::scripts::Script;
-use super::settings::{CustomFunction, Settings};
+use super::settings::Settings;
+use super::state::State;
 use crate::api::{
     Answer, Budget, FUNCTIONS, Function, Ledger, ModelCall, ModelRole, Models, Usage,
     with_thresholds,
 };
-use crate::base::{Event, Events};
-use crate::query::{Footage, Scoring};
+use crate::base::Event;
+use crate::query::Footage;
 use crate::sandbox::{Cell, CellEnd, Limits, STANDARD_LIBRARY, Setup, Worker};
 
 const MAX_OPTIONS: usize = 26;
@@ -40,51 +39,6 @@ pub struct Session {
     limits: Limits,
     summary: Summary,
     answer: Option<Answer>,
-}
-
-/// All that serving a call may read or change.
-pub struct State {
-    pub footage: Arc<Footage>,
-    pub models: Arc<Models>,
-    pub ledger: Ledger,
-    pub scoring: Scoring,
-    pub task: Task,
-    pub setup: Setup,
-    pub custom_functions: Vec<CustomFunction>,
-    pub events: Events,
-    /// Refuse an answer that is none of the options, because its author can try again.
-    pub insists_on_option: bool,
-    pub(super) journal: Journal,
-    /// The cell that first made each costly query.
-    pub(super) queries: HashMap<String, u32>,
-    pub(super) thumbnails: HashSet<String>,
-}
-
-pub struct CellReport {
-    pub end: CellEnd,
-    pub output: String,
-    pub warnings: Vec<String>,
-    pub answer: Option<Answer>,
-    /// Searches and model calls that an earlier cell had made already.
-    pub repeated_queries: Vec<String>,
-}
-
-/// What `--json` prints.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct Summary {
-    pub answer: Value,
-    pub evidence: Vec<[f64; 2]>,
-    pub output: String,
-    pub usage: Usage,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-impl Summary {
-    pub(super) fn set_answer(&mut self, answer: Option<Answer>) {
-        (self.answer, self.evidence) =
-            answer.map(|answer| (answer.value, answer.evidence)).unwrap_or_default();
-    }
 }
 
 impl Session {
@@ -233,8 +187,7 @@ impl Session {
             for call in past.calls.iter().flat_map(|call| &call.model_calls) {
                 self.state.ledger.charge(&ModelCall { reused: true, ..call.clone() });
             }
-            let answer =
-                answer_of(&past)?.map(|answer| as_choice(answer, &self.state.task.options).0);
+            let answer = past.answer()?.map(|answer| as_choice(answer, &self.state.task.options).0);
             self.answer = answer.or(self.answer.take());
         }
         for entry in entries {

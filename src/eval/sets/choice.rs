@@ -2,24 +2,25 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Place, Record};
+use super::record::Record;
+use super::source::Source;
 use crate::base::clock;
 use crate::eval::question::{Expected, Question, Subtitles};
 
 pub fn long_video_bench(
     record: &Record<'_>,
-    place: &Place<'_>,
+    source: &Source<'_>,
     question: &mut Question,
 ) -> Result<()> {
     question.id = record.text("id")?;
     question.types = [record.texts("question_category")?, record.texts("level")?].concat();
     (question.duration_group, question.duration) =
         (record.optional_text("duration_group"), record.number("duration")?);
-    question.video = place.video(&["videos"], &record.text("video_path")?);
+    question.video = source.video(&["videos"], &record.text("video_path")?);
     question.text = record.text("question")?;
     question.options = record.texts("candidates")?;
     question.options.extend(record.numbered("option").into_iter().filter(|option| option != "N/A"));
-    let path = place.file.with_file_name("subtitles").join(record.text("subtitle_path")?);
+    let path = source.file.with_file_name("subtitles").join(record.text("subtitle_path")?);
     question.subtitles = Subtitles::Shifted {
         path,
         offset: record.number("starting_timestamp_for_subtitles")?.unwrap_or(0.0),
@@ -27,15 +28,15 @@ pub fn long_video_bench(
     by_index(question, record.number("correct_choice")?)
 }
 
-pub fn video_mme(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn video_mme(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     question.id = record.text("question_id")?;
     (question.types, question.duration_group) =
         (record.texts("task_type")?, record.optional_text("duration"));
     let name = record.text("videoID")?;
-    question.video = place.video(&["../data", "data"], &name);
+    question.video = source.video(&["../data", "data"], &name);
     let mut files = ["../subtitle", "subtitle"]
         .into_iter()
-        .map(|folder| place.file.with_file_name(folder).join(format!("{name}.srt")));
+        .map(|folder| source.file.with_file_name(folder).join(format!("{name}.srt")));
     question.subtitles =
         files.find(|file| file.is_file()).map_or(Subtitles::OfTheVideo, Subtitles::File);
     question.text = record.text("question")?;
@@ -43,9 +44,9 @@ pub fn video_mme(record: &Record<'_>, place: &Place<'_>, question: &mut Question
     by_letter(question, record.optional_text("answer"))
 }
 
-pub fn mlvu(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
-    let task = place.file.file_stem().unwrap_or_default().to_string_lossy();
-    question.id = format!("{task}-{}", place.position);
+pub fn mlvu(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
+    let task = source.file.file_stem().unwrap_or_default().to_string_lossy();
+    question.id = format!("{task}-{}", source.position);
     (question.types, question.duration) =
         (record.texts("question_type")?, record.number("duration")?);
     // One distribution numbers the tasks' folders, and another does not.
@@ -53,7 +54,7 @@ pub fn mlvu(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> 
     let folders = ["../video/", "video/", ""]
         .map(|root| [format!("{root}{task}"), format!("{root}{plain}")])
         .concat();
-    question.video = place
+    question.video = source
         .video(&folders.iter().map(String::as_str).collect::<Vec<_>>(), &record.text("video")?);
     question.text = record.text("question")?;
     question.options = record.texts("candidates")?;
@@ -61,21 +62,21 @@ pub fn mlvu(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> 
     Ok(())
 }
 
-pub fn ego_schema(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn ego_schema(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     let name = record.text("q_uid").or_else(|_| record.text("video_idx"))?;
     question.id.clone_from(&name);
-    question.video = place.video(&["videos", "../videos"], &name);
+    question.video = source.video(&["videos", "../videos"], &name);
     question.text = record.text("question")?;
     question.options = [record.numbered("option "), unlabelled(record.texts("option")?)].concat();
-    by_index(question, record.number("answer")?.or(place.companions.answers[&name].as_f64()))
+    by_index(question, record.number("answer")?.or(source.companions.answers[&name].as_f64()))
 }
 
-pub fn lv_bench(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn lv_bench(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     question.id = record.text("uid")?;
     question.types = record.texts("question_type")?;
     question.duration =
         record.0["video_info"]["duration_minutes"].as_f64().map(|minutes| minutes * 60.0);
-    question.video = place.video(&["videos"], &record.text("key")?);
+    question.video = source.video(&["videos"], &record.text("key")?);
     let text = record.text("question")?;
     let mut rest = text.as_str();
     let mut parts = Vec::new();
@@ -97,7 +98,7 @@ pub fn lv_bench(record: &Record<'_>, place: &Place<'_>, question: &mut Question)
 }
 
 /// And IntentQA, which differs in the name of one column.
-pub fn next_qa(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn next_qa(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     let name = record.text("video").or_else(|_| record.text("video_id"))?;
     question.id = format!("{name}_{}", record.text("qid")?);
     // The official scorer counts "before" with "after", and also reports each type's first letter.
@@ -105,17 +106,17 @@ pub fn next_qa(record: &Record<'_>, place: &Place<'_>, question: &mut Question) 
     question.types = vec![kind.chars().take(1).collect(), kind];
     let folders = ["videos", "Videos", "NExTVideo"];
     let mapped =
-        place.companions.video_paths[&name].as_str().map(|path| place.video(&folders, path));
+        source.companions.video_paths[&name].as_str().map(|path| source.video(&folders, path));
     question.video =
-        mapped.filter(|path| path.is_file()).unwrap_or_else(|| place.video(&folders, &name));
+        mapped.filter(|path| path.is_file()).unwrap_or_else(|| source.video(&folders, &name));
     question.text = record.text("question")?;
     question.options = record.numbered("a");
     by_index(question, record.number("answer")?)
 }
 
-pub fn vript(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn vript(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     question.id = record.text("clip_id")?;
-    question.video = place.video(&["RR_videos"], &record.text("video_id")?);
+    question.video = source.video(&["RR_videos"], &record.text("video_id")?);
     let hint = record.text("hint")?;
     question.text = format!("Find this scene: {hint}\n{}", record.text("question")?);
     question.subject = Some(hint);

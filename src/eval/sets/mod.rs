@@ -2,35 +2,29 @@
 //! A set is known by its first record's fields.
 
 mod choice;
+mod companions;
 mod files;
 mod own;
 mod record;
+mod source;
 mod subtitles;
 mod table;
 mod temporal;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use unicode_normalization::UnicodeNormalization;
 
+use self::companions::Companions;
 pub use self::files::read_records;
 use self::record::Record;
+use self::source::Source;
 pub use self::subtitles::read_cues;
 use super::question::{Expected, Question};
 
-/// What a reader may need besides its record.
-struct Place<'a> {
-    file: &'a Path,
-    /// The folder that videos are looked for from.
-    videos: &'a Path,
-    /// The record's position in its file, from 0.
-    position: usize,
-    companions: &'a files::Companions,
-}
-
-type Reader = fn(&Record<'_>, &Place<'_>, &mut Question) -> Result<()>;
+type Reader = fn(&Record<'_>, &Source<'_>, &mut Question) -> Result<()>;
 
 /// Each format's name, the fields that mark it, and its reader. The first to match wins.
 const FORMATS: [(&str, &[&str], Reader); 12] = [
@@ -69,15 +63,15 @@ pub fn load(path: &Path, videos: Option<&Path>) -> Result<Vec<Question>> {
             format!("{} is in no known format; a question is a line such as {{\"id\": \"1\", \"video\": \"a.mp4\", \"question\": \"...\"}}, or a row under the heading id,video,question", file.display())
         })?;
         let (videos, companions) =
-            (videos.unwrap_or(files::folder_of(&file)), files::Companions::beside(&file)?);
+            (videos.unwrap_or(files::folder_of(&file)), Companions::beside(&file)?);
         for (position, record) in records.iter().enumerate() {
             let mut question =
                 Question { id: format!("record-{}", position + 1), ..Question::default() };
-            let place = Place { file: &file, videos, position, companions: &companions };
+            let source = Source { file: &file, videos, position, companions: &companions };
             let result = record
                 .as_ref()
                 .map_err(|error| anyhow::anyhow!("{error}"))
-                .and_then(|record| read(&Record(record), &place, &mut question));
+                .and_then(|record| read(&Record(record), &source, &mut question));
             question.fault = result
                 .err()
                 .map(|error| format!("record {} of {}: {error:#}", position + 1, file.display()));
@@ -121,27 +115,6 @@ fn settle_faults(questions: &mut [Question]) {
             }
             Some(_) => {}
         }
-    }
-}
-
-impl Place<'_> {
-    /// Looks in each of `folders`, and in the root, for `name` as it is or with a usual extension.
-    /// If the video is nowhere, the path is where it should be.
-    fn video(&self, folders: &[&str], name: &str) -> PathBuf {
-        let extensions: &[&str] = if name.ends_with(".mp4") {
-            &[""]
-        } else {
-            &[".mp4", ".MP4", ".mkv", ".webm", ".avi", ""]
-        };
-        let places = folders.iter().chain(&[""]).map(|folder| self.videos.join(folder));
-        let paths: Vec<PathBuf> = places
-            .flat_map(|folder| {
-                extensions.iter().map(move |extension| folder.join(format!("{name}{extension}")))
-            })
-            .collect();
-        let is_there =
-            |path: &&PathBuf| path.is_file() || path.with_added_extension("probe").is_file();
-        paths.iter().find(is_there).unwrap_or(&paths[0]).clone()
     }
 }
 

@@ -6,18 +6,19 @@ use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Place, Record};
+use super::record::Record;
+use super::source::Source;
 use crate::api::option_letter;
 use crate::eval::metrics::items_in;
 use crate::eval::question::{Expected, Question};
 
-pub fn read(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn read(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     question.id = record.optional_text("id").unwrap_or_else(|| question.id.clone());
     question.types = record.texts("type")?;
     let name = record.text("video")?;
-    question.video = Some(place.videos.join(&name))
+    question.video = Some(source.videos.join(&name))
         .filter(|path| path.exists())
-        .unwrap_or_else(|| place.videos.join(name.replace('\\', "/")));
+        .unwrap_or_else(|| source.videos.join(name.replace('\\', "/")));
     question.text = record.text("question")?;
     question.options = options_in(record)?;
     question.subject = record.optional_text("subject");

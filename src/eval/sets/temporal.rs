@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use super::{Place, Record};
+use super::record::Record;
+use super::source::Source;
 use crate::base::clock;
 use crate::eval::metrics::{items_in, numbers_in};
 use crate::eval::question::{Expected, Question, Subtitles};
 
-pub fn ec_bench(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn ec_bench(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     static SPAN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"([0-9]+:[0-9:.]+)[\s,-]+([0-9]+:[0-9:.]+)").expect("a valid pattern")
     });
@@ -22,10 +23,10 @@ pub fn ec_bench(record: &Record<'_>, place: &Place<'_>, question: &mut Question)
     question.types = [vec![task.clone()], record.texts("question_type")?].concat();
     question.text = record.text("question")?;
     let name =
-        place.companions.addresses.get(&video).and_then(|address| YOUTUBE_ID.captures(address));
-    question.video = place
+        source.companions.addresses.get(&video).and_then(|address| YOUTUBE_ID.captures(address));
+    question.video = source
         .video(&["video_list", "data/video_list"], name.as_ref().map_or(&video, |name| &name[1]));
-    question.subtitles = place
+    question.subtitles = source
         .companions
         .transcripts
         .get(&video)
@@ -52,7 +53,7 @@ pub fn ec_bench(record: &Record<'_>, place: &Place<'_>, question: &mut Question)
     Ok(())
 }
 
-pub fn charades(record: &Record<'_>, place: &Place<'_>, question: &mut Question) -> Result<()> {
+pub fn charades(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     let line = record.text("charades_line")?;
     let parse = || {
         let (head, sentence) = line.split_once("##")?;
@@ -60,8 +61,8 @@ pub fn charades(record: &Record<'_>, place: &Place<'_>, question: &mut Question)
         Some((name, [clock::parse(start).ok()?, clock::parse(end).ok()?], sentence))
     };
     let (name, span, sentence) = parse().context("it is not `VIDEO START END##sentence`")?;
-    question.id = format!("{name}-{}", place.position);
-    question.video = place.video(&["Charades_v1_480", "Charades_v1", "videos"], name);
+    question.id = format!("{name}-{}", source.position);
+    question.video = source.video(&["Charades_v1_480", "Charades_v1", "videos"], name);
     sentence.trim().clone_into(&mut question.text);
     (question.truth.answer, question.truth.spans) = (Expected::Spans, Some(vec![span]));
     Ok(())
@@ -69,12 +70,12 @@ pub fn charades(record: &Record<'_>, place: &Place<'_>, question: &mut Question)
 
 pub fn qv_highlights(
     record: &Record<'_>,
-    place: &Place<'_>,
+    source: &Source<'_>,
     question: &mut Question,
 ) -> Result<()> {
     question.id = record.text("qid")?;
     question.duration = record.number("duration")?;
-    question.video = place.video(&["videos"], &record.text("vid")?);
+    question.video = source.video(&["videos"], &record.text("vid")?);
     question.text = record.text("query")?;
     (question.truth.answer, question.truth.spans) =
         (Expected::Spans, record.spans("relevant_windows")?);

@@ -72,19 +72,21 @@ impl Converter {
         }
         // A null in the host's array is a hole here, so an array may be a little sparse.
         let metatable = table.metatable();
-        let room = if metatable.as_ref() == Some(&self.array) {
+        let max_index = if metatable.as_ref() == Some(&self.array) {
             2 * entries.len() + 8
         } else {
             entries.len()
         };
-        let places: Option<Vec<usize>> = entries
+        let indices: Option<Vec<usize>> = entries
             .iter()
-            .map(|(key, _)| key.as_u64().map(|at| at as usize).filter(|at| (1..=room).contains(at)))
+            .map(|(key, _)| {
+                key.as_u64().map(|at| at as usize).filter(|at| (1..=max_index).contains(at))
+            })
             .collect();
-        match places.filter(|_| metatable.as_ref() != Some(&self.map)) {
-            Some(places) => {
-                let mut items = vec![Value::Null; places.iter().copied().max().unwrap_or(0)];
-                places.into_iter().zip(entries).for_each(|(at, (_, value))| items[at - 1] = value);
+        match indices.filter(|_| metatable.as_ref() != Some(&self.map)) {
+            Some(indices) => {
+                let mut items = vec![Value::Null; indices.iter().copied().max().unwrap_or(0)];
+                indices.into_iter().zip(entries).for_each(|(at, (_, value))| items[at - 1] = value);
                 Ok(items.into())
             }
             None => Ok(entries

@@ -15,10 +15,10 @@ use serde_json::{Map, Value};
 
 use self::convert::Converter;
 use super::diagnostic::{self, Place};
+use super::front_end::FrontEnd;
 use super::link::Link;
 use super::protocol::Returned;
 use super::script::Cell;
-use super::worker::FrontEnd;
 
 const ENVIRONMENT: &str = include_str!("../../../stdlib/environment.lua");
 

@@ -5,7 +5,9 @@ use std::ops::{Range, RangeInclusive};
 
 use rhai::{Array, Dynamic, Engine, FnPtr, Map, NativeCallContext};
 
-use super::{Fallible, numbers, strings};
+use super::display::display;
+use super::error::Fallible;
+use super::numbers;
 
 pub fn register(engine: &mut Engine) {
     register_edits(engine);
@@ -141,5 +143,5 @@ fn sum(items: Array) -> Fallible<Dynamic> {
 }
 
 fn join(items: &[Dynamic], separator: &str) -> String {
-    items.iter().map(strings::display).collect::<Vec<_>>().join(separator)
+    items.iter().map(display).collect::<Vec<_>>().join(separator)
 }

@@ -3,7 +3,8 @@
 use rhai::{Array, Dynamic, Map};
 use serde_json::Value;
 
-use super::{Fallible, arrays};
+use super::arrays;
+use super::error::Fallible;
 use crate::sandbox::protocol::MAX_VALUE_DEPTH;
 
 pub fn from_json(value: Value) -> Dynamic {

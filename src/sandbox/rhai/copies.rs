@@ -3,7 +3,7 @@
 
 use rhai::{ASTNode, Expr, Position, Stmt};
 
-use super::lints::Lint;
+use super::lint::Lint;
 use super::syntax;
 use super::syntax::Code;
 

@@ -9,7 +9,9 @@ use rhai::{
     Position,
 };
 
-use super::{Fallible, arrays, convert, numbers, sorting, strings};
+use super::display::display;
+use super::error::Fallible;
+use super::{arrays, convert, numbers, sorting, strings};
 use crate::sandbox::link::Link;
 use crate::sandbox::protocol::Returned;
 
@@ -63,7 +65,7 @@ pub fn build(link: &Rc<Link>) -> Engine {
 fn register_print(engine: &mut Engine, link: &Rc<Link>) {
     for count in 2..=MAX_PRINT_ARGUMENTS {
         let join = |_: NativeCallContext<'_>, values: &mut [&mut Dynamic]| {
-            Ok(values.iter().map(|value| strings::display(value)).collect::<Vec<_>>().join(" "))
+            Ok(values.iter().map(|value| display(value)).collect::<Vec<_>>().join(" "))
         };
         engine.register_raw_fn("print", vec![TypeId::of::<Dynamic>(); count], join);
     }

@@ -4,13 +4,13 @@
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow};
-use rhai::{CallFnOptions, Dynamic, Scope};
-use serde_json::{Map, Value};
+use serde_json::Map;
 
-use super::{RhaiFrontEnd, convert, hints};
-use crate::sandbox::link::Link;
+use super::front_end::RhaiFrontEnd;
+use super::{convert, hints};
+use crate::sandbox::front_end::FrontEnd;
+use crate::sandbox::link::{Helpers, Link};
 use crate::sandbox::script::Cell;
-use crate::sandbox::worker::FrontEnd;
 
 pub const STANDARD_LIBRARY: &str = concat!(
     include_str!("../../../stdlib/replies.rhai"),
@@ -18,28 +18,13 @@ pub const STANDARD_LIBRARY: &str = concat!(
     include_str!("../../../stdlib/spans.rhai"),
 );
 
-pub struct Helpers(RhaiFrontEnd);
-
-impl Helpers {
-    pub fn load(link: &Rc<Link>, source: &str) -> Result<Self> {
-        let mut front_end = RhaiFrontEnd::new(link, Map::new())?;
-        front_end.run(&Cell::new("stdlib", source)).map_err(|error| anyhow!(error))?;
-        Ok(Self(front_end))
-    }
-
-    /// `arguments` has one value for each parameter.
-    pub fn call(&self, name: &str, arguments: Vec<Value>) -> Result<Value> {
-        let arguments: Vec<Dynamic> = arguments.into_iter().map(convert::from_json).collect();
-        let options = CallFnOptions::new().eval_ast(false);
-        let result = self.0.engine.call_fn_with_options(
-            options,
-            &mut Scope::new(),
-            &self.0.functions,
-            name,
-            arguments,
-        );
-        result
+pub fn load_helpers(link: &Rc<Link>, source: &str) -> Result<Helpers> {
+    let mut front_end = RhaiFrontEnd::new(link, Map::new())?;
+    front_end.run(&Cell::new("stdlib", source)).map_err(|error| anyhow!(error))?;
+    Ok(Box::new(move |name, arguments| {
+        front_end
+            .call(name, arguments.into_iter().map(convert::from_json).collect())
             .and_then(|value| convert::to_json(&value))
             .map_err(|error| anyhow!(hints::message(error.unwrap_inner())))
-    }
+    }))
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rhai::{ASTNode, Position, Stmt, Token};
 
+use super::lint::Lint;
 use super::syntax::Code;
 use super::{copies, syntax};
 
@@ -21,18 +22,6 @@ const RETURN_NOTHING: [&str; 10] = [
     "make_lower",
     "make_upper",
 ];
-
-pub struct Lint {
-    pub position: Position,
-    pub message: String,
-    pub hint: String,
-}
-
-impl Lint {
-    pub fn new(position: Position, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { position, message: message.into(), hint: hint.into() }
-    }
-}
 
 pub fn check(code: &Code<'_>, tokens: &[(Token, Position)], source: &str) -> Vec<Lint> {
     let mut lints = copies::check(code);

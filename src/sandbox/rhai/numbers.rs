@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 
 use rhai::{Array, Dynamic, Engine};
 
-use super::Fallible;
+use super::error::Fallible;
 
 pub fn register(engine: &mut Engine) {
     register_operators(engine);

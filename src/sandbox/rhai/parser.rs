@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rhai::{AST, Engine, Position, Token};
 
-use super::Fallible;
+use super::error::Fallible;
 
 /// Words that Rhai keeps back and gives no meaning, and that make natural names.
 const FREED_WORDS: [&str; 16] = [

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use rhai::{Array, Dynamic, Engine, FnPtr, NativeCallContext};
 
-use super::Fallible;
+use super::error::Fallible;
 use super::numbers::{compare, number};
 
 type Context<'a> = NativeCallContext<'a>;

@@ -5,9 +5,11 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use rhai::{Array, Dynamic, Engine, ImmutableString, NativeCallContext};
 
+use super::display::display;
+use super::error::Fallible;
 use super::parser::Renames;
 use super::syntax::Code;
-use super::{Fallible, arrays, numbers, syntax};
+use super::{arrays, numbers, syntax};
 
 /// Rhai's versions change the string and return nothing, so `reply.trim() == "yes"` is never true.
 const EDITS: [&str; 2] = ["trim", "replace"];
@@ -84,11 +86,6 @@ fn register_replace<From: ToString + Clone + 'static, To: ToString + Clone + 'st
             *text = replace(text, from, to).into()
         },
     );
-}
-
-/// As `print` shows it.
-pub fn display(value: &Dynamic) -> String {
-    if value.is_shared() { value.flatten_clone().to_string() } else { value.to_string() }
 }
 
 /// The part of Python's `str.format` that Rust's `format!` shares.

@@ -10,9 +10,10 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use rhai::{ASTNode, Dynamic, Engine, EvalContext, Expr, FnPtr, Stmt};
 
+use super::error::Fallible;
 use super::parser::Renames;
 use super::syntax::Code;
-use super::{Fallible, arrays, syntax};
+use super::{arrays, syntax};
 
 const PUBLISH: &str = "publish_top_level";
 /// No script can spell a name that starts so.

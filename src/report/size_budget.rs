@@ -13,18 +13,18 @@ pub const PAGE_BYTES: usize = 20 << 20;
 
 /// What one run may still add to the page.
 #[derive(Default)]
-pub struct Room {
+pub struct SizeBudget {
     text: usize,
     pictures: usize,
-    /// A picture is in the page once. `page.js` copies it to its other places.
+    /// A picture is in the page once. `page.js` copies it to wherever else it is shown.
     numbers: HashMap<u128, usize>,
 }
 
-impl Room {
+impl SizeBudget {
     pub fn new(bytes: usize) -> Self {
-        let mut room = Self::default();
-        room.renew(bytes);
-        room
+        let mut budget = Self::default();
+        budget.renew(bytes);
+        budget
     }
 
     /// For the page's next run.
@@ -32,7 +32,7 @@ impl Room {
         (self.text, self.pictures) = (bytes / 3, bytes - bytes / 3);
     }
 
-    /// Renders `items` while there is room, and then says how many are left out.
+    /// Renders `items` while the budget lasts, and then says how many are left out.
     pub fn list<T>(
         &mut self,
         items: &[T],
@@ -45,7 +45,7 @@ impl Room {
                 list += &left_out(&counted(items.len() - nth, noun)).0;
                 break;
             }
-            list += &self.spend(|room| render(item, room)).0;
+            list += &self.spend(|budget| render(item, budget)).0;
         }
         PreEscaped(list)
     }

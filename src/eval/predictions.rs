@@ -1,0 +1,30 @@
+//! Reading answers that were made elsewhere, to score them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::metrics::text_of;
+use super::row::Row;
+use super::sets::read_records;
+
+/// Lines like those of `results.jsonl`, or QVHighlights' predictions.
+pub fn read_predictions(path: &Path) -> Result<Vec<Row>> {
+    let row = |record: Result<Value, String>| {
+        let mut record = record.map_err(anyhow::Error::msg)?;
+        let id = text_of(record.get("id").or(record.get("qid")).context("it has no `id`")?);
+        record["id"] = id.into();
+        if let Some(windows) = record.get("pred_relevant_windows").cloned() {
+            record["answer"] = windows;
+        }
+        anyhow::Ok(serde_json::from_value(record)?)
+    };
+    let numbered = (1..).zip(read_records(path)?);
+    numbered
+        .map(|(number, record)| {
+            row(record)
+                .with_context(|| format!("cannot read record {number} of {}", path.display()))
+        })
+        .collect()
+}
