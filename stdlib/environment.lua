@@ -114,6 +114,7 @@ end
 for name, value in pairs(host.globals) do
 	values[name] = value
 end
+values.subtitles = nil -- Fetched when it is first read.
 
 -- Globals --
 
@@ -140,6 +141,8 @@ local environment = setmetatable({}, {
 			return nil
 		elseif kept[name] then
 			return kept[name].get()
+		elseif name == "subtitles" and not assigned[name] then
+			values[name], assigned[name] = host.subtitles(), true
 		elseif values[name] == nil and not assigned[name] then
 			local why = if table.find(UNAVAILABLE, name) then "is not available in the sandbox" else "is not defined"
 			error("`" .. tostring(name) .. "` " .. why, 2)

@@ -136,8 +136,7 @@ fn dialect(language: Language) -> (&'static str, &'static str, &'static str) {
 /// The video's facts and the question.
 pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
     let state = &session.state;
-    let (info, cues) =
-        (state.footage.info()?, state.setup.globals["subtitles"].as_array().map_or(0, Vec::len));
+    let (info, cues) = (state.footage.info()?, state.footage.cue_count()?);
     let mut text = format!(
         "The video is {} s long and {}x{}, with {} shots, {} scenes and {cues} subtitle cues.\n",
         info["duration"], info["width"], info["height"], info["n_shots"], info["n_scenes"]

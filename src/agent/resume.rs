@@ -30,10 +30,9 @@ pub fn resume(
         .iter()
         .flat_map(|library| Cell::split("", &library.source))
         .map(|cell| cell.source);
-    let (start, setup) = (&recording.start, &session.state.setup);
-    let is_same_run = (start.setup.language, &start.setup.globals)
-        == (setup.language, &setup.globals)
-        && (&start.setup.functions, &start.setup.stdlib) == (&setup.functions, &setup.stdlib)
+    let start = &recording.start;
+    let is_same_run = start.setup() == session.state.setup
+        && start.globals.subtitles == session.state.footage.cues()?
         && (start.llm.as_deref(), start.vlm.as_str())
             == (Some(model), session.state.models.vlm_name())
         && recorded_libraries.eq(libraries);

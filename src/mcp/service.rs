@@ -105,7 +105,7 @@ impl Service {
                 let IndexVideo { video } = read(arguments)?;
                 let describe = |_: &_, footage: Footage, _: &mut _, _: &_| {
                     let mut info = footage.info()?;
-                    info["n_cues"] = json!(footage.cues()?.len());
+                    info["n_cues"] = json!(footage.cue_count()?);
                     Ok(said(info.to_string()))
                 };
                 self.on_video(&video, request, describe).await

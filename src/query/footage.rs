@@ -64,6 +64,10 @@ impl Footage {
         Ok(self.transcript()?.cues())
     }
 
+    pub fn cue_count(&self) -> Result<usize> {
+        Ok(self.cues()?.len())
+    }
+
     pub fn subtitle_source(&self) -> Option<String> {
         match self.transcript.get().filter(|_| self.has_given_cues) {
             Some(given) => (!given.cues().is_empty()).then(|| "the question set".to_owned()),

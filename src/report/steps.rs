@@ -14,7 +14,7 @@ use crate::base::text::{abbreviate, clip, counted};
 const MAX_OUTPUT: usize = 12_000;
 
 pub fn steps(trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
-    let language = trace.start.setup.language;
+    let language = trace.start.language;
     html! {
         section.steps data-view="both" {
             div.section-head {
@@ -77,7 +77,7 @@ fn cell(run: &CellRun<'_>, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup
     html! {
         div.cell {
             div.code-view {
-                (highlighted(&run.cell.source, trace.start.setup.language))
+                (highlighted(&run.cell.source, trace.start.language))
                 @if !run.output.is_empty() {
                     h4 { "Output" }
                     pre.output { (clip(run.output.trim_end(), MAX_OUTPUT)) }

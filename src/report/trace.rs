@@ -52,7 +52,7 @@ impl<'a> Trace<'a> {
             |entry: &'a Entry| if let Entry::Cell(cell) = entry { Some(cell) } else { None };
         let mut trace = Self {
             start: &recording.start,
-            task: recording.start.task(),
+            task: recording.start.task().clone(),
             prompt: None,
             inherited: inherited.iter().filter_map(cell_of).collect(),
             steps: Vec::new(),
@@ -159,10 +159,8 @@ impl<'a> Trace<'a> {
     }
 
     pub fn cues(&self) -> impl Iterator<Item = (Span, &'a str)> {
-        let cues = self.start.setup.globals.get("subtitles").and_then(Value::as_array);
-        cues.into_iter()
-            .flatten()
-            .filter_map(|cue| Some((Span::from_value(cue)?, cue["text"].as_str()?)))
+        let cues = self.start.globals.subtitles.iter();
+        cues.map(|cue| ((cue.start, cue.end).into(), cue.text.as_str()))
     }
 
     /// In base64.

@@ -6,7 +6,7 @@ use std::sync::mpsc::Receiver;
 use std::{io, process};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::protocol::{self, FromWorker, Returned, ToWorker};
 use super::script::Cell;
@@ -64,6 +64,14 @@ impl Link {
         let Ok(ToWorker::Return(returned)) = self.messages.recv() else { process::exit(1) };
         self.is_stopped.set(returned == Returned::Stop);
         returned
+    }
+
+    /// The items of the global `subtitles`. It is no call, so a journal does not depend on when, or
+    /// whether, it is asked for.
+    pub fn subtitles(&self) -> impl ExactSizeIterator<Item = Value> + use<> {
+        self.send(&FromWorker::NeedsSubtitles);
+        let Ok(ToWorker::Subtitles(cues)) = self.messages.recv() else { process::exit(1) };
+        cues.into_iter().map(|cue| json!(cue))
     }
 
     fn call_helper(self: &Rc<Self>, name: &str, arguments: Vec<Value>) -> Result<Value> {

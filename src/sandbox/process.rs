@@ -16,6 +16,7 @@ use super::protocol::{
 };
 use super::script::Cell;
 use crate::base::text::abbreviate;
+use crate::text::Cue;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const CANCELLATION_POLL: Duration = Duration::from_millis(50);
@@ -45,6 +46,8 @@ impl Limits {
 pub trait Host {
     /// `deadline` is when the cell's time runs out, if the call waits for nothing.
     fn call(&mut self, name: &str, arguments: Vec<Value>, deadline: Instant) -> Result<Response>;
+    /// The global `subtitles`. A worker asks at most once.
+    fn subtitles(&self) -> Result<Vec<Cue>>;
     fn print(&mut self, line: &str);
     fn warn(&mut self, text: &str);
     /// Asked many times a second.
@@ -185,6 +188,11 @@ impl Worker {
                     if Instant::now() < deadline {
                         self.send(&ToWorker::Return(response.returned))?;
                     }
+                }
+                FromWorker::NeedsSubtitles => {
+                    let started = Instant::now();
+                    self.send(&ToWorker::Subtitles(host.subtitles()?))?;
+                    deadline += started.elapsed();
                 }
                 FromWorker::Done { error } => {
                     return Ok(error.map_or(CellEnd::Completed, CellEnd::Failed));

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::script::{Cell, Language};
 use crate::api::Signature;
+use crate::text::Cue;
 
 /// Set in the worker's environment, which holds nothing else of the parent's but the library path.
 pub const WORKER_VARIABLE: &str = "PROBE_SANDBOX_WORKER";
@@ -15,14 +16,16 @@ pub const WORKER_VARIABLE: &str = "PROBE_SANDBOX_WORKER";
 pub const MAX_MESSAGE_BYTES: u64 = 32 << 20;
 /// Deeper values could not be read back, from the pipe or from a recording.
 pub const MAX_VALUE_DEPTH: usize = 100;
+/// The global that a worker asks for when a script first reads it, since it can be large.
+pub const SUBTITLES: &str = "subtitles";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
     pub language: Language,
     pub functions: Vec<Signature>,
+    /// All but [`SUBTITLES`].
     pub globals: Map<String, Value>,
-    /// The helpers' source. A recording keeps it, so that improving a helper breaks no replay.
-    #[serde(default)]
+    /// The helpers' source.
     pub stdlib: String,
 }
 
@@ -31,6 +34,7 @@ pub enum ToWorker {
     Start { setup: Setup, memory_bytes: u64 },
     Run(Cell),
     Return(Returned),
+    Subtitles(Vec<Cue>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,6 +52,7 @@ pub enum FromWorker {
     Print(String),
     Warning(String),
     Call { name: String, arguments: Vec<Value> },
+    NeedsSubtitles,
     Done { error: Option<String> },
 }
 

@@ -12,6 +12,7 @@ use crate::api::{self, Body, Cost, Function, Trace};
 use crate::base::Event;
 use crate::base::text::abbreviate;
 use crate::sandbox::{Host, Response, Returned};
+use crate::text::Cue;
 
 /// The journal keeps every call, so a cell's calls cannot go on for ever.
 const MAX_CELL_TRAFFIC: usize = 256 << 20;
@@ -55,6 +56,10 @@ impl Host for Boundary<'_> {
             MAX_CELL_TRAFFIC >> 20
         );
         Ok(Response { returned, waited: trace.waited + drawing.elapsed() })
+    }
+
+    fn subtitles(&self) -> Result<Vec<Cue>> {
+        Ok(self.state.footage.cues()?.to_vec())
     }
 
     fn print(&mut self, line: &str) {

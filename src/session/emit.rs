@@ -14,9 +14,9 @@ const TASK_MARK: &str = "--- task: ";
 /// The cells stay cells, so a function can be defined twice, and one that failed keeps what it did
 /// before it failed. The first line carries the question, the options and the arguments.
 pub fn emit_script(recording: &Recording) -> Result<String> {
-    let comment = recording.start.setup.language.comment();
+    let comment = recording.start.language.comment();
     let mut script =
-        format!("{comment} {TASK_MARK}{}\n", serde_json::to_string(&recording.start.task())?);
+        format!("{comment} {TASK_MARK}{}\n", serde_json::to_string(recording.start.task())?);
     let cells = past_cells(&recording.entries)
         .with_context(|| format!("{} is damaged", recording.path.display()))?;
     for past in cells.iter().filter(|past| !past.was_killed()) {

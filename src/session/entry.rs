@@ -4,10 +4,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::api::{Answer, ModelCall, Usage};
+use crate::api::{Answer, ModelCall, Signature, Usage};
 use crate::models::chat::Reply;
 use crate::query::{Frame, Scoring};
-use crate::sandbox::{Cell, CellEnd, Limits, Returned, Setup};
+use crate::sandbox::{Cell, CellEnd, Language, Limits, Returned, Setup};
+use crate::text::Cue;
 
 pub const RECORDING_VERSION: u32 = 1;
 
@@ -71,8 +72,20 @@ pub struct Start {
     pub limits: Limits,
     #[serde(default)]
     pub scoring: Scoring,
+    pub language: Language,
+    pub functions: Vec<Signature>,
+    pub globals: Globals,
+    /// The helpers' source, so that improving a helper breaks no replay.
+    #[serde(default)]
+    pub stdlib: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Globals {
     #[serde(flatten)]
-    pub setup: Setup,
+    pub task: Task,
+    #[serde(default)]
+    pub subtitles: Vec<Cue>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -117,8 +130,28 @@ impl Entry {
 }
 
 impl Start {
-    pub fn task(&self) -> Task {
-        Task::deserialize(&self.setup.globals).unwrap_or_default()
+    pub fn task(&self) -> &Task {
+        &self.globals.task
+    }
+
+    /// What the run's workers were started with.
+    pub fn setup(&self) -> Setup {
+        Setup {
+            language: self.language,
+            functions: self.functions.clone(),
+            globals: self.task().to_globals(),
+            stdlib: self.stdlib.clone(),
+        }
+    }
+}
+
+impl Task {
+    pub fn to_globals(&self) -> Map<String, Value> {
+        Map::from_iter([
+            ("args".into(), self.args.clone().into()),
+            ("options".into(), self.options.clone().into()),
+            ("question".into(), self.question.clone().into()),
+        ])
     }
 }
 

@@ -11,6 +11,7 @@ use super::recording::Seal;
 
 const OPENING: &[u8] = br#"{"type":"start""#;
 
+#[derive(Default)]
 pub struct Journal {
     /// As text, which takes a tenth of the memory that the values would.
     lines: Vec<String>,
@@ -20,8 +21,8 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn create(path: Option<&Path>) -> Result<Self> {
-        let create = |path: &Path| {
+    pub fn create(path: &Path) -> Result<Self> {
+        let create = || {
             let mut opening = Vec::new();
             if path.is_file() {
                 File::open(path)?.take(OPENING.len() as u64).read_to_end(&mut opening)?;
@@ -33,10 +34,8 @@ impl Journal {
             fs::create_dir_all(std::path::absolute(path)?.parent().unwrap_or(path))?;
             Ok((File::create(path)?, path.to_owned()))
         };
-        let file = path.map(|path| {
-            create(path).with_context(|| format!("cannot record to {}", path.display()))
-        });
-        Ok(Self { lines: Vec::new(), bytes: 0, file: file.transpose()?, seal: Seal::default() })
+        let file = create().with_context(|| format!("cannot record to {}", path.display()))?;
+        Ok(Self { file: Some(file), ..Self::default() })
     }
 
     pub fn is_recorded(&self) -> bool {

@@ -9,6 +9,9 @@ use super::compare::diff;
 use super::entry::{Call, Entry};
 use crate::api::{Answer, Body, Function};
 use crate::sandbox::{Cell, CellEnd, Host, Response, Returned, Worker};
+use crate::text::Cue;
+
+type LoadCues<'a> = &'a dyn Fn() -> Result<Vec<Cue>>;
 
 pub(super) struct PastCell<'a> {
     /// The LLM's turn that wrote it, if one did.
@@ -76,8 +79,8 @@ impl PastCell<'_> {
 
     /// Fails with a diff unless the cell makes the same calls, prints the same bytes and ends the
     /// same way. An error's wording may differ, so that better messages break no recording.
-    pub fn play(&self, worker: &mut Worker) -> Result<()> {
-        let mut host = Playback { calls: self.calls.iter(), output: String::new() };
+    pub fn play(&self, worker: &mut Worker, subtitles: LoadCues<'_>) -> Result<()> {
+        let mut host = Playback { calls: self.calls.iter(), subtitles, output: String::new() };
         let end = worker.run(self.cell, &mut host);
         if let CellEnd::Killed(cause) = end {
             bail!(cause);
@@ -108,6 +111,7 @@ impl PastCell<'_> {
 
 struct Playback<'a> {
     calls: std::slice::Iter<'a, &'a Call>,
+    subtitles: LoadCues<'a>,
     output: String,
 }
 
@@ -123,6 +127,10 @@ impl Host for Playback<'_> {
                 bail!("it makes another call:\n{}", diff(&recorded, &spell(name, &arguments)))
             }
         }
+    }
+
+    fn subtitles(&self) -> Result<Vec<Cue>> {
+        (self.subtitles)()
     }
 
     fn print(&mut self, line: &str) {

@@ -1,51 +1,61 @@
-//! What a recording keeps for people: the video's outline, and small pictures.
+//! What only a recording keeps: the video's outline and subtitles, and small pictures.
+
+use std::path::Path;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use super::entry::{Entry, RECORDING_VERSION, Start, VideoRecord};
+use super::entry::{Entry, Globals, RECORDING_VERSION, Start, VideoRecord};
+use super::journal::Journal;
 use super::state::State;
-use crate::api::Models;
 use crate::media::encode_jpeg;
-use crate::query::{Footage, Frame, Scoring};
-use crate::sandbox::{Limits, Setup};
+use crate::query::Frame;
+use crate::sandbox::Limits;
 
 const THUMBNAIL_SIDE: u32 = 320;
 /// Each costs a seek and some decoding at the end of every recorded run.
 const MAX_PICTURED_SPANS: usize = 8;
 
-pub(super) fn describe_start(
-    footage: &Footage,
-    models: &Models,
-    limits: Limits,
-    scoring: Scoring,
-    setup: &Setup,
-) -> Result<Start> {
-    let metadata = footage.index().metadata();
-    let path = footage.video_path().unwrap_or(footage.index().path());
-    let video = VideoRecord {
-        path: path.display().to_string(),
-        absolute_path: std::path::absolute(path)?.display().to_string(),
-        fingerprint: metadata.video.fingerprint.to_string(),
-        encoder: metadata.encoder.name.clone(),
-        info: footage.info()?,
-        shots: footage.outline()?,
-    };
-    Ok(Start {
-        version: RECORDING_VERSION,
-        probe: env!("CARGO_PKG_VERSION").to_owned(),
-        started_at: format!("{:.0}", jiff::Timestamp::now()),
-        video,
-        llm: models.llm_name().map(str::to_owned),
-        vlm: models.vlm_name().to_owned(),
-        limits,
-        scoring,
-        setup: setup.clone(),
-    })
-}
-
 impl State {
+    /// Writes the journal to `path` from here on. The recording opens with the cells so far, so that
+    /// it replays by itself.
+    pub(super) fn record_to(&mut self, path: &Path, limits: Limits) -> Result<()> {
+        let start = Entry::Start(self.describe_start(limits)?.into());
+        let mut journal = Journal::create(path)?;
+        journal.append(&start)?;
+        self.journal.entries()?.iter().try_for_each(|entry| journal.append(entry))?;
+        self.journal = journal;
+        Ok(())
+    }
+
+    fn describe_start(&self, limits: Limits) -> Result<Start> {
+        let (footage, metadata) = (&self.footage, self.footage.index().metadata());
+        let path = footage.video_path().unwrap_or(footage.index().path());
+        let video = VideoRecord {
+            path: path.display().to_string(),
+            absolute_path: std::path::absolute(path)?.display().to_string(),
+            fingerprint: metadata.video.fingerprint.to_string(),
+            encoder: metadata.encoder.name.clone(),
+            info: footage.info()?,
+            shots: footage.outline()?,
+        };
+        Ok(Start {
+            version: RECORDING_VERSION,
+            probe: env!("CARGO_PKG_VERSION").to_owned(),
+            started_at: format!("{:.0}", jiff::Timestamp::now()),
+            video,
+            llm: self.models.llm_name().map(str::to_owned),
+            vlm: self.models.vlm_name().to_owned(),
+            limits,
+            scoring: self.scoring,
+            language: self.setup.language,
+            functions: self.setup.functions.clone(),
+            globals: Globals { task: self.task.clone(), subtitles: footage.cues()?.to_vec() },
+            stdlib: self.setup.stdlib.clone(),
+        })
+    }
+
     /// Notes that the run's own agent saw these `pictures`.
     pub fn record_look(&mut self, pictures: &[(Frame, image::RgbImage)]) -> Result<()> {
         let frames: Vec<Frame> = pictures.iter().map(|(frame, _)| frame.clone()).collect();

@@ -26,7 +26,7 @@ pub fn replay(
     let (name, start) = (recording.path.display(), &recording.start);
     recording.warn_if_changed(events);
     let cells = past_cells(&recording.entries).with_context(|| format!("{name} is damaged"))?;
-    let mut worker = Worker::start(worker, &start.setup, recording.limits)?;
+    let mut worker = Worker::start(worker, &start.setup(), recording.limits)?;
     let mut summary = Summary::default();
     for past in &cells {
         let diverges = || format!("{name} diverges in {}", past.label());
@@ -41,7 +41,8 @@ pub fn replay(
         } else {
             // A cell that takes far longer than it did has been changed.
             worker.set_time_limit(recording.limits.seconds.min(10.0 + 20.0 * past.seconds));
-            past.play(&mut worker).with_context(diverges)?;
+            past.play(&mut worker, &|| Ok(start.globals.subtitles.clone()))
+                .with_context(diverges)?;
         }
         if past.is_inherited {
             continue;

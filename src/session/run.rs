@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use super::boundary::Boundary;
 use super::entry::{Entry, seconds_since};
@@ -13,7 +13,6 @@ use super::journal::Journal;
 use super::outcome::{CellReport, Summary, as_choice};
 use super::playback::past_cells;
 use super::recording::Recording;
-use super::records::describe_start;
 use super::scripts::Script;
 use super::settings::Settings;
 use super::state::State;
@@ -75,28 +74,23 @@ impl Session {
             );
             functions.push(custom.signature.clone());
         }
-        let mut globals: Map<String, Value> = serde_json::from_value(json!(task))?;
-        globals.insert("subtitles".into(), json!(footage.cues()?));
         let stdlib = with_thresholds(STANDARD_LIBRARY, footage.calibration());
-        let setup = Setup { language, functions, globals, stdlib };
+        let setup = Setup { language, functions, globals: task.to_globals(), stdlib };
 
-        let start = describe_start(&footage, &models, limits, scoring, &setup)?;
         let mut ledger = Ledger::new(budget, cancelled);
         ledger.ignores_model = reuses_any_model;
         if let Some(recording) = &reuse {
             let (path, video) = (recording.path.display(), &recording.start.video);
             ensure!(
-                video.fingerprint == start.video.fingerprint,
+                video.fingerprint == footage.index().metadata().video.fingerprint.to_string(),
                 "{path} was recorded on another video, {}; its replies do not apply",
                 video.path
             );
             recording.warn_if_changed(&events);
             recording.model_calls().for_each(|call| ledger.offer_for_reuse(call));
         }
-        let mut journal = Journal::create(record.as_deref())?;
-        journal.append(&Entry::Start(start.into()))?;
         let (queries, thumbnails) = Default::default();
-        let state = State {
+        let mut state = State {
             footage,
             models,
             ledger,
@@ -106,10 +100,13 @@ impl Session {
             custom_functions,
             events,
             insists_on_option: false,
-            journal,
+            journal: Journal::default(),
             queries,
             thumbnails,
         };
+        if let Some(path) = &record {
+            state.record_to(path, limits)?;
+        }
         let mut session = Self {
             state,
             reused: reuse,
@@ -240,19 +237,9 @@ impl Session {
     /// Begins another run, with a fresh `budget` and the variables of the one that has finished.
     /// The new recording opens with the earlier cells, so that it replays by itself.
     pub fn restart(&mut self, record: &Path, budget: Budget) -> Result<()> {
+        self.state.record_to(record, self.limits)?;
+        self.record(&Entry::Restart)?;
         let state = &mut self.state;
-        let start = describe_start(
-            &state.footage,
-            &state.models,
-            self.limits,
-            state.scoring,
-            &state.setup,
-        )?;
-        let mut journal = Journal::create(Some(record))?;
-        journal.append(&Entry::Start(start.into()))?;
-        state.journal.entries()?.iter().try_for_each(|entry| journal.append(entry))?;
-        journal.append(&Entry::Restart)?;
-        state.journal = journal;
         state.ledger = Ledger::new(budget, Arc::clone(&state.ledger.cancelled));
         (state.queries, state.thumbnails, self.summary, self.answer) = Default::default();
         Ok(())
@@ -266,7 +253,7 @@ impl Session {
             self.limits.for_playback(),
         )?;
         for past in past_cells(&self.state.journal.entries()?)? {
-            past.play(&mut worker)
+            past.play(&mut worker, &|| Ok(self.state.footage.cues()?.to_vec()))
                 .with_context(|| format!("cannot restore the variables of {}", past.label()))?;
         }
         worker.set_time_limit(self.limits.seconds);

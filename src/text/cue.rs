@@ -1,9 +1,9 @@
 //! The unit of timed text.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Text on screen from `start` to `end`, in seconds from where a player starts.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Cue {
     pub start: f64,
     pub end: f64,

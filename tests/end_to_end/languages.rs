@@ -86,6 +86,80 @@ fn rhai_shows_its_own_form_for_what_it_cannot_do() {
     ]);
 }
 
+/// Each case has a session of its own, since only the first use of `subtitles` loads it.
+#[track_caller]
+fn assert_first_use(language: &str, cases: &[(&[&str], &str)]) {
+    let scratch = Scratch::new();
+    scratch.write(
+        "shapes.srt",
+        "1\n00:00:01,000 --> 00:00:02,000\none\n\n2\n00:00:03,000 --> 00:00:04,500\ntwo\n",
+    );
+    for (cells, expected) in cases {
+        let ran =
+            scratch.cells(cells, &["--lang", language, "--timeout", "1", "--record", "run.jsonl"]);
+        assert_eq!(ran.succeeded(), *expected, "{cells:?}");
+        assert_eq!(scratch.probe(&["replay", "run.jsonl"]).succeeded(), *expected, "{cells:?}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn subtitles_is_an_ordinary_variable_in_rhai_however_it_is_first_used() {
+    assert_first_use("rhai", &[
+        (&["print(subtitles[1], type_of(subtitles));"], r#"#{"end": 4.5, "start": 3.0, "text": "two"} array"#),
+        (&["print(`${subtitles[0].text}!`, len(subtitles));"], "one! 2"),
+        (&[r#"print(is_def_var("subtitles"), find_times(subtitles, "two")[0].time);"#], "true 3.0"),
+        (&["fn last() { subtitles.pop().text }", "print(last(), last(), subtitles);"], "two one []"),
+        (&["let count = || subtitles.len();", "subtitles.pop(); print(count());"], "1"),
+        (&["fn first() { subtitles[0] } print(subtitles.filter(|cue| cue.start > first().start).len());"], "1"),
+        (&["fn count() { subtitles.len() } { let subtitles = [1]; print(subtitles, count()); }"], "[1] 2"),
+        (&["fn count() { subtitles.len() } const subtitles = [1];", "print(subtitles, count());"], "[1] 1"),
+        (&["subtitles = [];", "print(subtitles, get_subtitles().len());"], "[] 2"),
+        (&["subtitles += [3]; for cue in subtitles { print(type_of(cue)); }"], "map\nmap\ni64"),
+        (&[r#"subtitles[0].text = "new";"#, "subtitles.clear(); loop {}", "print(subtitles[0].text);"], "new"),
+        (&["subtitles.clear(); loop {}", "print(subtitles.len());"], "2"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn subtitles_is_an_ordinary_global_in_lua_however_it_is_first_used() {
+    assert_first_use("lua", &[
+        (&["print(subtitles[2], subtitles[2].stop, `{#subtitles}`)"], r#"{end = 4.5, start = 3, text = "two"} 4.5 2"#),
+        (&["print(#_G['sub' .. 'titles'], rawequal(_G.subtitles, subtitles))"], "2 true"),
+        (&["function last() return table.remove(subtitles).text end", "print(last(), last(), to_json(subtitles))"], "two one []"),
+        (&["local subtitles = {subtitles[2]}", "print(subtitles[1].text, #subtitles)"], "two 1"),
+        (&["do local subtitles = 1 end", "print(coroutine.wrap(function() return #subtitles end)())"], "2"),
+        (&["subtitles = nil", "print(subtitles)"], "nil"),
+        (&["subtitles[1].text = 'new'", "subtitles = nil while true do end", "print(subtitles[1].text)"], "new"),
+    ]);
+}
+
+#[test]
+fn a_script_that_does_not_use_the_subtitles_needs_no_memory_for_them() {
+    let scratch = Scratch::new();
+    let cue = |number: usize| {
+        format!("{number}\n00:00:10,000 --> 00:00:11,000\n{number}{}\n\n", " word".repeat(20))
+    };
+    scratch.write("shapes.srt", (1..=150_000).map(cue).collect::<String>());
+    for (language, unused, used) in [
+        (
+            "rhai",
+            r#"fn all() { subtitles } print("subtitles", get_subtitles(0, 5).len());"#,
+            "subtitles.len()",
+        ),
+        (
+            "lua",
+            "function all() return subtitles end print('subtitles', #get_subtitles(0, 5))",
+            "print(#subtitles)",
+        ),
+    ] {
+        let flags = ["--lang", language, "--memory", "64"];
+        assert_eq!(scratch.run(unused, &flags).succeeded(), "subtitles 0");
+        scratch.run(used, &flags).failed_with(&["memory"]);
+    }
+}
+
 #[test]
 fn an_error_inside_an_earlier_function_points_into_its_cell() {
     let ran = Scratch::new().cells(

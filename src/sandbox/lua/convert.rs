@@ -14,28 +14,33 @@ pub struct Converter {
 
 impl Converter {
     pub fn to_lua(&self, lua: &Lua, value: Value) -> mlua::Result<LuaValue> {
-        let (table, metatable) = match value {
+        let table = match value {
             Value::Null => return Ok(LuaValue::Nil),
             Value::Bool(flag) => return Ok(LuaValue::Boolean(flag)),
             Value::Number(number) => {
                 return Ok(LuaValue::Number(number.as_f64().unwrap_or(f64::NAN)));
             }
             Value::String(text) => return lua.create_string(text).map(LuaValue::String),
-            Value::Array(items) => {
-                let table = lua.create_table_with_capacity(items.len(), 0)?;
-                (1..)
-                    .zip(items)
-                    .try_for_each(|(at, item)| table.raw_set(at, self.to_lua(lua, item)?))?;
-                (table, &self.array)
-            }
+            Value::Array(items) => return self.to_array(lua, items.into_iter()),
             Value::Object(map) => {
                 let table = lua.create_table_with_capacity(0, map.len())?;
                 map.into_iter()
                     .try_for_each(|(key, value)| table.raw_set(key, self.to_lua(lua, value)?))?;
-                (table, &self.map)
+                table
             }
         };
-        table.set_metatable(Some(metatable.clone()))?;
+        table.set_metatable(Some(self.map.clone()))?;
+        Ok(LuaValue::Table(table))
+    }
+
+    pub fn to_array(
+        &self,
+        lua: &Lua,
+        items: impl ExactSizeIterator<Item = Value>,
+    ) -> mlua::Result<LuaValue> {
+        let table = lua.create_table_with_capacity(items.len(), 0)?;
+        (1..).zip(items).try_for_each(|(at, item)| table.raw_set(at, self.to_lua(lua, item)?))?;
+        table.set_metatable(Some(self.array.clone()))?;
         Ok(LuaValue::Table(table))
     }
 

@@ -64,10 +64,14 @@ impl LuaFrontEnd {
             shared.print(&ADDRESS.replace_all(&line.to_string_lossy(), "$1"));
             Ok(())
         })?;
+        let (shared, values) = (Rc::clone(link), converter.clone());
+        let subtitles =
+            lua.create_function(move |lua, ()| values.to_array(lua, shared.subtitles()))?;
 
         let host = lua.create_table()?;
         host.set("call", call)?;
         host.set("emit", emit)?;
+        host.set("subtitles", subtitles)?;
         host.set(
             "names",
             link.functions.iter().map(|signature| signature.name.as_str()).collect::<Vec<_>>(),

@@ -10,10 +10,11 @@ use serde_json::{Map, Value};
 use super::error::Fallible;
 use super::parser::Parser;
 use super::variables::TopLevel;
-use super::{convert, engine, hints, lints, strings, syntax};
+use super::{convert, engine, hints, lints, strings, subtitles, syntax};
 use crate::sandbox::diagnostic::{self, Place};
 use crate::sandbox::front_end::FrontEnd;
 use crate::sandbox::link::Link;
+use crate::sandbox::protocol::SUBTITLES;
 use crate::sandbox::script::Cell;
 
 pub struct RhaiFrontEnd {
@@ -30,11 +31,16 @@ pub struct RhaiFrontEnd {
 
 impl RhaiFrontEnd {
     pub fn new(link: &Rc<Link>, globals: Map<String, Value>) -> Result<Self> {
+        let mut scope: Scope<'static> =
+            globals.into_iter().map(|(name, value)| (name, convert::from_json(value))).collect();
+        scope.push_dynamic(SUBTITLES, subtitles::placeholder());
+        Self::with_scope(link, scope)
+    }
+
+    pub(super) fn with_scope(link: &Rc<Link>, scope: Scope<'static>) -> Result<Self> {
         let mut engine = engine::build(link);
         let parser = Parser::install(&mut engine);
-        let top_level = TopLevel::install(&mut engine)?;
-        let scope =
-            globals.into_iter().map(|(name, value)| (name, convert::from_json(value))).collect();
+        let top_level = TopLevel::install(&mut engine, link)?;
         Ok(Self {
             link: Rc::clone(link),
             engine,

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow};
-use serde_json::Map;
+use rhai::Scope;
 
 use super::front_end::RhaiFrontEnd;
 use super::{convert, hints};
@@ -19,7 +19,7 @@ pub const STANDARD_LIBRARY: &str = concat!(
 );
 
 pub fn load_helpers(link: &Rc<Link>, source: &str) -> Result<Helpers> {
-    let mut front_end = RhaiFrontEnd::new(link, Map::new())?;
+    let mut front_end = RhaiFrontEnd::with_scope(link, Scope::new())?;
     front_end.run(&Cell::new("stdlib", source)).map_err(|error| anyhow!(error))?;
     Ok(Box::new(move |name, arguments| {
         front_end

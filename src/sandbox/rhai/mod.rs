@@ -19,6 +19,7 @@ mod numbers;
 mod parser;
 mod sorting;
 mod strings;
+mod subtitles;
 mod syntax;
 mod variables;
 

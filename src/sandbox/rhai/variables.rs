@@ -13,7 +13,9 @@ use rhai::{ASTNode, Dynamic, Engine, EvalContext, Expr, FnPtr, Stmt};
 use super::error::Fallible;
 use super::parser::Renames;
 use super::syntax::Code;
-use super::{arrays, syntax};
+use super::{arrays, subtitles, syntax};
+use crate::sandbox::link::Link;
+use crate::sandbox::protocol::SUBTITLES;
 
 const PUBLISH: &str = "publish_top_level";
 /// No script can spell a name that starts so.
@@ -41,7 +43,7 @@ pub struct TopLevel {
 
 impl TopLevel {
     #[expect(deprecated, reason = "Rhai marks its volatile hooks so; the version is pinned")]
-    pub fn install(engine: &mut Engine) -> Result<Self> {
+    pub fn install(engine: &mut Engine, link: &Rc<Link>) -> Result<Self> {
         let names = Rc::new(RefCell::new(Names::default()));
         let shared = Rc::clone(&names);
         engine.register_custom_syntax([PUBLISH], false, move |context, _| {
@@ -58,9 +60,20 @@ impl TopLevel {
             }
             Ok(Dynamic::UNIT)
         })?;
-        let shared = Rc::clone(&names);
-        engine.on_var(move |name, index, context| {
-            Ok(if index > 0 { None } else { resolve(name, &context, &shared.borrow()) })
+        let (shared, link) = (Rc::clone(&names), Rc::clone(link));
+        engine.on_var(move |name, index, mut context| {
+            if index > 0 {
+                return Ok(None);
+            }
+            if name.strip_prefix(COPY_OF).unwrap_or(name) == SUBTITLES {
+                let published = &mut shared.borrow_mut().published;
+                let variable = match context.scope().contains(SUBTITLES) {
+                    true => context.scope_mut().get_mut(SUBTITLES),
+                    false => published.get_mut(SUBTITLES),
+                };
+                variable.into_iter().for_each(|variable| subtitles::load_into(variable, &link));
+            }
+            Ok(resolve(name, &context, &shared.borrow()))
         });
         let shared = Rc::clone(&names);
         engine.on_missing_function(move |name, arguments, is_method, context| {
