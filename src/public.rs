@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::agent::{self, AgentSettings};
+use crate::agent;
 use crate::api::{Answer, ModelChoice, Models};
 use crate::base::{Event, Events};
 use crate::indexer::{self, IndexOptions, Policy};
@@ -208,7 +208,8 @@ impl Session {
         self.outcome_of(|session| session.run_script(&Script::inline(script)))
     }
 
-    /// Has the LLM answer the session's question.
+    /// Has the LLM answer the session's question. Each call asks anew, with 20 turns and 200 VLM calls
+    /// of its own, whatever was answered before. The variables are kept.
     ///
     /// ```no_run
     /// # fn main() -> Result<(), probe::Error> {
@@ -222,9 +223,9 @@ impl Session {
     /// # }
     /// ```
     pub fn ask(&mut self) -> Result<Outcome, Error> {
+        self.0.restart_if_asked().map_err(Error)?;
         self.outcome_of(|session| {
-            session.state.ledger.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
-            agent::ask(session, &AgentSettings::default()).map(|()| session.answer().cloned())
+            agent::ask_between_scripts(session).map(|()| session.answer().cloned())
         })
     }
 

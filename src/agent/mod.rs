@@ -10,4 +10,4 @@ mod turns;
 pub use feedback::on_cell;
 pub use prompt::reference;
 pub use reply::{cells, prose};
-pub use turns::{AgentSettings, ask};
+pub use turns::{AgentSettings, ask, ask_between_scripts};

@@ -16,12 +16,11 @@ pub fn resume(
     model: &str,
 ) -> Result<Option<Reply>> {
     let Some(recording) = session.reused.clone() else { return Ok(None) };
-    let Some(first) =
-        recording.entries.iter().position(|entry| matches!(entry, Entry::Turn { .. }))
-    else {
+    let (inherited, own) = Entry::split_at_restart(&recording.entries);
+    let Some(first) = own.iter().position(|entry| matches!(entry, Entry::Turn { .. })) else {
         return Ok(None);
     };
-    let (preamble, turns) = recording.entries.split_at(first);
+    let (preamble, turns) = recording.entries.split_at(inherited.len() + first);
     let recorded_libraries = preamble.iter().filter_map(|entry| {
         if let Entry::Cell(cell) = entry { Some(cell.source.clone()) } else { None }
     });

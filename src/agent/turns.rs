@@ -39,6 +39,18 @@ impl Default for AgentSettings {
     }
 }
 
+/// [`ask`] with the default budget, in a session that runs other scripts before and after. What they
+/// spend does not count against the LLM, and its limits do not outlast it.
+pub fn ask_between_scripts(session: &mut Session) -> Result<()> {
+    let ledger = &mut session.state.ledger;
+    let (budget, spent) = (ledger.budget, ledger.usage.vlm.calls + ledger.usage.vlm.reused);
+    ledger.budget.vlm_calls.get_or_insert(spent + AgentSettings::DEFAULT_VLM_CALLS);
+    let result = ask(session, &AgentSettings::default());
+    session.state.ledger.reopen(budget);
+    session.state.insists_on_option = false;
+    result
+}
+
 /// Has the LLM answer the session's question. When a budget is spent it gets one more turn, only to answer.
 pub fn ask(session: &mut Session, settings: &AgentSettings) -> Result<()> {
     ensure!(!session.state.task.question.trim().is_empty(), "the question is empty");

@@ -155,6 +155,11 @@ impl Ledger {
         self.is_closed = true;
     }
 
+    /// Undoes [`Self::close`], for the scripts that follow an answer.
+    pub fn reopen(&mut self, budget: Budget) {
+        (self.budget, self.is_closed) = (budget, false);
+    }
+
     pub fn elapsed(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
     }

@@ -32,6 +32,7 @@ pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
     for (at, entry) in entries.iter().enumerate() {
         match (entry, &mut open) {
             (Entry::Turn { number, .. }, None) => turn = Some(*number),
+            (Entry::Restart, None) => turn = None,
             (Entry::Cell(cell), None) => open = Some((cell, Vec::new())),
             (Entry::Call(call), Some((_, calls))) => calls.push(call),
             (Entry::CellEnd { end, output, seconds, .. }, Some((cell, calls))) => {
@@ -41,7 +42,7 @@ pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
                 open = None;
             }
             (Entry::Thumbnail { .. }, _)
-            | (Entry::Question { .. } | Entry::Look { .. } | Entry::Restart, None)
+            | (Entry::Question { .. } | Entry::Look { .. }, None)
             | (Entry::Prompt { .. } | Entry::Feedback { .. } | Entry::End { .. }, None) => {}
             _ => bail!(
                 "its lines are out of order, or one is missing, after {}",

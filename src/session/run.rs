@@ -235,9 +235,24 @@ impl Session {
     }
 
     /// Begins another run, with a fresh `budget` and the variables of the one that has finished.
-    /// The new recording opens with the earlier cells, so that it replays by itself.
     pub fn restart(&mut self, record: &Path, budget: Budget) -> Result<()> {
         self.state.record_to(record, self.limits)?;
+        self.begin_run(budget)
+    }
+
+    /// If the run has an answer or has had an LLM's turns, ends it and begins another in the same
+    /// recording, with the same variables.
+    pub fn restart_if_asked(&mut self) -> Result<()> {
+        if self.answer.is_none() && self.state.ledger.usage.turns == 0 {
+            return Ok(());
+        }
+        if let Some(error) = self.finish(Ok(())).error {
+            bail!(error);
+        }
+        self.begin_run(self.state.ledger.budget)
+    }
+
+    fn begin_run(&mut self, budget: Budget) -> Result<()> {
         self.record(&Entry::Restart)?;
         let state = &mut self.state;
         state.ledger = Ledger::new(budget, Arc::clone(&state.ledger.cancelled));
