@@ -16,12 +16,11 @@ pub fn resume(
     model: &str,
 ) -> Result<Option<Reply>> {
     let Some(recording) = session.reused.clone() else { return Ok(None) };
-    let Some(first) =
-        recording.entries.iter().position(|entry| matches!(entry, Entry::Turn { .. }))
-    else {
+    let (inherited, own) = Entry::split_at_restart(&recording.entries);
+    let Some(first) = own.iter().position(|entry| matches!(entry, Entry::Turn { .. })) else {
         return Ok(None);
     };
-    let (preamble, turns) = recording.entries.split_at(first);
+    let (preamble, turns) = recording.entries.split_at(inherited.len() + first);
     let recorded_libraries = preamble.iter().filter_map(|entry| {
         if let Entry::Cell(cell) = entry { Some(cell.source.clone()) } else { None }
     });
@@ -30,10 +29,9 @@ pub fn resume(
         .iter()
         .flat_map(|library| Cell::split("", &library.source))
         .map(|cell| cell.source);
-    let (start, setup) = (&recording.start, &session.state.setup);
-    let is_same_run = (start.setup.language, &start.setup.globals)
-        == (setup.language, &setup.globals)
-        && (&start.setup.functions, &start.setup.stdlib) == (&setup.functions, &setup.stdlib)
+    let start = &recording.start;
+    let is_same_run = start.setup() == session.state.setup
+        && start.globals.subtitles == session.state.footage.cues()?
         && (start.llm.as_deref(), start.vlm.as_str())
             == (Some(model), session.state.models.vlm_name())
         && recorded_libraries.eq(libraries);

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use super::entry::Task;
 use super::playback::past_cells;
 use super::recording::Recording;
-use super::replay::answer_of;
 use crate::sandbox::{Language, NEXT_CELL, NEXT_CELL_MAY_FAIL};
 
 const TASK_MARK: &str = "--- task: ";
@@ -15,14 +14,14 @@ const TASK_MARK: &str = "--- task: ";
 /// The cells stay cells, so a function can be defined twice, and one that failed keeps what it did
 /// before it failed. The first line carries the question, the options and the arguments.
 pub fn emit_script(recording: &Recording) -> Result<String> {
-    let comment = recording.start.setup.language.comment();
+    let comment = recording.start.language.comment();
     let mut script =
-        format!("{comment} {TASK_MARK}{}\n", serde_json::to_string(&recording.start.task())?);
+        format!("{comment} {TASK_MARK}{}\n", serde_json::to_string(recording.start.task())?);
     let cells = past_cells(&recording.entries)
         .with_context(|| format!("{} is damaged", recording.path.display()))?;
     for past in cells.iter().filter(|past| !past.was_killed()) {
         // A script ends at its first answer, so an earlier one has to go.
-        if past.is_inherited && answer_of(past)?.is_some() {
+        if past.is_inherited && past.answer()?.is_some() {
             ensure!(
                 past.cell.source.trim_start().starts_with("final_answer("),
                 "{} cannot be one script: it builds on {}, which gave an earlier answer",

@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 
 use super::compare::diff;
 use super::entry::{Call, Entry};
-use crate::sandbox::{Cell, CellEnd, Host, Response, Worker};
+use crate::api::{Answer, Body, Function};
+use crate::sandbox::{Cell, CellEnd, Host, Response, Returned, Worker};
+use crate::text::Cue;
+
+type LoadCues<'a> = &'a dyn Fn() -> Result<Vec<Cue>>;
 
 pub(super) struct PastCell<'a> {
     /// The LLM's turn that wrote it, if one did.
@@ -28,6 +32,7 @@ pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
     for (at, entry) in entries.iter().enumerate() {
         match (entry, &mut open) {
             (Entry::Turn { number, .. }, None) => turn = Some(*number),
+            (Entry::Restart, None) => turn = None,
             (Entry::Cell(cell), None) => open = Some((cell, Vec::new())),
             (Entry::Call(call), Some((_, calls))) => calls.push(call),
             (Entry::CellEnd { end, output, seconds, .. }, Some((cell, calls))) => {
@@ -37,7 +42,7 @@ pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
                 open = None;
             }
             (Entry::Thumbnail { .. }, _)
-            | (Entry::Question { .. } | Entry::Look { .. } | Entry::Restart, None)
+            | (Entry::Question { .. } | Entry::Look { .. }, None)
             | (Entry::Prompt { .. } | Entry::Feedback { .. } | Entry::End { .. }, None) => {}
             _ => bail!(
                 "its lines are out of order, or one is missing, after {}",
@@ -61,10 +66,22 @@ impl PastCell<'_> {
         matches!(self.end, CellEnd::Killed(_))
     }
 
+    pub fn answer(&self) -> Result<Option<Answer>> {
+        let Some(call) = self.calls.last().filter(|call| call.returned == Returned::Stop) else {
+            return Ok(None);
+        };
+        match Function::named(&call.name) {
+            Some(function @ Function { body: Body::Final(body), .. }) => {
+                function.apply(call.arguments.clone(), body).map(Some)
+            }
+            _ => bail!("`{}` does not end a run", call.name),
+        }
+    }
+
     /// Fails with a diff unless the cell makes the same calls, prints the same bytes and ends the
     /// same way. An error's wording may differ, so that better messages break no recording.
-    pub fn play(&self, worker: &mut Worker) -> Result<()> {
-        let mut host = Playback { calls: self.calls.iter(), output: String::new() };
+    pub fn play(&self, worker: &mut Worker, subtitles: LoadCues<'_>) -> Result<()> {
+        let mut host = Playback { calls: self.calls.iter(), subtitles, output: String::new() };
         let end = worker.run(self.cell, &mut host);
         if let CellEnd::Killed(cause) = end {
             bail!(cause);
@@ -95,6 +112,7 @@ impl PastCell<'_> {
 
 struct Playback<'a> {
     calls: std::slice::Iter<'a, &'a Call>,
+    subtitles: LoadCues<'a>,
     output: String,
 }
 
@@ -110,6 +128,10 @@ impl Host for Playback<'_> {
                 bail!("it makes another call:\n{}", diff(&recorded, &spell(name, &arguments)))
             }
         }
+    }
+
+    fn subtitles(&self) -> Result<Vec<Cue>> {
+        (self.subtitles)()
     }
 
     fn print(&mut self, line: &str) {

@@ -3,16 +3,15 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::boundary::as_choice;
 use super::compare::{agrees, diff};
 use super::entry::{Call, Entry};
-use super::playback::{PastCell, past_cells};
+use super::outcome::{Summary, as_choice};
+use super::playback::past_cells;
 use super::recording::Recording;
-use super::run::Summary;
-use crate::api::{self, Answer, Body, Budget, Cost, Function, Ledger, Models, Trace};
+use crate::api::{self, Body, Budget, Cost, Function, Ledger, Models, Trace};
 use crate::base::Events;
 use crate::query::{Footage, Scoring};
 use crate::sandbox::{Returned, Worker};
@@ -27,7 +26,7 @@ pub fn replay(
     let (name, start) = (recording.path.display(), &recording.start);
     recording.warn_if_changed(events);
     let cells = past_cells(&recording.entries).with_context(|| format!("{name} is damaged"))?;
-    let mut worker = Worker::start(worker, &start.setup, recording.limits)?;
+    let mut worker = Worker::start(worker, &start.setup(), recording.limits)?;
     let mut summary = Summary::default();
     for past in &cells {
         let diverges = || format!("{name} diverges in {}", past.label());
@@ -42,13 +41,14 @@ pub fn replay(
         } else {
             // A cell that takes far longer than it did has been changed.
             worker.set_time_limit(recording.limits.seconds.min(10.0 + 20.0 * past.seconds));
-            past.play(&mut worker).with_context(diverges)?;
+            past.play(&mut worker, &|| Ok(start.globals.subtitles.clone()))
+                .with_context(diverges)?;
         }
         if past.is_inherited {
             continue;
         }
         summary.output.push_str(past.output);
-        if let Some(answer) = answer_of(past).with_context(diverges)? {
+        if let Some(answer) = past.answer().with_context(diverges)? {
             summary.set_answer(Some(as_choice(answer, &start.task().options).0));
         }
     }
@@ -69,18 +69,6 @@ pub fn replay(
         events.note(format!("the recorded run failed: {error}"));
     }
     Ok(Summary { usage: usage.clone(), ..summary })
-}
-
-pub(super) fn answer_of(past: &PastCell<'_>) -> Result<Option<Answer>> {
-    let Some(call) = past.calls.last().filter(|call| call.returned == Returned::Stop) else {
-        return Ok(None);
-    };
-    match Function::named(&call.name) {
-        Some(function @ Function { body: Body::Final(body), .. }) => {
-            function.apply(call.arguments.clone(), body).map(Some)
-        }
-        _ => bail!("`{}` does not end a run", call.name),
-    }
 }
 
 fn recompute(call: &Call, footage: &Footage, models: &Models, scoring: Scoring) -> Result<()> {

@@ -1,29 +1,27 @@
 //! A live session: cells in, output and an answer out.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::boundary::{Boundary, as_choice};
-use super::entry::{Entry, Task, seconds_since};
+use super::boundary::Boundary;
+use super::entry::{Entry, seconds_since};
 use super::journal::Journal;
+use super::outcome::{CellReport, Summary, as_choice};
 use super::playback::past_cells;
 use super::recording::Recording;
-use super::records::describe_start;
-use super::replay::answer_of;
 use super::scripts::Script;
-use super::settings::{CustomFunction, Settings};
+use super::settings::Settings;
+use super::state::State;
 use crate::api::{
     Answer, Budget, FUNCTIONS, Function, Ledger, ModelCall, ModelRole, Models, Usage,
     with_thresholds,
 };
-use crate::base::{Event, Events};
-use crate::query::{Footage, Scoring};
+use crate::base::Event;
+use crate::query::Footage;
 use crate::sandbox::{Cell, CellEnd, Limits, STANDARD_LIBRARY, Setup, Worker};
 
 const MAX_OPTIONS: usize = 26;
@@ -40,51 +38,6 @@ pub struct Session {
     limits: Limits,
     summary: Summary,
     answer: Option<Answer>,
-}
-
-/// All that serving a call may read or change.
-pub struct State {
-    pub footage: Arc<Footage>,
-    pub models: Arc<Models>,
-    pub ledger: Ledger,
-    pub scoring: Scoring,
-    pub task: Task,
-    pub setup: Setup,
-    pub custom_functions: Vec<CustomFunction>,
-    pub events: Events,
-    /// Refuse an answer that is none of the options, because its author can try again.
-    pub insists_on_option: bool,
-    pub(super) journal: Journal,
-    /// The cell that first made each costly query.
-    pub(super) queries: HashMap<String, u32>,
-    pub(super) thumbnails: HashSet<String>,
-}
-
-pub struct CellReport {
-    pub end: CellEnd,
-    pub output: String,
-    pub warnings: Vec<String>,
-    pub answer: Option<Answer>,
-    /// Searches and model calls that an earlier cell had made already.
-    pub repeated_queries: Vec<String>,
-}
-
-/// What `--json` prints.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct Summary {
-    pub answer: Value,
-    pub evidence: Vec<[f64; 2]>,
-    pub output: String,
-    pub usage: Usage,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-impl Summary {
-    pub(super) fn set_answer(&mut self, answer: Option<Answer>) {
-        (self.answer, self.evidence) =
-            answer.map(|answer| (answer.value, answer.evidence)).unwrap_or_default();
-    }
 }
 
 impl Session {
@@ -121,28 +74,23 @@ impl Session {
             );
             functions.push(custom.signature.clone());
         }
-        let mut globals: Map<String, Value> = serde_json::from_value(json!(task))?;
-        globals.insert("subtitles".into(), json!(footage.cues()?));
         let stdlib = with_thresholds(STANDARD_LIBRARY, footage.calibration());
-        let setup = Setup { language, functions, globals, stdlib };
+        let setup = Setup { language, functions, globals: task.to_globals(), stdlib };
 
-        let start = describe_start(&footage, &models, limits, scoring, &setup)?;
         let mut ledger = Ledger::new(budget, cancelled);
         ledger.ignores_model = reuses_any_model;
         if let Some(recording) = &reuse {
             let (path, video) = (recording.path.display(), &recording.start.video);
             ensure!(
-                video.fingerprint == start.video.fingerprint,
+                video.fingerprint == footage.index().metadata().video.fingerprint.to_string(),
                 "{path} was recorded on another video, {}; its replies do not apply",
                 video.path
             );
             recording.warn_if_changed(&events);
             recording.model_calls().for_each(|call| ledger.offer_for_reuse(call));
         }
-        let mut journal = Journal::create(record.as_deref())?;
-        journal.append(&Entry::Start(start.into()))?;
         let (queries, thumbnails) = Default::default();
-        let state = State {
+        let mut state = State {
             footage,
             models,
             ledger,
@@ -152,10 +100,13 @@ impl Session {
             custom_functions,
             events,
             insists_on_option: false,
-            journal,
+            journal: Journal::default(),
             queries,
             thumbnails,
         };
+        if let Some(path) = &record {
+            state.record_to(path, limits)?;
+        }
         let mut session = Self {
             state,
             reused: reuse,
@@ -233,8 +184,7 @@ impl Session {
             for call in past.calls.iter().flat_map(|call| &call.model_calls) {
                 self.state.ledger.charge(&ModelCall { reused: true, ..call.clone() });
             }
-            let answer =
-                answer_of(&past)?.map(|answer| as_choice(answer, &self.state.task.options).0);
+            let answer = past.answer()?.map(|answer| as_choice(answer, &self.state.task.options).0);
             self.answer = answer.or(self.answer.take());
         }
         for entry in entries {
@@ -285,21 +235,26 @@ impl Session {
     }
 
     /// Begins another run, with a fresh `budget` and the variables of the one that has finished.
-    /// The new recording opens with the earlier cells, so that it replays by itself.
     pub fn restart(&mut self, record: &Path, budget: Budget) -> Result<()> {
+        self.state.record_to(record, self.limits)?;
+        self.begin_run(budget)
+    }
+
+    /// If the run has an answer or has had an LLM's turns, ends it and begins another in the same
+    /// recording, with the same variables.
+    pub fn restart_if_asked(&mut self) -> Result<()> {
+        if self.answer.is_none() && self.state.ledger.usage.turns == 0 {
+            return Ok(());
+        }
+        if let Some(error) = self.finish(Ok(())).error {
+            bail!(error);
+        }
+        self.begin_run(self.state.ledger.budget)
+    }
+
+    fn begin_run(&mut self, budget: Budget) -> Result<()> {
+        self.record(&Entry::Restart)?;
         let state = &mut self.state;
-        let start = describe_start(
-            &state.footage,
-            &state.models,
-            self.limits,
-            state.scoring,
-            &state.setup,
-        )?;
-        let mut journal = Journal::create(Some(record))?;
-        journal.append(&Entry::Start(start.into()))?;
-        state.journal.entries()?.iter().try_for_each(|entry| journal.append(entry))?;
-        journal.append(&Entry::Restart)?;
-        state.journal = journal;
         state.ledger = Ledger::new(budget, Arc::clone(&state.ledger.cancelled));
         (state.queries, state.thumbnails, self.summary, self.answer) = Default::default();
         Ok(())
@@ -313,7 +268,7 @@ impl Session {
             self.limits.for_playback(),
         )?;
         for past in past_cells(&self.state.journal.entries()?)? {
-            past.play(&mut worker)
+            past.play(&mut worker, &|| Ok(self.state.footage.cues()?.to_vec()))
                 .with_context(|| format!("cannot restore the variables of {}", past.label()))?;
         }
         worker.set_time_limit(self.limits.seconds);

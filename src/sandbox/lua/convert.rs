@@ -14,28 +14,33 @@ pub struct Converter {
 
 impl Converter {
     pub fn to_lua(&self, lua: &Lua, value: Value) -> mlua::Result<LuaValue> {
-        let (table, metatable) = match value {
+        let table = match value {
             Value::Null => return Ok(LuaValue::Nil),
             Value::Bool(flag) => return Ok(LuaValue::Boolean(flag)),
             Value::Number(number) => {
                 return Ok(LuaValue::Number(number.as_f64().unwrap_or(f64::NAN)));
             }
             Value::String(text) => return lua.create_string(text).map(LuaValue::String),
-            Value::Array(items) => {
-                let table = lua.create_table_with_capacity(items.len(), 0)?;
-                (1..)
-                    .zip(items)
-                    .try_for_each(|(at, item)| table.raw_set(at, self.to_lua(lua, item)?))?;
-                (table, &self.array)
-            }
+            Value::Array(items) => return self.to_array(lua, items.into_iter()),
             Value::Object(map) => {
                 let table = lua.create_table_with_capacity(0, map.len())?;
                 map.into_iter()
                     .try_for_each(|(key, value)| table.raw_set(key, self.to_lua(lua, value)?))?;
-                (table, &self.map)
+                table
             }
         };
-        table.set_metatable(Some(metatable.clone()))?;
+        table.set_metatable(Some(self.map.clone()))?;
+        Ok(LuaValue::Table(table))
+    }
+
+    pub fn to_array(
+        &self,
+        lua: &Lua,
+        items: impl ExactSizeIterator<Item = Value>,
+    ) -> mlua::Result<LuaValue> {
+        let table = lua.create_table_with_capacity(items.len(), 0)?;
+        (1..).zip(items).try_for_each(|(at, item)| table.raw_set(at, self.to_lua(lua, item)?))?;
+        table.set_metatable(Some(self.array.clone()))?;
         Ok(LuaValue::Table(table))
     }
 
@@ -72,19 +77,21 @@ impl Converter {
         }
         // A null in the host's array is a hole here, so an array may be a little sparse.
         let metatable = table.metatable();
-        let room = if metatable.as_ref() == Some(&self.array) {
+        let max_index = if metatable.as_ref() == Some(&self.array) {
             2 * entries.len() + 8
         } else {
             entries.len()
         };
-        let places: Option<Vec<usize>> = entries
+        let indices: Option<Vec<usize>> = entries
             .iter()
-            .map(|(key, _)| key.as_u64().map(|at| at as usize).filter(|at| (1..=room).contains(at)))
+            .map(|(key, _)| {
+                key.as_u64().map(|at| at as usize).filter(|at| (1..=max_index).contains(at))
+            })
             .collect();
-        match places.filter(|_| metatable.as_ref() != Some(&self.map)) {
-            Some(places) => {
-                let mut items = vec![Value::Null; places.iter().copied().max().unwrap_or(0)];
-                places.into_iter().zip(entries).for_each(|(at, (_, value))| items[at - 1] = value);
+        match indices.filter(|_| metatable.as_ref() != Some(&self.map)) {
+            Some(indices) => {
+                let mut items = vec![Value::Null; indices.iter().copied().max().unwrap_or(0)];
+                indices.into_iter().zip(entries).for_each(|(at, (_, value))| items[at - 1] = value);
                 Ok(items.into())
             }
             None => Ok(entries
