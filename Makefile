@@ -34,6 +34,8 @@ test-clients: build target/python-tools
 lint: setup target/python-tools
 	cargo fmt --check
 	cargo clippy --release --locked --all-targets -- -D warnings
+	cargo clippy --release --locked --no-default-features --lib --examples -- -D warnings
+	cargo clippy --release --locked --no-default-features --features cli -- -D warnings
 	target/python-tools/bin/ruff check --no-cache --line-length 120 --select E,F,I,B,ANN .
 	target/python-tools/bin/ruff format --no-cache --line-length 120 --check $$(git ls-files '*.py')
 	target/python-tools/bin/mypy --cache-dir target/mypy --strict --ignore-missing-imports $$(git ls-files '*.py')

@@ -12,9 +12,12 @@
 //!
 //! The package is `video-probe`, and its library is `probe`. The library prints nothing, and takes
 //! its settings from its builders, not from the command line's config file. API keys and the
-//! model cache are found through the usual variables.
+//! model cache are found through the usual variables. The default features (`cli`, `mcp` and
+//! `parquet`) are for the `probe` program, and a library can do without them.
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+// The lower folders keep what only the command line and MCP call, which spares them many switches.
+#![cfg_attr(not(feature = "mcp"), allow(dead_code, unused_imports))]
 
 // Each module uses only those above it.
 mod base;
@@ -43,19 +46,25 @@ mod session;
 
 mod agent;
 
+#[cfg(feature = "cli")]
 mod eval;
 
+#[cfg(feature = "cli")]
 mod export;
 
+#[cfg(feature = "cli")]
 mod report;
 
+#[cfg(feature = "mcp")]
 mod mcp;
 
+#[cfg(feature = "cli")]
 mod cli;
 mod public;
 
 pub use base::Event;
 /// The `probe` binary's `main`. It is no part of the stable API.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use index::{Quality, Row, Shape};

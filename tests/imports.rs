@@ -7,9 +7,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Folders that still have a cycle.
-const NOT_YET_CLEAN: &[&str] = &["src/indexer", "src/media"];
-
 /// `["sandbox", "link"]` for `src/sandbox/link.rs`, and `["sandbox"]` for its `mod.rs`.
 type ModulePath = Vec<String>;
 /// What each member of one folder uses: a member is a file, a subfolder, or `mod.rs`.
@@ -133,8 +130,7 @@ fn cycle_in(mut graph: Graph) -> Option<String> {
 fn imports_go_one_way() {
     let modules = read_modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
     assert!(modules.contains_key(&vec!["sandbox".to_owned(), "link".to_owned()]));
-    let mut cycles = cycles(&modules);
-    cycles.retain(|folder, _| !NOT_YET_CLEAN.contains(&folder.as_str()));
+    let cycles = cycles(&modules);
     assert!(cycles.is_empty(), "move what they share to a file of its own: {cycles:#?}");
 }
 

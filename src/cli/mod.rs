@@ -10,6 +10,7 @@ mod index;
 mod index_flags;
 mod info;
 mod line_editor;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod misuse;
 mod repl;
@@ -69,6 +70,7 @@ enum Command {
     /// Turn recordings, or the results of an evaluation, into one HTML page
     Report(report::Args),
     /// Serve a folder of videos to a coding agent, over MCP
+    #[cfg(feature = "mcp")]
     Mcp(mcp::Args),
     /// Print a script that completes probe's commands and flags in a shell
     Completions {
@@ -101,6 +103,7 @@ pub fn main() -> ExitCode {
         Command::Eval(args) => eval::run(&args, &console),
         Command::Replay(args) => replay::run(&args, &console),
         Command::Report(args) => report::run(&args, &console),
+        #[cfg(feature = "mcp")]
         Command::Mcp(args) => mcp::run(&args, &console),
         Command::Completions { shell } => Ok(complete(shell, &console)),
     };

@@ -8,7 +8,8 @@ use super::manifest::{Recipe, Shape, SourceFile, TrackHeader, names};
 use crate::base::Fingerprint;
 
 /// How closely indexing looks at a video.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Quality {

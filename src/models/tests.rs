@@ -70,7 +70,7 @@ fn other_sizes_and_onnx_exports_match_transformers() {
         let side = encoder.picture_side();
         let picture = image::imageops::crop_imm(&picture(224), 60, 40, side, side).to_image();
         let vector = encoder.picture_encoder(Fidelity::Exact).unwrap().embed(&picture).unwrap();
-        assert_eq!(vector.len(), encoder.dimensions());
+        assert_eq!(vector.len(), expected["picture"].as_array().unwrap().len());
         assert_close(&vector, &expected["picture"], 0.9999);
         let text = encoder.text_encoder(Fidelity::Exact).unwrap().embed("A red circle").unwrap();
         assert_close(&text.pooled, &expected["text"], 0.9999);

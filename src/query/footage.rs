@@ -69,7 +69,10 @@ impl Footage {
     }
 
     pub fn cue_count(&self) -> Result<usize> {
-        Ok(self.cues()?.len())
+        match self.has_given_cues {
+            true => Ok(self.cues()?.len()),
+            false => Ok(self.index().cue_track().map_or(0, |track| track.rows)),
+        }
     }
 
     pub fn subtitle_source(&self) -> Option<String> {

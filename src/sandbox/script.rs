@@ -13,7 +13,8 @@ pub const NEXT_CELL: &str = "--- next cell ---";
 pub const NEXT_CELL_MAY_FAIL: &str = "--- next cell (may fail) ---";
 
 /// A script language.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Language {

@@ -9,7 +9,8 @@ use crate::scratch::{INDEX, Scratch, VIDEO};
 use crate::speech::segments;
 use crate::videos::index;
 
-const TIMES: &str = "[get_shots().map(|s| [s.start, s.end]), get_video_info().fps, subtitles.map(|c| c.start)]";
+const TIMES: &str =
+    "[get_shots().map(|s| [s.start, s.end]), get_video_info().fps, subtitles.map(|c| c.start)]";
 
 fn recording() -> Scratch {
     let scratch = Scratch::unindexed();
@@ -31,8 +32,8 @@ fn times_with(cues: &[f64]) -> Value {
 fn corner_at(scratch: &Scratch, time: &str) -> &'static str {
     scratch.probe(&["frame", VIDEO, time, "-o", "frame.png"]).succeeded();
     match image::open(scratch.path("frame.png")).unwrap().into_rgb8()[(2, 2)].0 {
-        [240.., 240.., 240..] => "white",
-        [240.., 200.., ..60] => "yellow",
+        [240..=255, 240..=255, 240..=255] => "white",
+        [240..=255, 200..=255, 0..60] => "yellow",
         _ => "another colour",
     }
 }
@@ -46,7 +47,9 @@ fn shots_frames_cues_and_speech_all_count_from_the_first_sound() {
     assert_eq!(corners, ["white", "white", "white", "yellow"]);
 
     let flags = ["--transcribe", "--transcriber", "tiny"];
-    let ran = scratch.with_variable("PROBE_STAGE_TIMES", "1").run(r#"print(find_times("weather|window").map(|m| round(m.time)))"#, &flags);
+    let ran = scratch
+        .with_variable("PROBE_STAGE_TIMES", "1")
+        .run(r#"print(find_times("weather|window").map(|m| round(m.time)))"#, &flags);
     assert_eq!(ran.succeeded(), "[0.0, 8.0]");
     assert!(!ran.stderr.contains("stage decoding"), "a transcript needs no picture: {ran:?}");
 }
@@ -61,8 +64,14 @@ fn an_old_index_is_corrected_with_no_model_once_its_video_is_there() {
 
     fs::rename(scratch.path("away"), scratch.path(VIDEO)).unwrap();
     scratch.run("1", &[]).said(&["starts 4.007 s before its picture"]);
-    assert_eq!((scratch.value(TIMES), scratch.value(vectors)), (times_with(&[1.007, 8.007]), before));
-    assert_eq!(scratch.value("get_shots().map(|s| s.keyframe.time)"), json!([5.007, 8.527, 11.007]));
+    assert_eq!(
+        (scratch.value(TIMES), scratch.value(vectors)),
+        (times_with(&[1.007, 8.007]), before)
+    );
+    assert_eq!(
+        scratch.value("get_shots().map(|s| s.keyframe.time)"),
+        json!([5.007, 8.527, 11.007])
+    );
     assert_eq!(scratch.value(r#"get_track("scenes").map(|s| s.end)"#), json!([7.007, 12.007]));
     assert!(scratch.probe(&["index", VIDEO]).succeeded().ends_with("(already up to date)"));
 }
@@ -82,18 +91,25 @@ fn an_old_transcript_moves_and_gains_the_words_that_it_missed() {
     let said = "subtitles.map(|cue| [round(cue.start), cue.text])";
     let later = json!([8.0, "Please open the window and close the door."]);
     let cues = with_old_index("speech").value(said);
-    assert!(cues[0][0] == 0.0 && cues[0][1].as_str().unwrap().contains("weather") && cues[1] == later, "{cues}");
+    assert!(
+        cues[0][0] == 0.0 && cues[0][1].as_str().unwrap().contains("weather") && cues[1] == later,
+        "{cues}"
+    );
 
     let scratch = with_old_index("speech").without_models();
     scratch.run("1", &[]).said(&["lacks the first 4.007 s", "--transcribe tries again"]);
-    assert_eq!((scratch.value(said), scratch.run("1", &[]).stderr), (json!([later]), String::new()));
+    assert_eq!(
+        (scratch.value(said), scratch.run("1", &[]).stderr),
+        (json!([later]), String::new())
+    );
 }
 
 #[test]
 fn a_server_is_sent_only_what_its_old_transcript_missed_and_only_when_it_is_named() {
     let scratch = recording().without_models();
     // In format 1, one byte after the model's name says whether it is a server's.
-    let mut bytes = fs::read(crate::scratch::fixture("formats/index-1-early-speech.probe")).unwrap();
+    let mut bytes =
+        fs::read(crate::scratch::fixture("formats/index-1-early-speech.probe")).unwrap();
     let name = b"whisper-tiny";
     let flag = bytes.windows(name.len()).position(|found| found == name).unwrap() + name.len();
     bytes[flag] = 1;
@@ -107,10 +123,14 @@ fn a_server_is_sent_only_what_its_old_transcript_missed_and_only_when_it_is_name
     scratch.run("1", &[]).said(&["lacks the first 4.007 s", "with its server"]);
 
     let mock = Mock::new(|_, _| answer(200, segments(&[(0.0, 3.0, "Opening.")])));
-    let flags = ["--transcribe", "--transcriber", "openai/whisper-tiny", "--transcriber-url", &mock.url];
+    let flags =
+        ["--transcribe", "--transcriber", "openai/whisper-tiny", "--transcriber-url", &mock.url];
     for _ in 0..2 {
         let ran = scratch.run("print(subtitles.map(|cue| cue.text))", &flags);
-        assert_eq!(ran.succeeded(), r#"["Opening.", "Please open the window and close the door."]"#);
+        assert_eq!(
+            ran.succeeded(),
+            r#"["Opening.", "Please open the window and close the door."]"#
+        );
     }
     assert_eq!(mock.requests().len(), 1);
 }

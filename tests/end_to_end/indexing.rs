@@ -188,11 +188,11 @@ fn bad_input_gets_one_message_and_leaves_no_file() {
 fn a_damaged_or_newer_index_is_named_and_left_alone() {
     let scratch = Scratch::new().without_models();
     let good = fs::read(scratch.path(INDEX)).unwrap();
-    let changed = |at: usize| [&good[..at], &[good[at] + 1], &good[at + 1..]].concat();
+    let changed = |at: usize| [&good[..at], &[good[at] + 2], &good[at + 1..]].concat();
     for (bytes, phrases) in [
         (good[..5000].to_vec(), ["is damaged", "probe index --force"]),
         (changed(good.len() - 2), ["is damaged", "probe index --force"]),
-        (changed(8), ["format 2, newer", "upgrade probe"]),
+        (changed(8), ["format 3, newer", "upgrade probe"]),
     ] {
         scratch.write(INDEX, &bytes);
         scratch.probe(&["index", VIDEO]).failed_with(&phrases);

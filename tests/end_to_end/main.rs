@@ -2,6 +2,7 @@
 
 mod agent;
 mod api;
+mod clock;
 mod encoders;
 mod eval;
 mod faults;
@@ -12,6 +13,7 @@ mod library;
 mod manners;
 mod mcp;
 mod mock;
+mod producers;
 mod providers;
 mod replay;
 mod report;
@@ -21,5 +23,6 @@ mod scratch;
 mod speech;
 mod strategies;
 mod subtitles;
+mod tracks;
 mod tutorial;
 mod videos;

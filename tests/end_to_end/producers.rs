@@ -5,7 +5,9 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use probe::{Chunk, Event, Indexer, Needs, Producer, ProducerError, Query, Recipe, Row, Shape, Video};
+use probe::{
+    Chunk, Event, Indexer, Needs, Producer, ProducerError, Query, Recipe, Row, Shape, Video,
+};
 use serde_json::json;
 
 use crate::scratch::{INDEX, Scratch, VIDEO, fixture};
@@ -13,7 +15,12 @@ use crate::speech::wav;
 
 struct Custom<F>(Recipe, F);
 
-fn producer<F: Fn(&Chunk) -> Vec<Row> + Send + Sync + 'static>(name: &str, shape: Shape, needs: Needs, rows: F) -> Custom<F> {
+fn producer<F: Fn(&Chunk) -> Vec<Row> + Send + Sync + 'static>(
+    name: &str,
+    shape: Shape,
+    needs: Needs,
+    rows: F,
+) -> Custom<F> {
     Custom(Recipe::new(name, shape, needs), rows)
 }
 
@@ -54,11 +61,17 @@ fn numbers(chunk: &Chunk) -> Vec<Row> {
 fn the_example_adds_its_track_to_an_old_index_with_no_model() {
     let scratch = Scratch::new().without_models();
     let vectors = scratch.value(r#"get_track("embeddings")"#);
-    let example = Path::new(env!("CARGO_BIN_EXE_probe")).with_file_name("examples").join("brightness");
-    let run = |mut command: Command| String::from_utf8(command.arg(VIDEO).output().unwrap().stdout).unwrap();
+    let example =
+        Path::new(env!("CARGO_BIN_EXE_probe")).with_file_name("examples").join("brightness");
+    let run = |mut command: Command| {
+        String::from_utf8(command.arg(VIDEO).output().unwrap().stdout).unwrap()
+    };
     let printed = run(scratch.program(example.to_str().unwrap()));
     assert!(printed.contains("brightness: 88 rows\nThe picture is darkest at 0:"), "{printed}");
-    assert_eq!(scratch.value(r#"get_track("brightness", 5, 7).map(|row| row.value < 0.3)"#), json!([false, false, false, true]));
+    assert_eq!(
+        scratch.value(r#"get_track("brightness", 5, 7).map(|row| row.value < 0.3)"#),
+        json!([false, false, false, true])
+    );
     assert_eq!(scratch.value(r#"get_track("embeddings")"#), vectors);
     assert_eq!(scratch.probe(&["info", INDEX, "--json"]).json()["format_version"], 2);
 }
@@ -70,14 +83,28 @@ fn a_producer_gets_the_picture_on_screen_at_each_step_alone_or_beside_the_others
         scratch.copy(&format!("numbered/{name}"), name);
         // The large pictures do not fit in one batch.
         let large = Needs::Pictures { rate: 25.0, width: 1024, height: 576 };
-        indexer(scratch.path(name)).producer(producer("a", Shape::Series, pictures(7.0), numbers)).run().unwrap();
-        let video = Indexer::new(scratch.path(name)).producer(producer("b", Shape::Series, large, numbers)).run().unwrap();
+        indexer(scratch.path(name))
+            .producer(producer("a", Shape::Series, pictures(7.0), numbers))
+            .run()
+            .unwrap();
+        let video = Indexer::new(scratch.path(name))
+            .producer(producer("b", Shape::Series, large, numbers))
+            .run()
+            .unwrap();
         for (track, rate) in [("a", 7.0), ("b", 25.0)] {
             let rows = values(&video, track);
-            assert_eq!(rows.len() as f64, (video.duration().unwrap() * rate - 1e-6).ceil(), "{name}");
+            assert_eq!(
+                rows.len() as f64,
+                (video.duration().unwrap() * rate - 1e-6).ceil(),
+                "{name}"
+            );
             for (time, number) in rows {
                 let shown = (time * 25.0 + 1e-3).floor();
-                let expected = if name == "still-gap.mkv" { shown.min(59.0).max(shown - 125.0) } else { shown };
+                let expected = if name == "still-gap.mkv" {
+                    shown.min(59.0).max(shown - 125.0)
+                } else {
+                    shown
+                };
                 assert_eq!(number, expected, "{name} at {time}");
             }
         }
@@ -89,12 +116,22 @@ fn a_track_is_built_again_when_its_recipe_or_its_input_changes_and_never_otherwi
     let (scratch, calls) = (Scratch::new(), Arc::new(Mutex::new(0)));
     let run = |version| {
         let counter = Arc::clone(&calls);
-        let Custom(recipe, rows) = producer("words", Shape::Series, Needs::Tracks(vec!["subtitles".into()]), move |chunk| {
-            *counter.lock().unwrap() += 1;
-            let count = |cue: &Row| Row::value(cue.start, cue.text.as_ref().unwrap().split(' ').count() as f64);
-            chunk.tracks[0].iter().map(count).collect()
-        });
-        let video = Indexer::new(scratch.path(VIDEO)).producer(Custom(recipe.version(version), rows)).run().unwrap();
+        let Custom(recipe, rows) = producer(
+            "words",
+            Shape::Series,
+            Needs::Tracks(vec!["subtitles".into()]),
+            move |chunk| {
+                *counter.lock().unwrap() += 1;
+                let count = |cue: &Row| {
+                    Row::value(cue.start, cue.text.as_ref().unwrap().split(' ').count() as f64)
+                };
+                chunk.tracks[0].iter().map(count).collect()
+            },
+        );
+        let video = Indexer::new(scratch.path(VIDEO))
+            .producer(Custom(recipe.version(version), rows))
+            .run()
+            .unwrap();
         (values(&video, "words")[0], *calls.lock().unwrap())
     };
     assert_eq!([run(1), run(1), run(2)], [((0.5, 4.0), 1), ((0.5, 4.0), 1), ((0.5, 4.0), 2)]);
@@ -110,7 +147,10 @@ fn several_producers_share_one_pass_over_the_sound() {
         assert_eq!(chunk.sound.len() as f64, (chunk.end - chunk.start) * Chunk::SAMPLE_RATE as f64);
         vec![Row::value(chunk.start, f64::from(chunk.sound.iter().any(|&sample| sample > 0.1)))]
     };
-    let both = ["a", "b"].into_iter().fold(Indexer::new(scratch.path("talk.wav")), |indexer, name| indexer.producer(producer(name, Shape::Series, Needs::Sound, peak)));
+    let both =
+        ["a", "b"].into_iter().fold(Indexer::new(scratch.path("talk.wav")), |indexer, name| {
+            indexer.producer(producer(name, Shape::Series, Needs::Sound, peak))
+        });
     let video = both.run().unwrap();
     for track in ["a", "b"] {
         assert_eq!(values(&video, track), [(0.0, 0.0), (30.0, 1.0), (60.0, 0.0)]);
@@ -126,15 +166,22 @@ fn cancelled_work_leaves_the_index_and_is_not_done_again() {
             log.lock().unwrap().push(chunk.start);
             vec![Row::span(chunk.start, chunk.end)]
         });
-        let indexer = Indexer::new(scratch.path(VIDEO)).producer(chunks).cancel_on(Arc::clone(&flag));
+        let indexer =
+            Indexer::new(scratch.path(VIDEO)).producer(chunks).cancel_on(Arc::clone(&flag));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
         let listener = move |event: Event<'_>| {
-            flag.fetch_or(cancels && matches!(event, Event::Progress { done: 1.., .. }), Ordering::Relaxed);
+            flag.fetch_or(
+                cancels && matches!(event, Event::Progress { done: 1.., .. }),
+                Ordering::Relaxed,
+            );
         };
         pool.install(|| indexer.on_event(listener).run())
     };
     assert!(run(true).err().unwrap().is_cancelled());
-    assert_eq!((Video::open(scratch.path(VIDEO)).unwrap().tracks().len(), starts.lock().unwrap().len()), (4, 1));
+    assert_eq!(
+        (Video::open(scratch.path(VIDEO)).unwrap().tracks().len(), starts.lock().unwrap().len()),
+        (4, 1)
+    );
     let rows = run(false).unwrap().track("chunks").unwrap();
     assert_eq!(Vec::from_iter(rows.iter().map(|row| row.start)), *starts.lock().unwrap());
     assert!(rows.len() > 2 && rows.windows(2).all(|pair| pair[0].end == pair[1].start));
@@ -168,7 +215,10 @@ fn a_video_and_a_folder_are_searched_as_the_command_searches_them() {
     let hits = video.search("a green triangle", 3).unwrap();
     assert_eq!(hits.len(), 3);
     for (hit, shown) in hits.iter().zip(printed["hits"].as_array().unwrap()) {
-        assert_eq!(json!([hit.start, (hit.score * 1e4).round() / 1e4]), json!([shown["start"], shown["score"]]));
+        assert_eq!(
+            json!([hit.start, (hit.score * 1e4).round() / 1e4]),
+            json!([shown["start"], shown["score"]])
+        );
     }
     let frame = video.frame(4.0).unwrap();
     assert_eq!((video.size(), frame.rgb().len()), (Some((480, 270)), 480 * 270 * 3));

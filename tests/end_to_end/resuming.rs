@@ -4,9 +4,11 @@ use std::fs;
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::mock::{Mock, answer};
 use crate::scratch::{INDEX, Scratch, VIDEO};
+use crate::speech::{segments, wav};
 
 const PARTIAL: &str = "shapes.mp4.probe.partial";
 /// More than the file's first record, and less than it has after one chunk.
@@ -86,7 +88,8 @@ fn two_processes_never_do_the_same_work_twice() {
         let start = || scratch.command(&[&["index", VIDEO], flags].concat()).spawn().unwrap();
         let outputs = [start(), start()].map(|child| child.wait_with_output().unwrap());
         assert!(outputs.iter().all(|output| output.status.success()), "{outputs:?}");
-        let has_decoded = |output: &&Output| String::from_utf8_lossy(&output.stderr).contains("stage decoding");
+        let has_decoded =
+            |output: &&Output| String::from_utf8_lossy(&output.stderr).contains("stage decoding");
         assert_eq!(outputs.iter().filter(has_decoded).count(), 1, "{outputs:?}");
     }
 }
@@ -99,7 +102,15 @@ fn a_transcription_that_failed_goes_on_from_its_last_window_whatever_ran_in_betw
     });
     let scratch = Scratch::unindexed().without_models();
     scratch.write("talk.wav", wav(60, &[(1.0, 3.0), (50.0, 52.0)]));
-    let transcribe = ["run", "talk.wav", "--transcribe", "--transcriber-url", &mock.url, "-e", "print(subtitles.map(|c| c.text))"];
+    let transcribe = [
+        "run",
+        "talk.wav",
+        "--transcribe",
+        "--transcriber-url",
+        &mock.url,
+        "-e",
+        "print(subtitles.map(|c| c.text))",
+    ];
     scratch.probe(&transcribe).failed_with(&["no credit"]);
     scratch.probe(&["index", "talk.wav"]).succeeded();
     let ran = scratch.probe(&transcribe);
@@ -113,7 +124,8 @@ fn a_transcript_outlives_a_kill_in_the_picture_pass_though_the_next_run_asks_for
     let mock = Mock::new(|_, _| answer(200, segments(&[(0.0, 3.0, "Paid.")])));
     let scratch = Scratch::unindexed().with_variable("RAYON_NUM_THREADS", "1");
     scratch.copy("speech/sound-first.mkv", VIDEO);
-    let flags = ["index", VIDEO, "--with", "speech", "--transcriber-url", &mock.url, "--quality", "dense"];
+    let flags =
+        ["index", VIDEO, "--with", "speech", "--transcriber-url", &mock.url, "--quality", "dense"];
     let mut child = scratch.command(&flags).spawn().unwrap();
     let holds_track = |log: Vec<u8>| log.windows(6).any(|word| word == b"costly");
     while !fs::read(scratch.path(PARTIAL)).is_ok_and(holds_track) {

@@ -29,7 +29,7 @@ fn assert_heard(cues: &[(f64, String)], expected: &[(f64, &str)]) {
 }
 
 /// A faint hiss, with a warbling tone during `bursts`.
-fn wav(seconds: usize, bursts: &[(f64, f64)]) -> Vec<u8> {
+pub fn wav(seconds: usize, bursts: &[(f64, f64)]) -> Vec<u8> {
     let format = hound::WavSpec {
         channels: 1,
         sample_rate: RATE as u32,
@@ -47,7 +47,7 @@ fn wav(seconds: usize, bursts: &[(f64, f64)]) -> Vec<u8> {
     bytes.into_inner()
 }
 
-fn segments(segments: &[(f64, f64, &str)]) -> Value {
+pub fn segments(segments: &[(f64, f64, &str)]) -> Value {
     let segment = |&(start, end, text)| json!({"start": start, "end": end, "text": text});
     json!({"language": "english", "segments": segments.iter().map(segment).collect::<Vec<_>>()})
 }

@@ -27,7 +27,9 @@ fn talk() -> Scratch {
 }
 
 fn value_of(scratch: &Scratch, file: &str, code: &str, flags: &[&str]) -> Value {
-    scratch.probe(&[&["run", file, "-e", &format!("print(to_json({code}))")], flags].concat()).json()
+    scratch
+        .probe(&[&["run", file, "-e", &format!("print(to_json({code}))")], flags].concat())
+        .json()
 }
 
 fn seen(scratch: &Scratch, flags: &[&str]) -> Value {
@@ -60,7 +62,8 @@ fn both_formats_give_the_same_tracks_in_both_languages_and_neither_is_rewritten(
         assert_eq!(spans(r#"get_track("shots", 3, 9)"#), json!([[3.0, 6.2], [6.2, 9.0]]));
         assert_eq!(spans(r#"get_track("scenes")"#), spans("get_scenes()"));
         assert_eq!(scratch.value(r#"get_track("subtitles")"#), scratch.value("subtitles"));
-        let lua = scratch.run(r#"print(#get_track("embeddings", 0, 3)[1].vector)"#, &["--lang", "lua"]);
+        let lua =
+            scratch.run(r#"print(#get_track("embeddings", 0, 3)[1].vector)"#, &["--lang", "lua"]);
         assert_eq!(lua.succeeded(), "768");
         for unknown in [
             scratch.run(r#"get_track("shot")"#, &[]),
@@ -71,7 +74,10 @@ fn both_formats_give_the_same_tracks_in_both_languages_and_neither_is_rewritten(
         }
         assert!(scratch.probe(&["info", VIDEO]).succeeded().contains("kB  google/siglip-base"));
         assert!(scratch.probe(&["index", VIDEO]).succeeded().ends_with("(already up to date)"));
-        assert!(fs::read(scratch.path(INDEX)).unwrap() == fs::read(fixture("formats").join(sample)).unwrap());
+        assert!(
+            fs::read(scratch.path(INDEX)).unwrap()
+                == fs::read(fixture("formats").join(sample)).unwrap()
+        );
     }
 }
 
@@ -113,23 +119,29 @@ fn a_script_has_speech_transcribed_on_first_use_and_never_by_a_server() {
     let scratch = Scratch::unindexed();
     scratch.copy("speech/cover-art.mp3", "talk.mp3");
     let code = r#"print(get_track("speech")[0].text); print(get_tracks()[0].name);"#;
-    let ran = scratch.probe(&["run", "talk.mp3", "-e", code, "--transcriber", "tiny", "--timeout", "1"]);
+    let ran =
+        scratch.probe(&["run", "talk.mp3", "-e", code, "--transcriber", "tiny", "--timeout", "1"]);
     assert!(ran.succeeded().contains("heute") && ran.stdout.ends_with("\nspeech\n"), "{ran:?}");
     ran.said(&["no track `speech` yet"]);
 
     let scratch = scratch.without_models().with_variable("PROBE_TRANSCRIBER_URL", &mock.url);
     assert_eq!(scratch.probe(&["run", "talk.mp3", "-e", code]).stdout, ran.stdout);
     scratch.write(TALK, wav(5, &[(1.0, 3.0)]));
-    scratch.probe(&["run", TALK, "-e", code]).failed_with(&["cannot download the model openai/whisper"]);
+    scratch
+        .probe(&["run", TALK, "-e", code])
+        .failed_with(&["cannot download the model openai/whisper"]);
     assert!(mock.requests().is_empty());
 }
 
 #[test]
 fn embeddings_that_a_flag_replaced_come_back_with_no_model() {
-    let (scratch, encoder) = (Scratch::new().without_models(), fixture("encoders/siglip-other-size"));
+    let (scratch, encoder) =
+        (Scratch::new().without_models(), fixture("encoders/siglip-other-size"));
     let vectors = || scratch.value(r#"get_track("embeddings")"#);
     let before = vectors();
-    scratch.run("1", &["--encoder", encoder.to_str().unwrap()]).said(&["stays in the index as `embeddings.1`"]);
+    scratch
+        .run("1", &["--encoder", encoder.to_str().unwrap()])
+        .said(&["stays in the index as `embeddings.1`"]);
     assert_ne!(vectors(), before);
     scratch.run("1", &["--encoder", "google/siglip-base-patch16-224"]).succeeded();
     assert_eq!(vectors(), before);
@@ -149,7 +161,11 @@ fn a_damaged_track_is_named_and_built_again_alone() {
         let ran = scratch.probe(&["index", VIDEO, "--with", track]);
         ran.succeeded();
         let has_stage = |stage: &str| ran.stderr.contains(&format!("stage {stage}:"));
-        assert_eq!([has_stage("cuts"), has_stage("embedding")], [track == "shots", track == "embeddings"], "{ran:?}");
+        assert_eq!(
+            [has_stage("cuts"), has_stage("embedding")],
+            [track == "shots", track == "embeddings"],
+            "{ran:?}"
+        );
         assert_eq!(scratch.value(all), expected, "{track}");
     }
 }
@@ -161,7 +177,9 @@ fn a_damaged_track_of_another_program_harms_no_other_and_a_rewrite_does_not_hide
     damage(&scratch, INDEX, "brightness");
     scratch.write("shapes.srt", CUE);
     assert_eq!(scratch.value("[subtitles[0].text, get_shots().len()]"), json!(["Written", 7]));
-    scratch.run(r#"get_track("brightness")"#, &[]).failed_with(&["`brightness`", "--drop brightness"]);
+    scratch
+        .run(r#"get_track("brightness")"#, &[])
+        .failed_with(&["`brightness`", "--drop brightness"]);
     scratch.probe(&["index", VIDEO, "--drop", "brightness"]).succeeded();
     scratch.probe(&["info", VIDEO]).succeeded();
 }

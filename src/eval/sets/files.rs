@@ -1,10 +1,9 @@
 //! JSON, JSON Lines, CSV, Parquet and plain lines, all as JSON records.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use parquet::file::serialized_reader::SerializedFileReader;
 use serde_json::{Value, json};
 
 use super::table;
@@ -17,13 +16,7 @@ pub fn read_records(path: &Path) -> Result<Vec<Result<Value, String>>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let unreadable = || format!("cannot read {}", path.display());
     if extension == "parquet" {
-        let rows = SerializedFileReader::new(File::open(path).with_context(unreadable)?)
-            .with_context(unreadable)?
-            .into_iter();
-        return rows
-            .map(|row| Ok(Ok(row?.to_json_value())))
-            .collect::<Result<_>>()
-            .with_context(unreadable);
+        return read_parquet(path).with_context(unreadable);
     }
     ensure!(
         !["xlsx", "xls", "ods", "numbers"].contains(&extension.as_str()),
@@ -50,6 +43,18 @@ pub fn read_records(path: &Path) -> Result<Vec<Result<Value, String>>> {
                 .unwrap_or_else(|| json_lines(&text, lines)),
         };
     Ok(records.into_iter().flat_map(unnest).collect())
+}
+
+#[cfg(feature = "parquet")]
+fn read_parquet(path: &Path) -> Result<Vec<Result<Value, String>>> {
+    use parquet::file::serialized_reader::SerializedFileReader;
+    let rows = SerializedFileReader::new(std::fs::File::open(path)?)?.into_iter();
+    rows.map(|row| Ok(Ok(row?.to_json_value()))).collect()
+}
+
+#[cfg(not(feature = "parquet"))]
+fn read_parquet(_: &Path) -> Result<Vec<Result<Value, String>>> {
+    anyhow::bail!("this probe was built without the `parquet` feature; convert it to JSON Lines")
 }
 
 /// An editor may have spread each record over several lines.

@@ -73,6 +73,7 @@ fn long_video_bench_shifts_its_subtitles_onto_the_clip() {
 }
 
 #[test]
+#[cfg(feature = "parquet")]
 fn video_mme_is_read_from_parquet() {
     let folder = tempfile::tempdir().unwrap();
     ["videomme", "data", "subtitle"]

@@ -49,10 +49,6 @@ impl Encoder {
         self.facts.fingerprint
     }
 
-    pub fn dimensions(&self) -> usize {
-        self.facts.dimensions
-    }
-
     pub fn calibration(&self) -> Calibration {
         self.facts.calibration
     }

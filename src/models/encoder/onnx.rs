@@ -85,7 +85,6 @@ impl Exported {
         let prints: String = prints.map(|print| Ok(print?.to_string())).collect::<Result<_>>()?;
         let facts = Facts {
             fingerprint: Fingerprint::of_bytes(prints.as_bytes()),
-            dimensions,
             picture_side: side as u32,
             text_length: length,
             calibration: Calibration::of_model_type(&model_type),

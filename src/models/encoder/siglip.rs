@@ -39,7 +39,6 @@ impl Siglip {
         let weights = files.weights()?;
         let facts = Facts {
             fingerprint: weights.fingerprint()?,
-            dimensions: config.vision_config.hidden_size,
             picture_side: config.vision_config.image_size as u32,
             text_length: config.text_config.max_position_embeddings,
             calibration: Calibration::of_model_type(&config.model_type),

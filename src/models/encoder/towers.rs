@@ -30,7 +30,6 @@ pub trait Towers: Send + Sync {
 
 pub struct Facts {
     pub fingerprint: Fingerprint,
-    pub dimensions: usize,
     pub picture_side: u32,
     pub text_length: usize,
     pub calibration: Calibration,
