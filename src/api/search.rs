@@ -88,6 +88,9 @@ pub(super) fn queries(
         items.len()
     );
     let (footage, embedder) = (call.footage, &call.models.embedder);
+    // A damaged index should not cost a download to discover.
+    call.footage.check_pictures()?;
+    call.footage.index().vectors()?;
     let frames: Vec<Frame> = items.iter().filter_map(Frame::from_value).collect();
     let mut queries = embedder.frames(footage, &frames, call)?;
     let texts: Vec<&str> = items.iter().filter_map(Value::as_str).collect();

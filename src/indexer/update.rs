@@ -91,6 +91,11 @@ impl Update<'_> {
             events,
         };
         let built = production.complete(&mut contents)?;
+        let rank =
+            |name: &str| names::BUILT_IN.iter().position(|own| *own == name).unwrap_or(usize::MAX);
+        contents
+            .tracks
+            .sort_by_key(|track| (rank(track.header.base_name()), track.header.name.clone()));
         contents.publish(destination)?;
         log.close(&contents.metadata, |track| {
             policy == Policy::Force || built.iter().any(|name| name == track)

@@ -11,9 +11,10 @@ use ffmpeg_next::format::{Sample, sample};
 use ffmpeg_next::software::resampling;
 use ffmpeg_next::{ChannelLayout, Stream, codec, decoder, frame, media};
 
-use super::container::{may_jump, next_packet, open_input};
+use super::container::{SoundOnly, VideoFacts, VideoFile, may_jump, next_packet, open_input};
+use super::ffi;
 use super::splice::Follower;
-use super::{SoundOnly, Timeline, VideoFacts, VideoFile, ffi};
+use super::timeline::Timeline;
 use crate::base::{Events, clock};
 
 pub const SAMPLE_RATE: usize = 16_000;

@@ -49,7 +49,7 @@ fn shots_frames_cues_and_speech_all_count_from_the_first_sound() {
     let flags = ["--transcribe", "--transcriber", "tiny"];
     let ran = scratch
         .with_variable("PROBE_STAGE_TIMES", "1")
-        .run(r#"print(find_times("weather|window").map(|m| round(m.time)))"#, &flags);
+        .run(r#"print(find_times("morning|window").map(|m| round(m.time)))"#, &flags);
     assert_eq!(ran.succeeded(), "[0.0, 8.0]");
     assert!(!ran.stderr.contains("stage decoding"), "a transcript needs no picture: {ran:?}");
 }
@@ -92,7 +92,9 @@ fn an_old_transcript_moves_and_gains_the_words_that_it_missed() {
     let later = json!([8.0, "Please open the window and close the door."]);
     let cues = with_old_index("speech").value(said);
     assert!(
-        cues[0][0] == 0.0 && cues[0][1].as_str().unwrap().contains("weather") && cues[1] == later,
+        cues[0][0] == 0.0
+            && cues[0][1].as_str().unwrap().contains("this morning")
+            && cues[1] == later,
         "{cues}"
     );
 

@@ -16,7 +16,9 @@ use ffmpeg_next::{Dictionary, format};
 use self::pictures::Pictures;
 use self::sound::Sound;
 use super::audio::SoundFile;
-use super::{FrameReader, Timeline, VideoFile};
+use super::container::VideoFile;
+use super::reader::FrameReader;
+use super::timeline::Timeline;
 use crate::base::atomic::AtomicFile;
 use crate::base::{Events, clock};
 

@@ -63,9 +63,10 @@ impl Producer for Embeddings {
             Some(EncoderId { quality, .. }) if quality != self.quality => {
                 Some(format!("the index is of {quality} quality"))
             }
-            // The same weights may go by another name.
+            // The same weights may go by another name. If they cannot be had, `start` says why.
             Some(EncoderId { name, weights, .. })
-                if name != self.encoder && self.open_encoder()?.fingerprint() != weights =>
+                if name != self.encoder
+                    && !self.open_encoder().is_ok_and(|own| own.fingerprint() == weights) =>
             {
                 Some(format!("the index was made with the encoder {name}"))
             }
