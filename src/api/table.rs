@@ -10,7 +10,9 @@ use super::answer::{self, Answer};
 use super::args::Args;
 use super::call::Call;
 use super::signature::Signature;
-use super::{appearance, frames, llm, search, structure, tracks, transcript, utility, vlm};
+use super::{
+    appearance, frames, llm, screen_text, search, structure, tracks, transcript, utility, vlm,
+};
 use crate::query::SearchOptions;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,6 +119,15 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("summarize_subtitles(max_lines=50)", Body::Subtitles(transcript::summarize_subtitles),
          "a string: a timed digest of the whole transcript", "Each line opens an equal share of the cues. No model is used."),
     ]),
+    ("Screen text", Cost::Free, &[
+        ("get_screen_text(start?, end?)", Body::Probe(screen_text::get_screen_text),
+         "lines written on screen, each once for as long as it stays: `start, end, text, box`. The first use of this or the next reads the video, which is slow",
+         "A range selects those that overlap it. A ticking clock is one line, with the `label` `\"clock\"`. See [Screen text](screen-text.md)."),
+        ("search_screen_text(pattern)", Body::Probe(screen_text::search_screen_text),
+         "those that match a phrase or regex; `exact` is false if a misread letter was forgiven",
+         "It matches as `search_subtitles` does, also across lines that are on screen together. A letter is forgiven, with a warning, \
+          only if a phrase of five characters or more is nowhere as typed. One digit never stands for another."),
+    ]),
     ("Frames", Cost::Free, &[
         ("get_frame_at(time)", Body::Probe(frames::get_frame_at),
          "the frame on screen then", "A time outside the video gives the nearest end, and a warning."),
@@ -164,6 +175,12 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the central frames of `k` clusters, in time order", "The clusters come from k-means."),
         ("search_in_subtitles(query, n=5)", Body::Subtitles(search::search_in_subtitles),
          "passages of the subtitles by meaning, best first: `start, end, text, score`", "Passages do not overlap. The model knows English."),
+    ]),
+    ("Reading frames", Cost::Search, &[
+        ("read_text(frames)", Body::Probe(screen_text::read_text),
+         "the lines written in any frames or crops, in reading order: `time, text, box, score`",
+         "It needs no track. `box` is relative to the frame, so `crop(frame, line.box)` shows the line. `score` is the mean \
+          probability of its characters, from 0.5 to 1."),
     ]),
     ("Models", Cost::Model, &[
         ("vlm_query(prompt, frames, max_tokens?)", Body::Probe(vlm::vlm_query),

@@ -22,6 +22,7 @@ const KEYS: &[&str] = &[
     "model-timeout",
     "context-tokens",
     "encoder",
+    "ocr",
     "quality",
     "transcriber",
     "transcriber-url",
@@ -35,7 +36,7 @@ const KEYS: &[&str] = &[
 ];
 
 /// These may name a folder.
-const MODEL_KEYS: &[&str] = &["encoder", "vlm", "transcriber"];
+const MODEL_KEYS: &[&str] = &["encoder", "vlm", "transcriber", "ocr"];
 
 /// A variable that is set to nothing counts as not set.
 pub fn without_empty_variables(command: Command) -> Command {

@@ -41,6 +41,9 @@ pub struct IndexFlags {
     /// A SigLIP repository or folder, or a folder with CLIP or SigLIP as ONNX files [default: google/siglip-base-patch16-224]
     #[arg(long, env = "PROBE_ENCODER", value_name = "REPO|DIR")]
     encoder: Option<String>,
+    /// For screen text: the repository of a PP-OCR detector or recogniser, or a folder with both as ONNX files [default: PaddlePaddle/PP-OCRv6_small_det_onnx]
+    #[arg(long, env = "PROBE_OCR", value_name = "REPO|DIR")]
+    ocr: Option<String>,
 }
 
 impl IndexFlags {
@@ -57,6 +60,7 @@ impl IndexFlags {
             subtitle_encoding: self.subtitle_encoding,
             quality: self.quality,
             encoder: set(&self.encoder).map(str::to_owned),
+            ocr: set(&self.ocr).map(str::to_owned),
             ..IndexOptions::default()
         }
     }

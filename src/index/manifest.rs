@@ -19,7 +19,8 @@ pub mod names {
     pub const SCENES: &str = "scenes";
     pub const SUBTITLES: &str = "subtitles";
     pub const SPEECH: &str = "speech";
-    pub const BUILT_IN: [&str; 5] = [SHOTS, EMBEDDINGS, SCENES, SUBTITLES, SPEECH];
+    pub const TEXT: &str = "text";
+    pub const BUILT_IN: [&str; 6] = [SHOTS, EMBEDDINGS, SCENES, SUBTITLES, SPEECH, TEXT];
     /// The packet table is no track, but it is repaired like one.
     pub const FRAMES: &str = "frames";
 

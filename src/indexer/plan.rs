@@ -14,7 +14,7 @@ use crate::media::VideoFacts;
 use crate::models::DEFAULT_ENCODER;
 use crate::models::speech::SpeechModel;
 use crate::text::LanguageTag;
-use crate::tracks::{Embeddings, Producer, Scenes, Shots, Speech};
+use crate::tracks::{Embeddings, Producer, Scenes, Shots, Speech, Text};
 
 /// A stored track that has no producer here stays as it is.
 #[derive(Default)]
@@ -55,6 +55,7 @@ impl Planner<'_> {
         if self.facts.width > 0 {
             self.add_pictures(&mut plan);
         }
+        self.add_text(&mut plan);
         plan.producers.extend(self.options.producers.iter().cloned());
         Ok(plan)
     }
@@ -82,6 +83,17 @@ impl Planner<'_> {
         plan.producers.push(Arc::new(Shots { quality }));
         plan.producers.push(Arc::new(Embeddings { encoder, quality, events: self.events.clone() }));
         plan.producers.push(Arc::new(Scenes));
+    }
+
+    fn add_text(&self, plan: &mut Plan) {
+        let (options, size) = (self.options, (self.facts.width, self.facts.height));
+        if size.0 > 0 && options.asks_for(names::TEXT) {
+            let text =
+                Text::new(options.ocr.as_deref(), self.stored(names::TEXT), size, self.events);
+            plan.producers.push(Arc::new(text));
+        } else if options.with.iter().any(|name| name == names::TEXT) {
+            plan.warnings.push(format!("{} has no pictures to read text in", self.video.display()));
+        }
     }
 
     fn speech(&self, plan: &mut Plan) -> Result<Option<Speech>> {

@@ -4,6 +4,7 @@ pub mod chat;
 mod encoder;
 mod http;
 mod hub;
+pub mod ocr;
 mod sentences;
 pub mod speech;
 mod vlm;

@@ -71,6 +71,12 @@ impl Indexer {
         self
     }
 
+    /// The model for the track `text`, as `--ocr` names it.
+    pub fn ocr(mut self, model: &str) -> Self {
+        self.options.ocr = Some(model.to_owned());
+        self
+    }
+
     /// Builds one of probe's tracks, such as `speech`, if it is missing or damaged.
     pub fn with(mut self, track: &str) -> Self {
         self.options.with.push(track.to_owned());

@@ -8,6 +8,7 @@ use image::RgbImage;
 
 use super::frame::Frame;
 use super::layout::Layout;
+use super::screen_text::ScreenText;
 use crate::base::cache::lock;
 use crate::base::{Events, Fingerprint};
 use crate::index::{Index, IndexError, names};
@@ -16,13 +17,14 @@ use crate::media::{Converter, FrameReader, VideoFile, drawing};
 use crate::models::{Calibration, Fidelity};
 use crate::text::Cue;
 use crate::text::phrase::Transcript;
-use crate::tracks::fidelity_for;
+use crate::tracks::{Text, fidelity_for};
 
 pub struct Footage {
     source: IndexedVideo,
     /// Read from the index on first use, unless other cues were given in its place.
     transcript: OnceLock<Transcript>,
     has_given_cues: bool,
+    pub(super) screen_text: OnceLock<Arc<ScreenText>>,
     /// The index after a track was added to it. All else is still read from the one that was opened.
     later_index: Mutex<Option<Arc<Index>>>,
     /// Opened for the first picture, and kept so that the next one need not seek.
@@ -45,6 +47,7 @@ impl Footage {
             source,
             transcript: OnceLock::new(),
             has_given_cues: false,
+            screen_text: OnceLock::new(),
             later_index: Mutex::new(None),
             decoder: Mutex::new(None),
         }
@@ -96,6 +99,12 @@ impl Footage {
         // The same weights may have moved since.
         let name = self.source.options.encoder.as_ref().unwrap_or(&used.name).clone();
         Ok(EncoderSpec { name, weights: used.weights, fidelity: fidelity_for(used.quality), index })
+    }
+
+    /// The repository or folder that reads its text.
+    pub(super) fn ocr_model(&self) -> &str {
+        let stored = self.index().listed(names::TEXT).map(|track| &track.header);
+        Text::model_for(self.source.options.ocr.as_deref(), stored)
     }
 
     pub fn calibration(&self) -> Calibration {

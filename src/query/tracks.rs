@@ -1,8 +1,11 @@
 //! Any track's rows, by name.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 
 use super::footage::Footage;
+use super::screen_text::ScreenText;
 use super::span::Span;
 use crate::base::Events;
 use crate::index::{Index, Shape, Table, names};
@@ -37,6 +40,20 @@ impl Footage {
         listed.collect()
     }
 
+    /// Whether [`Self::screen_text`] is had for nothing.
+    pub fn has_screen_text(&self) -> bool {
+        self.tracks().iter().any(|track| track.name == names::TEXT)
+    }
+
+    /// The video is read first if the index lacks the track, which takes a while.
+    pub fn screen_text(&self, events: &Events) -> Result<Arc<ScreenText>> {
+        if let Some(known) = self.screen_text.get() {
+            return Ok(Arc::clone(known));
+        }
+        let read = ScreenText::new(self.track(names::TEXT, events)?.to_rows());
+        Ok(Arc::clone(self.screen_text.get_or_init(|| read.into())))
+    }
+
     /// A track that probe can build is built if it is missing, and then stays in the index.
     pub fn track(&self, name: &str, events: &Events) -> Result<Table> {
         let base_name = name.split('.').next().unwrap_or(name);
@@ -51,7 +68,7 @@ impl Footage {
         if let Some(table) = read(self.index()).or_else(|| read(&*self.later_index()?)) {
             return table;
         }
-        if [names::SHOTS, names::EMBEDDINGS, names::SCENES].contains(&name) {
+        if [names::SHOTS, names::EMBEDDINGS, names::SCENES, names::TEXT].contains(&name) {
             self.check_pictures()?;
         }
         // A video may have no subtitles, or no sound.

@@ -8,6 +8,7 @@ mod scenes;
 mod shots;
 mod speech;
 mod subtitles;
+mod text;
 
 pub use embeddings::{Embeddings, fidelity_for};
 pub use producer::{Context, Needs, Producer, SoundSource, SoundWork, Started, Work};
@@ -15,3 +16,4 @@ pub use scenes::Scenes;
 pub use shots::Shots;
 pub use speech::Speech;
 pub use subtitles::{SubtitleInput, Subtitles};
+pub use text::Text;

@@ -54,6 +54,9 @@ pub struct TimedPicture {
 pub trait PictureChunk {
     fn frames(&self) -> Range<usize>;
 
+    /// The frames of the whole chunk, where this is one of its parts. Those come in order.
+    fn whole(&self) -> Range<usize>;
+
     /// One of the producer's inputs, with at least its rows that begin in this chunk.
     fn input(&self, track: &str) -> Result<&Table>;
 

@@ -186,8 +186,9 @@ impl PicturePass<'_> {
                     None => continue,
                 };
                 if saved[at].is_none() {
-                    let chunk = &(std::mem::replace(&mut starts[at], end)..end);
-                    let mut view = View { pass: self, scanner, chunk, earlier: &[], pictures };
+                    let part = &(std::mem::replace(&mut starts[at], end)..end);
+                    let mut view =
+                        View { pass: self, scanner, chunk, part, earlier: &[], pictures };
                     parts[at].push(job.work.produce(&mut view)?);
                 }
             }
@@ -200,8 +201,14 @@ impl PicturePass<'_> {
                 continue;
             }
             if parts.is_empty() {
-                let mut view =
-                    View { pass: self, scanner, chunk, earlier: &pieces, pictures: Vec::new() };
+                let mut view = View {
+                    pass: self,
+                    scanner,
+                    chunk,
+                    part: chunk,
+                    earlier: &pieces,
+                    pictures: Vec::new(),
+                };
                 parts.push(job.work.produce(&mut view)?);
             }
             let piece = Piece { rows: Table::merge(&parts)?, damaged: damaged.clone() };
@@ -217,6 +224,7 @@ struct View<'a, 'plan> {
     pass: &'a PicturePass<'a>,
     scanner: &'a mut Scanner<'plan>,
     chunk: &'a Chunk,
+    part: &'a Range<usize>,
     /// Those of the jobs before it.
     earlier: &'a [Piece],
     pictures: Vec<TimedPicture>,
@@ -224,6 +232,10 @@ struct View<'a, 'plan> {
 
 impl PictureChunk for View<'_, '_> {
     fn frames(&self) -> Range<usize> {
+        self.part.clone()
+    }
+
+    fn whole(&self) -> Range<usize> {
         self.chunk.clone()
     }
 

@@ -4,6 +4,7 @@
 mod folding;
 mod joined;
 mod keywords;
+mod misread;
 mod pattern;
 mod transcript;
 

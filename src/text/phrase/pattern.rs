@@ -24,7 +24,13 @@ pub struct Pattern {
     /// Its meaning as a regex, if it has one, and the text itself.
     pub(super) regex: Regex,
     /// Its meaning as one phrase or as several, `this|or that`.
-    pub(super) phrases: Vec<String>,
+    phrases: Vec<String>,
+}
+
+impl Pattern {
+    pub fn phrases(&self) -> &[String] {
+        &self.phrases
+    }
 }
 
 pub fn compile(pattern: &str) -> Result<Pattern> {

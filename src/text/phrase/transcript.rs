@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::folding::Leniency;
 use super::joined::Joined;
 use super::keywords::{KeywordMatch, Keywords};
+use super::misread;
 use super::pattern::Pattern;
 use crate::text::Cue;
 
@@ -42,9 +43,9 @@ impl Transcript {
     ) -> Result<Vec<Found<'_>>> {
         let joined = self.joined();
         let mut hits = joined.find_regex(&pattern.regex, &go_on)?;
-        hits.extend(joined.find_phrases(&pattern.phrases, Leniency::Form, &go_on)?);
+        hits.extend(joined.find_phrases(pattern.phrases(), Leniency::Form, &go_on)?);
         if hits.is_empty() {
-            hits = joined.find_phrases(&pattern.phrases, Leniency::Spelling, &go_on)?;
+            hits = joined.find_phrases(pattern.phrases(), Leniency::Spelling, &go_on)?;
         }
         hits.sort_by_key(|hit| hit.start);
         hits.dedup_by(|next, kept| next.start < kept.end);
@@ -53,6 +54,15 @@ impl Transcript {
             Found { text: &joined.text[hit], context: joined.text_of(&cues), cues }
         };
         Ok(hits.into_iter().map(describe).collect())
+    }
+
+    /// The runs of cues that hold a plain phrase but for its spacing and one letter, in order.
+    pub fn find_misread(&self, phrase: &str) -> Vec<RangeInclusive<usize>> {
+        let joined = self.joined();
+        let (words, bytes): (Vec<_>, Vec<_>) = joined.folded(Leniency::Words).words().unzip();
+        let cues =
+            |run: Range<usize>| joined.cue_at(bytes[run.start])..=joined.cue_at(bytes[run.end - 1]);
+        misread::runs_like(phrase, &words).into_iter().map(cues).collect()
     }
 
     /// Runs of cues that hold most of the keywords. They share no cue, and the best come first.
