@@ -37,6 +37,10 @@ pub fn get_shots(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     Ok(call.footage.layout()?.shots_within(args.range()?.into()).iter().map(shot_value).collect())
 }
 
+pub fn get_transitions(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    Ok(json!(call.footage.transitions(args.range()?.into(), call)?))
+}
+
 pub fn get_scenes(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
     let layout = call.footage.layout()?;
     Ok((0..layout.scenes.len()).map(|id| scene_value(&layout.scene(id))).collect())

@@ -60,8 +60,15 @@ impl Ability {
                     ["get_shots", "get_scenes", "get_clusters", "get_shot_detail", "get_motion"];
                 locates
                     || segments.contains(&name)
-                    || ["get_track", "sample", "sample_shot", "search_in_scenes", "narrow_down"]
-                        .contains(&name)
+                    || [
+                        "get_track",
+                        "get_transitions",
+                        "sample",
+                        "sample_shot",
+                        "search_in_scenes",
+                        "narrow_down",
+                    ]
+                    .contains(&name)
             }
         }
     }
@@ -85,8 +92,11 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "`duration, fps, width, height, n_shots, n_scenes, n_clusters, has_audio, subtitle_source`",
          "The size is as displayed, and `fps` is the mean. `subtitle_source` is a file name, `stream N`, `speech (MODEL, LANGUAGE)` or nothing."),
         ("get_shots(start?, end?)", Body::Probe(structure::get_shots),
-         "shots, from cut to cut: `shot_id, scene_id, start, end, duration, keyframe, motion`",
+         "shots, from one transition to the next: `shot_id, scene_id, start, end, duration, keyframe, motion`",
          "Shots tile the video; a range selects those that overlap it. `motion` runs from 0 to 1, as in `get_motion`."),
+        ("get_transitions(start?, end?)", Body::Probe(structure::get_transitions),
+         "how each shot ends: `kind` (`\"cut\"`, `\"fade\"` or `\"gradual\"`), `start, end`",
+         "A fade goes through black or white, and `\"gradual\"` is a dissolve or a wipe. The next shot starts inside the transition."),
         ("get_scenes()", Body::Probe(structure::get_scenes),
          "runs of similar shots: `scene_id, cluster_id, start, end, duration, shot_ids, keyframe`", ""),
         ("get_clusters()", Body::Probe(structure::get_clusters),

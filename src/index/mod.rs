@@ -12,6 +12,7 @@ mod row;
 mod section;
 pub mod structure;
 mod table;
+mod transition;
 
 pub use error::IndexError;
 pub use format2::{Contents, Track};
@@ -21,6 +22,7 @@ pub use reader::{Index, Listed};
 pub use row::Row;
 pub use structure::{Scene, Shot, Vectors};
 pub use table::Table;
+pub use transition::{Transition, TransitionKind};
 
 #[cfg(target_endian = "big")]
 compile_error!("index arrays are little-endian and are read in place");

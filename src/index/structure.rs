@@ -7,6 +7,7 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 use super::table::Table;
+use super::transition::Transition;
 use crate::media::{Timeline, Timing};
 
 /// 1.01 as an f16, whose bits order as its magnitudes do, with infinity and NaN above all.
@@ -17,7 +18,7 @@ const MAX_COMPONENT_BITS: u16 = 0x3c0a;
 pub struct Shot {
     pub first_frame: u32,
     pub first_sample: u32,
-    /// The sample nearest its middle, which stands for it.
+    /// The sample nearest its middle and outside its transitions, which stands for it.
     pub key_sample: u32,
     /// Motion energy, in bytes a second.
     pub energy_rate: f32,
@@ -95,7 +96,14 @@ pub fn shots(table: &Table, samples: &[u32], timeline: &Timeline<'_>) -> Option<
         let middle = (time(start) + time(end)) / 2.0;
         let off_centre = |sample: usize| (time(samples[sample]) - middle).abs();
         let own = first_sample(start)..first_sample(end);
-        let key = own.clone().min_by(|&a, &b| off_centre(a).total_cmp(&off_centre(b)))?;
+        let transitions =
+            [id, (id + 1).min(table.rows - 1)].map(|row| Transition::before(table, row));
+        let is_mixed = |sample: usize| {
+            transitions.iter().any(|own| own.holds(timeline.time_of(samples[sample] as usize)))
+        };
+        let key = own.clone().min_by(|&a, &b| {
+            is_mixed(a).cmp(&is_mixed(b)).then(off_centre(a).total_cmp(&off_centre(b)))
+        })?;
         let (first_sample, key_sample) = (own.start as u32, key as u32);
         Some(Shot { first_frame: start, first_sample, key_sample, energy_rate: energies[id] })
     };

@@ -8,7 +8,9 @@ use super::footage::Footage;
 use super::frame::Frame;
 use super::layout::{Layout, cluster_count};
 use super::span::Span;
+use super::supervisor::Supervisor;
 use crate::base::clock;
+use crate::index::{Transition, names};
 
 /// Motion is 0.5 where change costs as much as this many new pictures a second.
 const KEYFRAMES_AT_HALF: f64 = 4.0;
@@ -63,6 +65,24 @@ impl Footage {
             clusters: cluster_count(scenes),
             has_audio: facts.has_audio,
         })
+    }
+
+    /// The one between each two shots, where it overlaps `range`.
+    pub fn transitions(
+        &self,
+        range: Span,
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<Vec<Transition>> {
+        self.check_pictures()?;
+        let (index, shots) = (self.index(), self.index().table(names::SHOTS)?);
+        if index.listed(names::SHOTS).is_some_and(|track| track.header.recipe.version < 2) {
+            supervisor.warn(format!(
+                "this index knows only cuts; `probe index {} --drop shots` finds dissolves, fades and wipes too",
+                index.path().display()
+            ));
+        }
+        let all = (1..shots.rows).map(|row| Transition::before(shots, row));
+        Ok(all.filter(|own| range.overlaps((own.start, own.end).into())).collect())
     }
 
     /// Each shot's start, end, scene and cluster: the whole hierarchy in few bytes.

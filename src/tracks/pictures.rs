@@ -11,8 +11,9 @@ use crate::media::{Thumbnail, Timeline};
 
 /// Frames each side of a likely cut that are always decoded.
 pub const CLOSE_FRAMES: usize = 3;
-/// The seconds past each end of a chunk that are decoded with it.
-pub const CONTEXT_SECONDS: f64 = 0.6;
+/// The seconds past each end of a chunk that are decoded with it: enough that one of two neighbours
+/// sees all of a two-second dissolve.
+const CONTEXT_SECONDS: f64 = 1.3;
 /// The seconds between the frames that are buffered for a producer to choose from.
 pub const CANDIDATE_SPACING: f64 = 0.5;
 

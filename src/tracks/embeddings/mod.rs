@@ -16,7 +16,7 @@ use self::novelty::{Candidate, are_near_identical};
 use super::pictures::{FrameThumbnail, PictureChunk, PictureWork, Sampling};
 use super::producer::{Context, Needs, Producer, Started, Work};
 use crate::base::Events;
-use crate::index::{EncoderId, Quality, Table, TrackHeader, names, structure};
+use crate::index::{EncoderId, Quality, Table, TrackHeader, Transition, names, structure};
 use crate::models::{Encoder, Fidelity, ModelFiles, PictureEncoder};
 
 const VERSION: u32 = 1;
@@ -104,15 +104,17 @@ impl PictureWork for Embedding<'_> {
 
     fn produce(&self, chunk: &mut dyn PictureChunk) -> Result<Table> {
         let Range { start, end } = chunk.frames();
-        let shots: &[u32] =
-            chunk.input(names::SHOTS)?.numbers("frame").context("the shots have no frames")?;
-        let cuts =
-            shots.iter().map(|&cut| cut as usize).filter(|cut| (start.max(1)..end).contains(cut));
-        let cuts: Vec<usize> = cuts.collect();
+        let shots = chunk.input(names::SHOTS)?;
+        let starts: &[u32] = shots.numbers("frame").context("the shots have no frames")?;
+        let [first, after] =
+            [start.max(1), end].map(|at| starts.partition_point(|&cut| (cut as usize) < at));
+        let cuts: Vec<usize> = starts[first..after].iter().map(|&cut| cut as usize).collect();
+        let near = first.saturating_sub(1)..starts.len().min(after + 1);
+        let transitions: Vec<Transition> = near.map(|row| Transition::before(shots, row)).collect();
         let mut bounds = [&[start], &cuts[..], &[end]].concat();
         bounds.dedup();
         let choose = |piece: &[usize]| {
-            self.choose_frames(chunk, piece[0]..piece[1], cuts.contains(&piece[0]))
+            self.choose_frames(chunk, piece[0]..piece[1], cuts.contains(&piece[0]), &transitions)
         };
         let frames: Vec<usize> = bounds.windows(2).flat_map(choose).collect();
 
@@ -140,10 +142,15 @@ impl Embedding<'_> {
         chunk: &dyn PictureChunk,
         piece: Range<usize>,
         follows_cut: bool,
+        transitions: &[Transition],
     ) -> Vec<usize> {
         let timeline = self.context.timeline;
+        let is_clean = |frame: usize| {
+            piece.contains(&frame)
+                && !transitions.iter().any(|own| own.holds(timeline.time_of(frame)))
+        };
         let decoded: Vec<&FrameThumbnail> =
-            chunk.thumbnails().iter().filter(|decoded| piece.contains(&decoded.frame)).collect();
+            chunk.thumbnails().iter().filter(|decoded| is_clean(decoded.frame)).collect();
         let candidates: Vec<Candidate<'_>> = decoded
             .iter()
             .filter(|decoded| chunk.is_candidate(decoded.frame))

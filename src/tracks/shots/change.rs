@@ -38,6 +38,39 @@ pub fn change(before: &Thumbnail, after: &Thumbnail) -> f32 {
     luma as f32 / after.luma.len() as f32 + chroma as f32 / after.chroma.len() as f32
 }
 
+/// The mean difference in levels, plus the mean difference in colour, whatever its cause.
+pub fn distance(a: &Thumbnail, b: &Thumbnail) -> f32 {
+    mean_difference(&a.luma, &b.luma) + mean_difference(&a.chroma, &b.chroma)
+}
+
+pub fn mean_difference(a: &[u8], b: &[u8]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>() as f32 / a.len() as f32
+}
+
+/// Whether little changed but the bands where captions and tickers lie. On a slide, which is mostly
+/// one flat colour, a line there is as good as any other.
+pub fn is_caption(before: &Thumbnail, after: &Thumbnail) -> bool {
+    /// The rows between the top sixth and the lower third.
+    const MIDDLE: std::ops::Range<usize> = HEIGHT / 6..HEIGHT * 2 / 3;
+    const MOST_IN_MIDDLE: f32 = 0.35;
+    const FLAT_SHARE_OF_A_SLIDE: f32 = 0.5;
+    let mut counts = [0_usize; 256];
+    after.luma.iter().for_each(|&level| counts[usize::from(level)] += 1);
+    let flat =
+        counts.windows(2 * NOISE as usize + 1).map(|near| near.iter().sum()).fold(0, usize::max);
+    if flat as f32 >= FLAT_SHARE_OF_A_SLIDE * after.luma.len() as f32 {
+        return false;
+    }
+    let mut middle_only = before.clone();
+    let rows = MIDDLE.start * WIDTH..MIDDLE.end * WIDTH;
+    middle_only.luma[rows.clone()].copy_from_slice(&after.luma[rows.clone()]);
+    for plane in [0, after.chroma.len() / 2] {
+        let rows = plane + rows.start / 4..plane + rows.end / 4;
+        middle_only.chroma[rows.clone()].copy_from_slice(&after.chroma[rows]);
+    }
+    change(before, &middle_only) < MOST_IN_MIDDLE * change(before, after)
+}
+
 #[inline(always)]
 fn excess(a: &[u8], b: &[u8]) -> u32 {
     a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(*b).saturating_sub(NOISE))).sum()

@@ -3,14 +3,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::change::change;
+use super::change::{change, is_caption};
 use crate::media::Timeline;
-use crate::tracks::pictures::{CLOSE_FRAMES, CONTEXT_SECONDS, FrameThumbnail};
+use crate::tracks::pictures::{CLOSE_FRAMES, FrameThumbnail};
 
 /// The seconds each side in which a large change must stand out, and a flash must be over.
 const NEAR: f64 = 0.3;
 /// The same for a small change: choppy footage stands still between its updates, as slides do.
-const FAR: f64 = CONTEXT_SECONDS;
+const FAR: f64 = 0.6;
 
 /// A new line on a slide is about this much; a moved pointer is less.
 const SMALLEST_CUT: f32 = 0.25;
@@ -69,6 +69,9 @@ impl<'a> Changes<'a> {
     pub fn cuts(&self) -> Vec<usize> {
         let steps: Vec<usize> = (1..self.decoded.len())
             .filter(|&step| self.stands_out(step, self.level(step)) && self.lasts(step))
+            .filter(|&step| {
+                !is_caption(&self.decoded[step - 1].thumbnail, &self.decoded[step].thumbnail)
+            })
             .collect();
         // A frame that blends two shots makes two changes in a row; the larger is the cut.
         let is_outdone = |step: usize, other: usize| {
