@@ -24,5 +24,6 @@ mod speech;
 mod strategies;
 mod subtitles;
 mod tracks;
+mod transitions;
 mod tutorial;
 mod videos;

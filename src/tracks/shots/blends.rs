@@ -35,37 +35,47 @@ const WEIGHTS: [[f32; 12]; 2] = [
 ];
 const LEAST_LOG_ODDS: f32 = 1.25;
 
-/// The frames of each, from the last clean one before it to the first after. None overlaps one
-/// that is `taken`.
+/// A stretch is trimmed while its ends stay this share of their distance apart.
+const KEPT_DISTANCE: f32 = 0.92;
+
+pub struct Blend {
+    /// From the last clean frame before it to the first after.
+    pub frames: Range<usize>,
+    /// The first that is nearer the new picture than the old.
+    pub middle: usize,
+}
+
+/// None overlaps frames that are `taken`.
 pub fn find(
     timeline: &Timeline<'_>,
     decoded: &[FrameThumbnail],
     cuts: &[usize],
     taken: &[Range<usize>],
-) -> Vec<Range<usize>> {
+) -> Vec<Blend> {
     let samples = Samples::new(timeline, decoded, cuts);
     let mut scored = Vec::new();
     for length in LENGTHS {
         for first in (0..samples.grid.len().saturating_sub(length)).step_by((length / 6).max(1)) {
             let Some(features) = samples.features(first, first + length) else { continue };
             let log_odds = WEIGHTS.map(|weights| crate::base::vector::dot(&weights, &features));
-            let frames = samples.frame(first)..samples.frame(first + length);
-            scored.push((log_odds[0].max(log_odds[1]), frames));
+            scored.push((log_odds[0].max(log_odds[1]), first..first + length));
         }
     }
     scored.retain(|(log_odds, _)| *log_odds >= LEAST_LOG_ODDS);
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut found: Vec<Range<usize>> = Vec::new();
-    for (_, frames) in scored {
+    let (mut found, mut blends) = (Vec::<Range<usize>>::new(), Vec::new());
+    for (_, steps) in scored {
+        let frames = samples.frame(steps.start)..samples.frame(steps.end);
         if found
             .iter()
             .chain(taken)
             .all(|other| other.end <= frames.start || frames.end <= other.start)
         {
             found.push(frames);
+            blends.push(samples.locate(steps));
         }
     }
-    found
+    blends
 }
 
 /// The decoded frames at even steps.
@@ -113,6 +123,24 @@ impl<'a> Samples<'a> {
 
     fn signature(&self, step: usize) -> &Signature {
         self.signatures[step].get_or_init(|| Signature::of(self.thumbnail(step)))
+    }
+
+    /// The stretches come in a few lengths only, so one may have clean pictures at an end.
+    fn locate(&self, steps: Range<usize>) -> Blend {
+        let coarse = |a: usize, b: usize| self.coarse[a].distance(&self.coarse[b]);
+        let Range { start: mut first, end: mut last } = steps;
+        let least = KEPT_DISTANCE * coarse(first, last);
+        loop {
+            match [coarse(first + 1, last), coarse(first, last - 1)] {
+                [later, earlier] if later.max(earlier) < least => break,
+                [later, earlier] if later > earlier => first += 1,
+                _ => last -= 1,
+            }
+        }
+        let middle = (first..last).find(|&at| coarse(at, last) < coarse(first, at)).unwrap_or(last);
+        // Trimming also takes the faint ends of the transition itself.
+        let [start, end] = [first.saturating_sub(1).max(steps.start), (last + 1).min(steps.end)];
+        Blend { frames: self.frame(start)..self.frame(end), middle: self.frame(middle) }
     }
 
     /// `None` for a stretch that is plainly no transition. The cheap tests come first.

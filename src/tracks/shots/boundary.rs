@@ -45,9 +45,8 @@ pub fn find(
             frames,
         }));
     }
-    for frames in blends::find(timeline, decoded, &cuts, &taken) {
+    for blends::Blend { frames, middle: frame } in blends::find(timeline, decoded, &cuts, &taken) {
         taken.push(frames.clone());
-        let frame = (frames.start + frames.end).div_ceil(2);
         boundaries.push(Boundary { frame, kind: TransitionKind::Gradual, frames });
     }
     cuts.retain(|cut| !taken.iter().any(|frames| (frames.start + 1..=frames.end).contains(cut)));

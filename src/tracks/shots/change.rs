@@ -47,12 +47,13 @@ pub fn mean_difference(a: &[u8], b: &[u8]) -> f32 {
     a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>() as f32 / a.len() as f32
 }
 
-/// Whether little changed but the bands where captions and tickers lie. On a slide, which is mostly
+/// Whether little changed but the edges, where captions and tickers lie. On a slide, which is mostly
 /// one flat colour, a line there is as good as any other.
 pub fn is_caption(before: &Thumbnail, after: &Thumbnail) -> bool {
-    /// The rows between the top sixth and the lower third.
-    const MIDDLE: std::ops::Range<usize> = HEIGHT / 6..HEIGHT * 2 / 3;
-    const MOST_IN_MIDDLE: f32 = 0.35;
+    /// The centre lies between the top sixth and the lower third, and is three tenths of the picture.
+    const CENTRE_ROWS: std::ops::Range<usize> = HEIGHT / 6..HEIGHT * 2 / 3;
+    const MARGIN: usize = WIDTH / 5;
+    const MOST_IN_CENTRE: f32 = 0.15;
     const FLAT_SHARE_OF_A_SLIDE: f32 = 0.5;
     let mut counts = [0_usize; 256];
     after.luma.iter().for_each(|&level| counts[usize::from(level)] += 1);
@@ -61,14 +62,16 @@ pub fn is_caption(before: &Thumbnail, after: &Thumbnail) -> bool {
     if flat as f32 >= FLAT_SHARE_OF_A_SLIDE * after.luma.len() as f32 {
         return false;
     }
-    let mut middle_only = before.clone();
-    let rows = MIDDLE.start * WIDTH..MIDDLE.end * WIDTH;
-    middle_only.luma[rows.clone()].copy_from_slice(&after.luma[rows.clone()]);
-    for plane in [0, after.chroma.len() / 2] {
-        let rows = plane + rows.start / 4..plane + rows.end / 4;
-        middle_only.chroma[rows.clone()].copy_from_slice(&after.chroma[rows]);
+    let mut centre_only = before.clone();
+    for row in CENTRE_ROWS {
+        let luma = row * WIDTH + MARGIN..(row + 1) * WIDTH - MARGIN;
+        centre_only.luma[luma.clone()].copy_from_slice(&after.luma[luma]);
+        for row in [row / 2, (HEIGHT + row) / 2] {
+            let chroma = (row * WIDTH + MARGIN) / 2..((row + 1) * WIDTH - MARGIN) / 2;
+            centre_only.chroma[chroma.clone()].copy_from_slice(&after.chroma[chroma]);
+        }
     }
-    change(before, &middle_only) < MOST_IN_MIDDLE * change(before, after)
+    change(before, &centre_only) < MOST_IN_CENTRE * change(before, after)
 }
 
 #[inline(always)]

@@ -70,7 +70,8 @@ impl<'a> Changes<'a> {
         let steps: Vec<usize> = (1..self.decoded.len())
             .filter(|&step| self.stands_out(step, self.level(step)) && self.lasts(step))
             .filter(|&step| {
-                !is_caption(&self.decoded[step - 1].thumbnail, &self.decoded[step].thumbnail)
+                self.amounts[step] >= LARGE_CHANGE
+                    || !is_caption(&self.decoded[step - 1].thumbnail, &self.decoded[step].thumbnail)
             })
             .collect();
         // A frame that blends two shots makes two changes in a row; the larger is the cut.
