@@ -9,6 +9,7 @@ mod options;
 mod pictures;
 mod plan;
 mod production;
+mod retention;
 mod sound;
 mod sources;
 mod subtitle_candidates;

@@ -8,11 +8,10 @@ use super::checkpoints::CheckpointLog;
 use super::options::Policy;
 use super::pictures::{PictureJob, PicturePass};
 use super::plan::Plan;
+use super::retention::{self, Retention};
 use super::sound::{self, SoundJob};
-use super::sources;
 use crate::base::Events;
 use crate::base::stopwatch::Stopwatch;
-use crate::index::provenance::{SubtitleSource, SubtitlesId};
 use crate::index::{Contents, IndexError, Track, TrackHeader, names};
 use crate::media::VideoFile;
 use crate::tracks::{Context, Needs, Producer, Started, Work};
@@ -43,6 +42,7 @@ pub struct Production<'a> {
     pub plan: &'a Plan,
     pub log: &'a CheckpointLog,
     pub policy: Policy,
+    pub retention: Retention<'a>,
     pub events: &'a Events,
 }
 
@@ -55,7 +55,7 @@ impl Production<'_> {
             let name = track.header.name.clone();
             let is_wanted = self.plan.producers.iter().any(|producer| producer.name() == name);
             if is_wanted || self.policy != Policy::Force {
-                keep_aside(contents, track);
+                retention::keep_aside(contents, track);
                 settled.push(name);
             }
         }
@@ -104,27 +104,16 @@ impl Production<'_> {
     /// False also if a track that was set aside will do, which then takes its old name back.
     fn is_due(&self, producer: &dyn Producer, contents: &mut Contents<'_>) -> Result<bool> {
         let name = producer.name();
-        let suits = |track: &Track| {
+        let suits = |contents: &Contents<'_>, track: &Track| {
             let checksum_of = |name: &str| contents.track(name).map(|track| track.table.checksum());
             anyhow::Ok(reason_to_build(producer, Some(&track.header), checksum_of)?.is_none())
         };
-        if contents.track(name).map(suits).transpose()? == Some(true) {
+        if contents.track(name).map(|track| suits(contents, track)).transpose()? == Some(true) {
             return Ok(false);
         }
-        let spares = contents
-            .tracks
-            .iter()
-            .filter(|track| track.header.name != name && track.header.base_name() == name);
-        let is_usable = |track: &&Track| {
-            suits(track).unwrap_or(false) && track.table.is_sound(track.header.shape)
-        };
-        let spare = spares.rev().find(is_usable).map(|track| track.header.name.clone());
-        let Some(mut track) = spare.and_then(|spare| contents.remove(&spare)) else {
-            return Ok(true);
-        };
-        track.header.name = name.to_owned();
-        self.install(contents, track);
-        Ok(false)
+        Ok(!self
+            .retention
+            .restore(contents, name, |contents, track| suits(contents, track).unwrap_or(false)))
     }
 
     fn derive(
@@ -234,50 +223,6 @@ impl Production<'_> {
     fn add(&self, producer: &dyn Producer, contents: &mut Contents<'_>, mut track: Track) {
         let seen = |input: &str| Some((input.to_owned(), contents.track(input)?.table.checksum()));
         track.header.inputs = producer.inputs().into_iter().filter_map(seen).collect();
-        self.install(contents, track);
+        self.retention.install(contents, track);
     }
-
-    /// The track that it replaces is set aside, if it could not be had again for nothing.
-    fn install(&self, contents: &mut Contents<'_>, track: Track) {
-        let Some(current) =
-            contents.tracks.iter_mut().find(|own| own.header.name == track.header.name)
-        else {
-            return contents.tracks.push(track);
-        };
-        let is_same_recipe = current.header.recipe == track.header.recipe;
-        let old = std::mem::replace(current, track);
-        let is_kept = match (old.header.name.as_str(), SubtitlesId::of(&old.header)) {
-            _ if is_same_recipe => false,
-            (names::SHOTS | names::EMBEDDINGS, _) => self.policy == Policy::Use,
-            (_, Some(SubtitlesId { source: SubtitleSource::File { file, .. }, .. })) => {
-                !sources::locations(&file, self.index_path).iter().any(|path| path.is_file())
-            }
-            _ => old.header.costly,
-        };
-        if is_kept {
-            let (name, spare) = (old.header.name.clone(), keep_aside(contents, old));
-            self.events.note(format!("the earlier `{name}` stays in the index as `{spare}`"));
-        }
-    }
-}
-
-/// Adds a track under its own name or, if that is taken, as `speech.1`. Gives that name.
-fn keep_aside(contents: &mut Contents<'_>, mut track: Track) -> String {
-    let base = track.header.name.clone();
-    let is_twin = |own: &&Track| {
-        own.header.base_name() == base
-            && own.header.recipe == track.header.recipe
-            && own.table.checksum() == track.table.checksum()
-    };
-    if let Some(twin) = contents.tracks.iter().find(is_twin) {
-        return twin.header.name.clone();
-    }
-    let mut number = 0;
-    while contents.track(&track.header.name).is_some() {
-        number += 1;
-        track.header.name = format!("{base}.{number}");
-    }
-    let name = track.header.name.clone();
-    contents.tracks.push(track);
-    name
 }

@@ -8,6 +8,7 @@ use super::checkpoints::CheckpointLog;
 use super::options::{IndexOptions, Policy, SubtitleChoice};
 use super::plan::Planner;
 use super::production::Production;
+use super::retention::Retention;
 use super::survey::{Survey, Video};
 use super::{clock, sources};
 use crate::base::Events;
@@ -87,6 +88,7 @@ impl Update<'_> {
             reason: self.reason,
             plan: &plan,
             log: &log,
+            retention: Retention { video: &video_path, index_path: destination, policy, events },
             policy,
             events,
         };

@@ -9,7 +9,7 @@ use crate::base::text::clip;
 
 /// A cut may move by a frame or two.
 const TIME_TOLERANCE: f64 = 0.1;
-/// Eight-bit sums round differently on another processor.
+/// int8 sums round differently on another processor.
 const SCORE_TOLERANCE: f64 = 0.01;
 const MOTION_TOLERANCE: f64 = 0.02;
 

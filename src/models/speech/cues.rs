@@ -74,11 +74,13 @@ fn phrases(pieces: &[Piece], frames: &[AudioFrame]) -> Vec<Phrase> {
                     Some(phrase) => {
                         phrase.text += &text;
                         // The rest of a word cannot lie beyond a pause.
-                        if may_break || !is_pause(&frames[phrase.last..=piece.place], PAUSE) {
-                            phrase.last = piece.place;
+                        if may_break || !is_pause(&frames[phrase.last..=piece.position], PAUSE) {
+                            phrase.last = piece.position;
                         }
                     }
-                    None => phrases.push(Phrase { text, first: piece.place, last: piece.place }),
+                    None => {
+                        phrases.push(Phrase { text, first: piece.position, last: piece.position })
+                    }
                 }
             }
         }
@@ -93,11 +95,11 @@ impl Phrase {
         let text = self.text.trim_end_matches(['"', '\'', '”', '’', '»', '」', ')']);
         let word = text.rsplit(' ').next().unwrap_or(text);
         let is_title = matches!(word, "Mr." | "Mrs." | "Ms." | "Dr." | "St.");
-        let length = frames[next.place].number - frames[self.first].number;
+        let length = frames[next.position].number - frames[self.first].number;
         (text.ends_with(['.', '?', '!', '…', '。', '？', '！', '؟', '।']) && !is_title)
             || (text.ends_with([',', ';', ':', '，', '、', '،']) && length > LONG)
             || length > 2 * LONG
-            || is_pause(&frames[self.last..=next.place], if is_capital { BREATH } else { PAUSE })
+            || is_pause(&frames[self.last..=next.position], if is_capital { BREATH } else { PAUSE })
     }
 }
 
@@ -106,16 +108,16 @@ fn is_pause(between: &[AudioFrame], shortest: usize) -> bool {
     between.len() > FAR || stretches.map(<[AudioFrame]>::len).any(|quiet| quiet >= shortest)
 }
 
-/// Where the sound of the word at `place` ends, going `outward` from it.
-fn edge(frames: &[AudioFrame], place: usize, outward: impl Iterator<Item = usize>) -> usize {
-    let (mut active, mut near) = (place, place);
+/// Where the sound of the word at `position` ends, going `outward` from it.
+fn edge(frames: &[AudioFrame], position: usize, outward: impl Iterator<Item = usize>) -> usize {
+    let (mut active, mut near) = (position, position);
     for at in outward.take(REACH) {
         if frames[at].is_active {
             active = at;
         } else if at.abs_diff(active) >= QUIET {
             return active;
         }
-        if at.abs_diff(place) <= HALF_WORD || at == 0 || at + 1 == frames.len() {
+        if at.abs_diff(position) <= HALF_WORD || at == 0 || at + 1 == frames.len() {
             near = active;
         }
     }

@@ -124,7 +124,9 @@ impl Listener<'_> {
             let frames = &frames[part.clone()];
             let hearing = self.whisper.hear(frames, Expected::Certain(&language))?;
             let pieces = self.mend(hearing, frames, retries - 1, unclear)?.into_iter();
-            Ok(pieces.map(|piece| Piece { place: piece.place + part.start, ..piece }).collect())
+            Ok(pieces
+                .map(|piece| Piece { position: piece.position + part.start, ..piece })
+                .collect())
         };
         let length = frames.len();
         let may_retry = retries > 0;
@@ -148,13 +150,13 @@ impl Listener<'_> {
 
 /// The busiest stretch with no words in it, and the piece that follows it.
 fn passed_over(pieces: &[Piece], frames: &[AudioFrame]) -> Option<(usize, Range<usize>)> {
-    /// The words on either side end within this many frames of their places.
+    /// The words on either side end within this many frames of their positions.
     const WORD: Range<usize> = 10..40;
     let mut from = None;
     let mut stretches = Vec::new();
     for (nth, piece) in pieces.iter().enumerate().filter(|(_, piece)| piece.is_spoken()) {
-        stretches.push((nth, from, Some(piece.place)));
-        from = Some(piece.place);
+        stretches.push((nth, from, Some(piece.position)));
+        from = Some(piece.position);
     }
     stretches.push((pieces.len(), Some(from?), None));
     let activity = |&(_, after, before): &(usize, Option<usize>, Option<usize>)| {

@@ -18,7 +18,7 @@ fn voiced(seconds: usize, bursts: &[(f64, f64)]) -> Vec<AudioFrame> {
 fn cues_of(frames: &[AudioFrame], pieces: &[(&str, f64)]) -> Vec<(f64, f64, String)> {
     let piece = |&(text, time): &(&str, f64)| Piece {
         text: text.to_owned(),
-        place: frames.partition_point(|frame| frame.time() < time),
+        position: frames.partition_point(|frame| frame.time() < time),
     };
     let tenth = |time: f64| (time * 10.0).round() / 10.0;
     let cues = cues::cues(&pieces.iter().map(piece).collect::<Vec<_>>(), frames);
@@ -92,7 +92,7 @@ fn a_loop_is_cut_to_one_round_but_a_refrain_is_not() {
 #[test]
 fn descriptions_of_sounds_are_no_speech() {
     let texts = ["(", "dog", ") Oh", " f**k", " *", "sighs* ♪", " no.", " [Mus"];
-    let pieces = texts.map(|text| Piece { text: text.into(), place: 0 });
+    let pieces = texts.map(|text| Piece { text: text.into(), position: 0 });
     let left = whisper::without_annotations(pieces.into()).into_iter().map(|piece| piece.text);
     assert!(left.collect::<String>().split_whitespace().eq(["Oh", "f**k", "no."]));
 }

@@ -10,11 +10,11 @@ use super::vad::AudioFrame;
 pub struct Piece {
     pub text: String,
     /// The frame of its window at which it is heard.
-    pub place: usize,
+    pub position: usize,
 }
 
 impl Piece {
-    /// Punctuation is not heard, so its place means nothing.
+    /// Punctuation is not heard, so its position means nothing.
     pub fn is_spoken(&self) -> bool {
         self.text.contains(char::is_alphanumeric)
     }
@@ -43,10 +43,10 @@ pub fn follow(attention: &[Vec<f32>], frames: &[AudioFrame]) -> Vec<usize> {
         }
         choices.push(choice);
     }
-    let (mut k, mut places) = (active.len() - 1, vec![0; attention.len()]);
-    for (place, choice) in places.iter_mut().zip(choices).rev() {
+    let (mut k, mut positions) = (active.len() - 1, vec![0; attention.len()]);
+    for (position, choice) in positions.iter_mut().zip(choices).rev() {
         k = choice[k];
-        *place = active[k];
+        *position = active[k];
     }
-    places
+    positions
 }

@@ -153,14 +153,14 @@ impl Whisper {
     }
 
     /// Tokens are bytes, so outside the Latin alphabet several may make one character.
-    fn spell(&self, tokens: &[u32], places: &[usize]) -> Result<Vec<Piece>> {
+    fn spell(&self, tokens: &[u32], positions: &[usize]) -> Result<Vec<Piece>> {
         let (mut pieces, mut first) = (Vec::new(), 0);
         for last in 0..tokens.len() {
             let text = self.tokenizer.decode(&tokens[first..=last], true);
             let text = text.map_err(anyhow::Error::from_boxed)?;
             if !text.ends_with(char::REPLACEMENT_CHARACTER) {
                 let text = text.replace(char::REPLACEMENT_CHARACTER, "");
-                pieces.push(Piece { text, place: places[first] });
+                pieces.push(Piece { text, position: positions[first] });
                 first = last + 1;
             }
         }
