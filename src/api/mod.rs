@@ -11,6 +11,7 @@ mod frames;
 mod ledger;
 mod llm;
 mod models;
+mod objects;
 mod screen_text;
 mod search;
 mod signature;

@@ -11,7 +11,8 @@ use super::args::Args;
 use super::call::Call;
 use super::signature::Signature;
 use super::{
-    appearance, frames, llm, screen_text, search, structure, tracks, transcript, utility, vlm,
+    appearance, frames, llm, objects, screen_text, search, structure, tracks, transcript, utility,
+    vlm,
 };
 use crate::query::SearchOptions;
 
@@ -60,8 +61,15 @@ impl Ability {
                     ["get_shots", "get_scenes", "get_clusters", "get_shot_detail", "get_motion"];
                 locates
                     || segments.contains(&name)
-                    || ["get_track", "sample", "sample_shot", "search_in_scenes", "narrow_down"]
-                        .contains(&name)
+                    || [
+                        "get_track",
+                        "get_activity",
+                        "sample",
+                        "sample_shot",
+                        "search_in_scenes",
+                        "narrow_down",
+                    ]
+                    .contains(&name)
             }
         }
     }
@@ -105,6 +113,12 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "a track's rows: spans have `start, end`, a series `time, value`, vectors `time, vector`. A missing `\"speech\"` is transcribed first, which is slow",
          "A row also has whichever of `text, label, score, box, id` it was given. A range selects the rows that overlap it. \
           See [Tracks](tracks.md)."),
+    ]),
+    ("Activity", Cost::Free, &[
+        ("get_activity(start?, end?, box?)", Body::Probe(objects::get_activity),
+         "events before a still camera, each from a thing's coming to its going: `start, end, box, score`",
+         "A range and a `box` select the events that overlap them. `score` is the largest share of the picture that changed at once. \
+          There are none while the camera moves. See [Activity and objects](objects.md)."),
     ]),
     ("Subtitles", Cost::Free, &[
         ("get_subtitles(start?, end?)", Body::Subtitles(transcript::get_subtitles),
@@ -157,7 +171,8 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \
           if that is more, so that a brief event counts. A shot longer than `window` seconds is \
-          searched in equal pieces, and a hit's times are its piece's. With a range, only the embedded frames in it count, or the \
+          searched in equal pieces, and a hit's times are its piece's. One longer than half of that is first cut at its events of \
+          `get_activity`, so that each is a hit with its own edges. With a range, only the embedded frames in it count, or the \
           shot's nearest if it has none there. Text past the encoder's length gets a warning."),
         ("search_in_scenes(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_scenes),
          "the same for scenes", "They are scored from their shots' embeddings."),

@@ -8,9 +8,11 @@ mod events;
 mod fingerprint;
 pub mod folders;
 pub mod letters;
+mod rect;
 pub mod stopwatch;
 pub mod text;
 pub mod vector;
 
 pub use events::{Cancelled, Event, Events};
 pub use fingerprint::Fingerprint;
+pub use rect::Rect;

@@ -17,10 +17,11 @@ pub mod names {
     pub const SHOTS: &str = "shots";
     pub const EMBEDDINGS: &str = "embeddings";
     pub const SCENES: &str = "scenes";
+    pub const ACTIVITY: &str = "activity";
     pub const SUBTITLES: &str = "subtitles";
     pub const SPEECH: &str = "speech";
     pub const TEXT: &str = "text";
-    pub const BUILT_IN: [&str; 6] = [SHOTS, EMBEDDINGS, SCENES, SUBTITLES, SPEECH, TEXT];
+    pub const BUILT_IN: [&str; 7] = [SHOTS, EMBEDDINGS, SCENES, ACTIVITY, SUBTITLES, SPEECH, TEXT];
     /// The packet table is no track, but it is repaired like one.
     pub const FRAMES: &str = "frames";
 

@@ -14,7 +14,7 @@ use crate::media::VideoFacts;
 use crate::models::DEFAULT_ENCODER;
 use crate::models::speech::SpeechModel;
 use crate::text::LanguageTag;
-use crate::tracks::{Embeddings, Producer, Scenes, Shots, Speech, Text};
+use crate::tracks::{Activity, Embeddings, Producer, Scenes, Shots, Speech, Text};
 
 /// A stored track that has no producer here stays as it is.
 #[derive(Default)]
@@ -83,6 +83,14 @@ impl Planner<'_> {
         plan.producers.push(Arc::new(Shots { quality }));
         plan.producers.push(Arc::new(Embeddings { encoder, quality, events: self.events.clone() }));
         plan.producers.push(Arc::new(Scenes));
+        // A video is not read again only because its index is from before this track.
+        let is_new = self.earlier.is_none() || !self.is_unchanged;
+        if is_new
+            || self.stored(names::ACTIVITY).is_some()
+            || self.options.asks_for(names::ACTIVITY)
+        {
+            plan.producers.push(Arc::new(Activity { quality }));
+        }
     }
 
     fn add_text(&self, plan: &mut Plan) {

@@ -13,6 +13,7 @@ pub(super) use super::demuxer::{may_jump, next_packet, open_input};
 use super::ffi;
 
 const MAX_SIDE: u32 = 16_384;
+use crate::base::Rect;
 
 /// Codecs that cover art comes in.
 const STILL_CODECS: [Id; 5] = [Id::MJPEG, Id::PNG, Id::BMP, Id::WEBP, Id::GIF];
@@ -34,10 +35,25 @@ pub struct SoundOnly(PathBuf);
 
 /// How stored pixels are turned for display: transposed first, then mirrored.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Orientation {
+pub struct Orientation {
     pub transposed: bool,
     pub mirrored_x: bool,
     pub mirrored_y: bool,
+}
+
+impl Orientation {
+    /// Where a box of the stored picture, as a thumbnail has it, is displayed.
+    pub fn upright(self, stored: Rect) -> Rect {
+        let (across, down) = ((stored.left, stored.right), (stored.top, stored.bottom));
+        let (across, down) = if self.transposed { (down, across) } else { (across, down) };
+        let mirror = |is_mirrored: bool, (from, to): (f64, f64)| match is_mirrored {
+            true => (1.0 - to, 1.0 - from),
+            false => (from, to),
+        };
+        let ((left, right), (top, bottom)) =
+            (mirror(self.mirrored_x, across), mirror(self.mirrored_y, down));
+        Rect { left, top, right, bottom }
+    }
 }
 
 /// A file that is known to hold a picture stream that can be decoded.
@@ -46,7 +62,7 @@ pub struct VideoFile {
     pub facts: VideoFacts,
     pub(super) path: PathBuf,
     pub(super) stream: usize,
-    pub(super) orientation: Orientation,
+    pub orientation: Orientation,
     /// The container has no display times, and FFmpeg's guesses at them are each a frame late.
     is_timed_by_dts: bool,
 }

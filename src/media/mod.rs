@@ -22,7 +22,7 @@ mod timeline;
 mod tone;
 mod watch;
 
-pub use container::{SoundOnly, VideoFacts, VideoFile};
+pub use container::{Orientation, SoundOnly, VideoFacts, VideoFile};
 pub use lead::lead_of;
 pub use picture::{Converter, Region, encode_jpeg, resize};
 pub use reader::{DecodedFrame, FrameReader, Shortcuts};

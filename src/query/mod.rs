@@ -4,6 +4,7 @@
 //! [`Embedder`] turns texts, pictures and frames into [`Embedding`]s that can be compared with a
 //! video's own. A [`Library`] is many videos, searched as one.
 
+mod activity;
 mod appearance;
 mod embedder;
 mod footage;

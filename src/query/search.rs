@@ -65,7 +65,8 @@ impl Footage {
             Segments::Shots => (0..layout.shots.len()).map(|shot| shot..shot + 1).collect(),
             Segments::Scenes => (0..layout.scenes.len()).map(|id| layout.shots_of(id)).collect(),
         };
-        let search = Search { layout, vectors, queries, range, window, scoring };
+        let events = &self.events_in_long_shots(window / 2.0)?;
+        let search = Search { layout, vectors, queries, events, range, window, scoring };
         let mut hits = Vec::new();
         for (segment, shots) in runs.into_iter().enumerate() {
             supervisor.go_on()?;
@@ -81,6 +82,7 @@ struct Search<'a> {
     layout: Layout<'a>,
     vectors: Vectors<'a>,
     queries: &'a [Arc<Embedding>],
+    events: &'a [Span],
     range: Span,
     window: f64,
     scoring: Scoring,
@@ -89,7 +91,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn hits_in(&self, segment: usize, shots: Range<usize>) -> impl Iterator<Item = Hit> {
         let layout = &self.layout;
-        let pieces = pieces(layout, shots, self.range, self.window);
+        let pieces = pieces(layout, shots, self.events, self.range, self.window);
         pieces.into_iter().filter_map(move |(span, samples)| {
             let sample = |sample: usize| Sample {
                 vector: self.vectors.get(sample),
@@ -109,10 +111,12 @@ impl Search<'_> {
     }
 }
 
-/// A segment's equal pieces that reach into `range`, each with its samples there.
+/// A segment's pieces that reach into `range`, each with its samples there. It is cut at the edges
+/// of `events`, and what is still longer than `window` into equal parts.
 fn pieces(
     layout: &Layout<'_>,
     shots: Range<usize>,
+    events: &[Span],
     range: Span,
     window: f64,
 ) -> Vec<(Span, Range<usize>)> {
@@ -120,8 +124,9 @@ fn pieces(
     if !span.overlaps(range) {
         return Vec::new();
     }
-    let count = (span.duration() / window.max(1e-3)).ceil().max(1.0);
     let piece_at = |time: f64| {
+        let span = span.part_at(time, events);
+        let count = (span.duration() / window.max(1e-3)).ceil().max(1.0);
         let nth = ((time - span.start) / span.duration() * count).floor().min(count - 1.0);
         Span { start: span.at(nth / count), end: span.at((nth + 1.0) / count) }
     };

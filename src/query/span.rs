@@ -32,6 +32,21 @@ impl Span {
         }
     }
 
+    /// The part of this span that holds `time`, once it is cut at the edges of `others`. Those
+    /// are in order and do not overlap.
+    pub fn part_at(self, time: f64, others: &[Self]) -> Self {
+        let later = others.partition_point(|other| other.start <= time);
+        let (start, end) = match others[..later].last() {
+            Some(other) if time < other.end => (other.start, other.end),
+            earlier => (
+                earlier.map_or(f64::MIN, |other| other.end),
+                others.get(later).map_or(f64::MAX, |other| other.start),
+            ),
+        };
+        let part = Self { start, end }.clamp_to(self);
+        if part.start < part.end { part } else { self }
+    }
+
     /// The point `fraction` of the way through.
     pub fn at(self, fraction: f64) -> f64 {
         clock::tidy(self.start + (self.end - self.start) * fraction)

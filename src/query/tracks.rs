@@ -68,7 +68,7 @@ impl Footage {
         if let Some(table) = read(self.index()).or_else(|| read(&*self.later_index()?)) {
             return table;
         }
-        if [names::SHOTS, names::EMBEDDINGS, names::SCENES, names::TEXT].contains(&name) {
+        if names::BUILT_IN.contains(&name) && ![names::SUBTITLES, names::SPEECH].contains(&name) {
             self.check_pictures()?;
         }
         // A video may have no subtitles, or no sound.

@@ -33,6 +33,7 @@ struct Card {
     shots: Range<usize>,
     /// The part of `span` that the picture is from, and its shot.
     pictured: (Span, usize),
+    has_event: bool,
 }
 
 /// `home` is the folder that the page is for.
@@ -40,7 +41,8 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     let (info, shots, cues) = (footage.info()?, footage.outline()?, footage.cues()?);
     let duration = info["duration"].as_f64().unwrap_or_default();
     let name = file_name(&footage.index().metadata().video.relative_path);
-    let cards = cards(&shots, duration);
+    let activity = footage.events_in_long_shots(PIECE_SECONDS / 2.0)?;
+    let cards = cards(&shots, &activity, duration);
     let has_pictures = !shots.is_empty() && footage.video_path().is_some();
     if !shots.is_empty() && !has_pictures {
         events.warn(format!("{name} is gone, so the storyboard has no pictures"));
@@ -62,6 +64,7 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     events.progress("drawing the storyboard", cards.len() as u64, cards.len() as u64);
 
     let mut lanes = Lane::structure(&shots, duration);
+    lanes.extend(Lane::spans("Activity", activity.iter().copied(), duration));
     lanes.extend(Lane::spans(
         "Subtitles",
         cues.iter().map(|cue| (cue.start, cue.end).into()),
@@ -103,14 +106,28 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     Ok(page(name, &body))
 }
 
-/// A card for each shot or piece of one. Where that is too many, neighbours share a card.
-fn cards(shots: &[Shot], duration: f64) -> Vec<Card> {
-    let piece_seconds = PIECE_SECONDS.max(duration / MAX_CARDS as f64);
+/// A card for each of `events`, and for each shot or piece of what is left of one. Where that is too
+/// many, neighbours share a card, which shows an event if it has one.
+fn cards(shots: &[Shot], events: &[Span], duration: f64) -> Vec<Card> {
+    // An event takes a card, and may add one by dividing the piece that it lies in.
+    let spare_cards = MAX_CARDS.saturating_sub(2 * events.len()).max(1);
+    let piece_seconds = PIECE_SECONDS.max(duration / spare_cards as f64);
+    let is_event = |span: Span| {
+        let later = events.partition_point(|event| event.end <= span.start);
+        events.get(later).is_some_and(|event| event.overlaps(span))
+    };
     let spans = shots.iter().map(|shot| Span { start: shot.0, end: shot.1 });
     let spans = spans.chain(shots.is_empty().then_some(Span { start: 0.0, end: duration }));
     let mut pieces: Vec<(Span, usize)> = Vec::new();
-    for (shot, span) in spans.enumerate() {
-        let count = (span.duration() / piece_seconds).round().max(1.0);
+    let parts = |(shot, whole): (usize, Span)| {
+        let next =
+            move |part: &Span| (part.end < whole.end).then(|| whole.part_at(part.end, events));
+        let parts = std::iter::successors(Some(whole.part_at(whole.start, events)), next);
+        parts.map(move |part| (shot, part))
+    };
+    for (shot, span) in spans.enumerate().flat_map(parts) {
+        let seconds = if is_event(span) { piece_seconds * 2.0 } else { piece_seconds };
+        let count = (span.duration() / seconds).round().max(1.0);
         let at = |nth: usize| span.at(nth as f64 / count);
         pieces.extend(
             (0..count as usize).map(|nth| (Span { start: at(nth), end: at(nth + 1) }, shot)),
@@ -120,11 +137,14 @@ fn cards(shots: &[Shot], duration: f64) -> Vec<Card> {
     let card = |nth: usize| {
         let group = &pieces[nth * pieces.len() / count..(nth + 1) * pieces.len() / count];
         let (first, last) = (group[0], group[group.len() - 1]);
-        let longest = group.iter().max_by(|a, b| a.0.duration().total_cmp(&b.0.duration()));
+        let longest = group.iter().max_by(|(a, _), (b, _)| {
+            is_event(*a).cmp(&is_event(*b)).then(a.duration().total_cmp(&b.duration()))
+        });
         Card {
             span: Span { start: first.0.start, end: last.0.end },
             shots: first.1..(last.1 + 1).min(shots.len()),
             pictured: *longest.unwrap_or(&first),
+            has_event: group.iter().any(|(span, _)| is_event(*span)),
         }
     };
     (0..count).map(card).collect()
@@ -167,6 +187,7 @@ impl Card {
                         }))
                         p.place {
                             @if self.shots.len() == 1 { "Shot " (self.shots.start) } @else { (counted(self.shots.len(), "shot")) " from " (self.shots.start) }
+                            @if self.has_event { " · activity" }
                             span { "scene " (scene) " · cluster " (cluster) }
                         }
                     }
@@ -183,6 +204,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn each_event_has_a_card_with_its_own_edges() {
+        let events: Vec<Span> =
+            (1..=150).map(|nth| f64::from(nth) * 500.0).map(|at| (at, at + 4.0).into()).collect();
+        let cards = cards(&[(0.0, 86_400.0, 0, 0)], &events, 86_400.0);
+        let shown = cards.iter().filter(|card| card.has_event).map(|card| card.pictured.0);
+        assert_eq!(shown.collect::<Vec<_>>(), events);
+        assert!(cards.len() <= MAX_CARDS);
+        assert!(cards.windows(2).all(|pair| pair[0].span.end == pair[1].span.start));
+    }
+
+    #[test]
     fn cards_tile_the_video_and_are_never_too_many() {
         let even = |count: usize, each: f64| -> Vec<Shot> {
             (0..count).map(|id| (id as f64 * each, (id + 1) as f64 * each, 0, 0)).collect()
@@ -194,7 +226,7 @@ mod tests {
             (even(9_999, 2.0), 19_998.0, MAX_CARDS),
             (Vec::new(), 90.0, 3),
         ] {
-            let cards = cards(&shots, duration);
+            let cards = cards(&shots, &[], duration);
             assert_eq!(cards.len(), expected);
             assert_eq!((cards[0].span.start, cards[expected - 1].span.end), (0.0, duration));
             assert!(cards.windows(2).all(|pair| pair[0].span.end == pair[1].span.start));

@@ -1,7 +1,9 @@
 //! The producers of tracks. Each states what it needs, and turns that into rows. None knows of
 //! another, or of where its rows are kept.
 
+mod activity;
 mod embeddings;
+mod motion;
 pub mod pictures;
 mod producer;
 mod scenes;
@@ -10,6 +12,7 @@ mod speech;
 mod subtitles;
 mod text;
 
+pub use activity::Activity;
 pub use embeddings::{Embeddings, fidelity_for};
 pub use producer::{Context, Needs, Producer, SoundSource, SoundWork, Started, Work};
 pub use scenes::Scenes;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use image::RgbImage;
 
 use crate::index::{Quality, Table};
-use crate::media::{Thumbnail, Timeline};
+use crate::media::{Orientation, Thumbnail, Timeline};
 
 /// Frames each side of a likely cut that are always decoded.
 pub const CLOSE_FRAMES: usize = 3;
@@ -65,6 +65,9 @@ pub trait PictureChunk {
 
     /// For adaptive sampling, as are the rest. They are in order, and include the chunk's context.
     fn thumbnails(&self) -> &[FrameThumbnail];
+
+    /// How the thumbnails would have to be turned for display.
+    fn orientation(&self) -> Orientation;
 
     /// Whether going back for a skipped frame is cheap enough.
     fn can_revisit(&self) -> bool;

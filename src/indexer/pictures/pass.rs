@@ -17,7 +17,7 @@ use super::shortcuts;
 use crate::base::cache::lock;
 use crate::base::checkpoints::Checkpoints;
 use crate::index::{Contents, Table};
-use crate::media::{Shortcuts, VideoFile};
+use crate::media::{Orientation, Shortcuts, VideoFile};
 use crate::tracks::Context;
 use crate::tracks::pictures::{FrameThumbnail, PictureChunk, PictureWork, Sampling, TimedPicture};
 
@@ -252,6 +252,10 @@ impl PictureChunk for View<'_, '_> {
 
     fn thumbnails(&self) -> &[FrameThumbnail] {
         &self.scanner.thumbnails
+    }
+
+    fn orientation(&self) -> Orientation {
+        self.pass.video.orientation
     }
 
     fn can_revisit(&self) -> bool {

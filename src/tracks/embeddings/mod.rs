@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use self::budget::Budget;
 use self::novelty::{Candidate, are_near_identical};
+use super::motion::Motion;
 use super::pictures::{FrameThumbnail, PictureChunk, PictureWork, Sampling};
 use super::producer::{Context, Needs, Producer, Started, Work};
 use crate::base::Events;
@@ -114,7 +115,10 @@ impl PictureWork for Embedding<'_> {
         let choose = |piece: &[usize]| {
             self.choose_frames(chunk, piece[0]..piece[1], cuts.contains(&piece[0]))
         };
-        let frames: Vec<usize> = bounds.windows(2).flat_map(choose).collect();
+        let mut frames: Vec<usize> = bounds.windows(2).flat_map(choose).collect();
+        let motion = Motion::new(self.context.timeline, chunk.thumbnails(), start..end);
+        frames.extend(motion.frames_of_unseen(&frames, |frame| chunk.is_candidate(frame)));
+        frames.sort_unstable();
 
         let pictures = frames.iter().map(|&frame| chunk.square(frame, self.side));
         let vectors = self.embed(&pictures.collect::<Result<Vec<_>>>()?)?;

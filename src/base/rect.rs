@@ -1,0 +1,62 @@
+//! Upright boxes in a picture.
+
+use serde::Serialize;
+
+/// In fractions of the picture, from the top left. It is written as `[x, y, width, height]`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(into = "[f64; 4]")]
+pub struct Rect {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Rect {
+    pub const WHOLE: Self = Self { left: 0.0, top: 0.0, right: 1.0, bottom: 1.0 };
+
+    pub fn width(self) -> f64 {
+        (self.right - self.left).max(0.0)
+    }
+
+    pub fn height(self) -> f64 {
+        (self.bottom - self.top).max(0.0)
+    }
+
+    pub fn area(self) -> f64 {
+        self.width() * self.height()
+    }
+
+    /// The smallest box that holds both.
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+
+    /// It has no area if they are apart.
+    pub fn intersection(self, other: Self) -> Self {
+        Self {
+            left: self.left.max(other.left),
+            top: self.top.max(other.top),
+            right: self.right.min(other.right),
+            bottom: self.bottom.min(other.bottom),
+        }
+    }
+}
+
+impl From<[f64; 4]> for Rect {
+    fn from([x, y, width, height]: [f64; 4]) -> Self {
+        Self { left: x, top: y, right: x + width, bottom: y + height }
+    }
+}
+
+/// To four decimals, which is under a pixel of any video.
+impl From<Rect> for [f64; 4] {
+    fn from(rect: Rect) -> Self {
+        [rect.left, rect.top, rect.width(), rect.height()].map(|part| (part * 1e4).round() / 1e4)
+    }
+}
