@@ -14,7 +14,7 @@ use crate::session::Session;
 const TEMPLATE: &str = include_str!("system.md");
 
 /// Each line is left out if the function that it relies on is.
-const METHOD: [(&str, &str); 6] = [
+const METHOD: [(&str, &str); 7] = [
     (
         "final_answer",
         "Go from coarse to fine: find the few moments that matter with cheap calls, and only then look closely.",
@@ -33,6 +33,10 @@ const METHOD: [(&str, &str); 6] = [
         "search_in_shots",
         "To count, gather candidates, check the doubtful ones, and merge neighbours that are one occurrence; `search_in_shots(hit.keyframe)` \
          finds the same view again. For an order, locate each event by itself and compare the earliest true hit of each.",
+    ),
+    (
+        "track_objects",
+        "Count people, vehicles and other common things with `detect_objects` or `track_objects`, not with the VLM. Before a still camera, `get_activity` says when anything happened.",
     ),
     (
         "vlm_query",

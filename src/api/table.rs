@@ -198,6 +198,16 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "It needs no track. `box` is relative to the frame, so `crop(frame, line.box)` shows the line. `score` is the mean \
           probability of its characters, from 0.5 to 1."),
     ]),
+    ("Objects", Cost::Search, &[
+        ("detect_objects(frames, labels?)", Body::Probe(objects::detect_objects),
+         "the things in frames or crops: `time, label, score, box`. Labels are COCO's 80, such as `\"person\"`, `\"car\"` or `\"dog\"`. Count with it what is in view at once",
+         "`labels` is one or an array; one that the detector lacks is an error. Only scores of 0.9 or more are given. \
+          `box` is relative to the frame, so `crop(frame, thing.box)` shows the thing."),
+        ("track_objects(labels, start?, end?)", Body::Probe(objects::track_objects),
+         "one row for each thing followed through a shot: `id, label, start, end, score, time, boxes`. Count with it what passes. Its first use is slow",
+         "`boxes` is an array of `time, box`, and `score` and `time` are those of the best. With a range, a thing is given as far as it is \
+          seen there. One that leaves and comes back is two. See [Activity and objects](objects.md)."),
+    ]),
     ("Models", Cost::Model, &[
         ("vlm_query(prompt, frames, max_tokens?)", Body::Probe(vlm::vlm_query),
          "a string: the VLM's reply about a frame, an array of frames or a clip. It is one call, however many frames",

@@ -27,6 +27,36 @@ impl Rect {
         self.width() * self.height()
     }
 
+    pub fn middle(self) -> [f64; 2] {
+        [self.left.midpoint(self.right), self.top.midpoint(self.bottom)]
+    }
+
+    pub fn shifted(self, [x, y]: [f64; 2]) -> Self {
+        Self {
+            left: self.left + x,
+            top: self.top + y,
+            right: self.right + x,
+            bottom: self.bottom + y,
+        }
+    }
+
+    /// By `share` of its size on each side.
+    pub fn widened(self, share: f64) -> Self {
+        let (x, y) = (share * self.width(), share * self.height());
+        Self {
+            left: self.left - x,
+            top: self.top - y,
+            right: self.right + x,
+            bottom: self.bottom + y,
+        }
+    }
+
+    /// Intersection over union.
+    pub fn iou(self, other: Self) -> f64 {
+        let shared = self.intersection(other).area();
+        shared / (self.area() + other.area() - shared).max(f64::MIN_POSITIVE)
+    }
+
     /// The smallest box that holds both.
     pub fn union(self, other: Self) -> Self {
         Self {

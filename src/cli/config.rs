@@ -23,6 +23,7 @@ const KEYS: &[&str] = &[
     "context-tokens",
     "encoder",
     "ocr",
+    "detector",
     "quality",
     "transcriber",
     "transcriber-url",
@@ -36,7 +37,7 @@ const KEYS: &[&str] = &[
 ];
 
 /// These may name a folder.
-const MODEL_KEYS: &[&str] = &["encoder", "vlm", "transcriber", "ocr"];
+const MODEL_KEYS: &[&str] = &["encoder", "vlm", "transcriber", "ocr", "detector"];
 
 /// A variable that is set to nothing counts as not set.
 pub fn without_empty_variables(command: Command) -> Command {

@@ -44,6 +44,9 @@ pub struct IndexFlags {
     /// For screen text: the repository of a PP-OCR detector or recogniser, or a folder with both as ONNX files [default: PaddlePaddle/PP-OCRv6_small_det_onnx]
     #[arg(long, env = "PROBE_OCR", value_name = "REPO|DIR")]
     ocr: Option<String>,
+    /// For objects: the repository or folder of a DETR with COCO's labels [default: facebook/detr-resnet-50]
+    #[arg(long, env = "PROBE_DETECTOR", value_name = "REPO|DIR")]
+    detector: Option<String>,
 }
 
 impl IndexFlags {
@@ -60,6 +63,7 @@ impl IndexFlags {
             subtitle_encoding: self.subtitle_encoding,
             quality: self.quality,
             encoder: set(&self.encoder).map(str::to_owned),
+            detector: set(&self.detector).map(str::to_owned),
             ocr: set(&self.ocr).map(str::to_owned),
             ..IndexOptions::default()
         }

@@ -21,7 +21,9 @@ pub mod names {
     pub const SUBTITLES: &str = "subtitles";
     pub const SPEECH: &str = "speech";
     pub const TEXT: &str = "text";
-    pub const BUILT_IN: [&str; 7] = [SHOTS, EMBEDDINGS, SCENES, ACTIVITY, SUBTITLES, SPEECH, TEXT];
+    pub const OBJECTS: &str = "objects";
+    pub const BUILT_IN: [&str; 8] =
+        [SHOTS, EMBEDDINGS, SCENES, ACTIVITY, SUBTITLES, SPEECH, TEXT, OBJECTS];
     /// The packet table is no track, but it is repaired like one.
     pub const FRAMES: &str = "frames";
 

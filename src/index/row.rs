@@ -117,7 +117,7 @@ impl Table {
         (0..self.rows).map(|at| self.row(at)).collect()
     }
 
-    fn row(&self, at: usize) -> Row {
+    pub fn row(&self, at: usize) -> Row {
         let mut row = Row::default();
         for field in self.fields(at) {
             match field {

@@ -28,6 +28,8 @@ pub struct IndexOptions {
     pub encoder: Option<String>,
     /// A repository or a folder, for reading screen text.
     pub ocr: Option<String>,
+    /// A repository or a folder, for finding objects.
+    pub detector: Option<String>,
     /// Tracks to build if they are missing or damaged, or [`Self::ALL`].
     pub with: Vec<String>,
     /// Tracks to remove. One that is always built is then built again.

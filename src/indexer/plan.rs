@@ -14,7 +14,7 @@ use crate::media::VideoFacts;
 use crate::models::DEFAULT_ENCODER;
 use crate::models::speech::SpeechModel;
 use crate::text::LanguageTag;
-use crate::tracks::{Activity, Embeddings, Producer, Scenes, Shots, Speech, Text};
+use crate::tracks::{Activity, Embeddings, Objects, Producer, Scenes, Shots, Speech, Text};
 
 /// A stored track that has no producer here stays as it is.
 #[derive(Default)]
@@ -54,6 +54,14 @@ impl Planner<'_> {
         plan.producers.extend(speech.map(|speech| Arc::new(speech) as _));
         if self.facts.width > 0 {
             self.add_pictures(&mut plan);
+        } else if self
+            .options
+            .with
+            .iter()
+            .any(|name| [names::ACTIVITY, names::OBJECTS].contains(&name.as_str()))
+        {
+            plan.warnings
+                .push(format!("{} has no pictures to find things in", self.video.display()));
         }
         self.add_text(&mut plan);
         plan.producers.extend(self.options.producers.iter().cloned());
@@ -90,6 +98,11 @@ impl Planner<'_> {
             || self.options.asks_for(names::ACTIVITY)
         {
             plan.producers.push(Arc::new(Activity { quality }));
+        }
+        if self.options.asks_for(names::OBJECTS) {
+            let (detector, size) =
+                (self.options.detector.clone(), (self.facts.width, self.facts.height));
+            plan.producers.push(Arc::new(Objects { detector, quality, size }));
         }
     }
 

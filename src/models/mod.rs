@@ -1,6 +1,7 @@
 //! Models that run on this machine, chat models that run elsewhere, and the hub they come from.
 
 pub mod chat;
+mod detector;
 mod encoder;
 mod http;
 mod hub;
@@ -9,6 +10,7 @@ mod sentences;
 pub mod speech;
 mod vlm;
 
+pub use detector::{DEFAULT_DETECTOR, Detection, Detector, Label};
 pub use encoder::{Calibration, DEFAULT_ENCODER, Encoder, Fidelity, PictureEncoder, TextEncoder};
 pub use hub::ModelFiles;
 pub use sentences::{SENTENCE_ENCODER, SentenceEncoder};

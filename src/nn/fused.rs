@@ -1,4 +1,4 @@
-//! The layers of a [`Graph`] that are one fused kernel each: layer norm, GELU, attention and token
+//! The layers of a [`Graph`] that are one fused kernel each: layer norm, GELU, ReLU, attention and token
 //! merging.
 
 use anyhow::Result;
@@ -30,6 +30,10 @@ impl Graph<'_> {
     /// The tanh approximation.
     pub fn gelu(&mut self, x: Wire) -> Result<Wire> {
         self.in_place("Gelu", x, rows::gelu)
+    }
+
+    pub fn relu(&mut self, x: Wire) -> Result<Wire> {
+        self.in_place("Relu", x, rows::relu)
     }
 
     /// Attention in which every query sees every key. The inputs are not yet split into heads.

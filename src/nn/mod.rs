@@ -1,5 +1,6 @@
 //! Networks on tract: graphs, weights, int8 layers and their kernels. It knows no model.
 
+mod convolution;
 mod fused;
 mod graph;
 mod int8;
@@ -8,8 +9,10 @@ mod operator;
 mod tensor;
 mod weights;
 
+pub use convolution::{Convolution, Then};
 pub use fused::Tokens;
 pub use graph::{Graph, Network, Precision, Wire, on_all_cores};
+pub use kernels::windows::{FeatureMap, Window};
 pub use operator::Operator;
 pub use tensor::values;
 pub use weights::Weights;

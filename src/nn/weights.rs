@@ -69,6 +69,10 @@ impl Weights {
         })
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.shards.iter().any(|shard| shard.metadata.info(name).is_some())
+    }
+
     pub fn tensor(&self, name: &str) -> Result<Tensor> {
         let stored = self.find(name)?;
         Tensor::from_shape(&stored.shape, &stored.widen(stored.bytes.clone()))

@@ -77,6 +77,12 @@ impl Indexer {
         self
     }
 
+    /// The model for the track `objects`, as `--detector` names it.
+    pub fn detector(mut self, model: &str) -> Self {
+        self.options.detector = Some(model.to_owned());
+        self
+    }
+
     /// Builds one of probe's tracks, such as `speech`, if it is missing or damaged.
     pub fn with(mut self, track: &str) -> Self {
         self.options.with.push(track.to_owned());

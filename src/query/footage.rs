@@ -14,7 +14,7 @@ use crate::base::{Events, Fingerprint};
 use crate::index::{Index, IndexError, names};
 use crate::indexer::IndexedVideo;
 use crate::media::{Converter, FrameReader, VideoFile, drawing};
-use crate::models::{Calibration, Fidelity};
+use crate::models::{Calibration, DEFAULT_DETECTOR, Fidelity};
 use crate::text::Cue;
 use crate::text::phrase::Transcript;
 use crate::tracks::{Text, fidelity_for};
@@ -114,6 +114,11 @@ impl Footage {
         Text::model_for(self.source.options.ocr.as_deref(), stored)
     }
 
+    /// The repository or folder that finds objects in its frames.
+    pub(super) fn detector(&self) -> &str {
+        self.source.options.detector.as_deref().unwrap_or(DEFAULT_DETECTOR)
+    }
+
     pub fn calibration(&self) -> Calibration {
         self.encoder().map_or(Calibration::SIGLIP, |encoder| Calibration::of(&encoder.name))
     }
@@ -184,6 +189,22 @@ impl Footage {
             true => self.decode(frame.time, side, side),
             false => crate::media::resize(&self.picture(frame)?, side, side),
         }
+    }
+
+    /// The frame at the size that `size` gives for its own.
+    pub(super) fn scaled_picture(
+        &self,
+        frame: &Frame,
+        size: impl Fn(u32, u32) -> (u32, u32),
+    ) -> Result<RgbImage> {
+        if frame.is_plain() {
+            let facts = &self.index().metadata().facts;
+            let (width, height) = size(facts.width, facts.height);
+            return self.decode(frame.time, width, height);
+        }
+        let picture = self.picture(frame)?;
+        let (width, height) = size(picture.width(), picture.height());
+        crate::media::resize(&picture, width, height)
     }
 
     /// Equal for frames that show the same pixels, whichever video they are from.

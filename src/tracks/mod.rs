@@ -4,6 +4,7 @@
 mod activity;
 mod embeddings;
 mod motion;
+mod objects;
 pub mod pictures;
 mod producer;
 mod scenes;
@@ -14,6 +15,7 @@ mod text;
 
 pub use activity::Activity;
 pub use embeddings::{Embeddings, fidelity_for};
+pub use objects::{Look, Objects, objects_in};
 pub use producer::{Context, Needs, Producer, SoundSource, SoundWork, Started, Work};
 pub use scenes::Scenes;
 pub use shots::Shots;

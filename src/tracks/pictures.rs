@@ -79,6 +79,9 @@ pub trait PictureChunk {
     fn is_candidate(&self, frame: usize) -> bool;
 
     fn square(&mut self, frame: usize, side: u32) -> Result<RgbImage>;
+
+    /// Decodes a frame again. It is cheapest to ask in order.
+    fn picture(&mut self, frame: usize, width: u32, height: u32) -> Result<RgbImage>;
 }
 
 /// The frames around `frames` that are decoded with them.

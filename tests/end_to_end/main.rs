@@ -13,6 +13,7 @@ mod library;
 mod manners;
 mod mcp;
 mod mock;
+mod objects;
 mod producers;
 mod providers;
 mod replay;

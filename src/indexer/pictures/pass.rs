@@ -273,4 +273,8 @@ impl PictureChunk for View<'_, '_> {
     fn square(&mut self, frame: usize, side: u32) -> Result<RgbImage> {
         self.scanner.square(frame, side)
     }
+
+    fn picture(&mut self, frame: usize, width: u32, height: u32) -> Result<RgbImage> {
+        self.scanner.picture(frame, width, height)
+    }
 }

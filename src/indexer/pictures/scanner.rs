@@ -136,11 +136,13 @@ impl<'a> Scanner<'a> {
     pub fn square(&mut self, frame: usize, side: u32) -> Result<RgbImage> {
         match self.buffer.square(frame, side)? {
             Some(square) => Ok(square),
-            None => {
-                let frame = self.second_reader.read(self.plan.timeline, frame)?;
-                self.converter.picture(&frame, side, side)
-            }
+            None => self.picture(frame, side, side),
         }
+    }
+
+    pub fn picture(&mut self, frame: usize, width: u32, height: u32) -> Result<RgbImage> {
+        let frame = self.second_reader.read(self.plan.timeline, frame)?;
+        self.converter.picture(&frame, width, height)
     }
 
     /// The stretches of the chunk that did not decode, or not cleanly.

@@ -7,6 +7,7 @@ pub mod attention;
 pub mod int8;
 pub mod merging;
 pub mod rows;
+pub mod windows;
 
 #[cfg(test)]
 mod tests;

@@ -28,6 +28,25 @@ pub fn gelu(values: &mut [f32]) {
     values.par_chunks_mut(1 << 16).for_each(|values| ApproxGelu {}.map_mut(values));
 }
 
+pub fn relu(values: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || values.iter_mut().for_each(|value| *value = value.max(0.0)),
+    );
+}
+
+pub fn add_and_relu(values: &mut [f32], others: &[f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            values
+                .iter_mut()
+                .zip(others)
+                .for_each(|(value, other)| *value = (*value + other).max(0.0))
+        },
+    );
+}
+
 /// Runs a plain loop compiled for the widest vectors that this CPU has. It must be inlined for that.
 #[inline(always)]
 pub(super) fn vectorised(work: impl FnOnce()) {

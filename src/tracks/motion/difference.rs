@@ -11,7 +11,7 @@ const CHROMA_NOISE: f32 = 8.0;
 const LUMA_DRIFT: f32 = 80.0;
 const CHROMA_DRIFT: f32 = 20.0;
 /// A camera that trembles moves a cell by up to this share of the contrast around it.
-const TREMBLE: f32 = 0.3;
+const TREMBLE: f32 = 0.5;
 /// Light is not quite linear, so this share of its effect is uncertain.
 const LIGHT_ERROR: f32 = 0.2;
 
@@ -64,7 +64,7 @@ impl<'a> Difference<'a> {
                     for at in y * WIDTH + left..y * WIDTH + left + BLOCK.0 - 1 {
                         gradients[0] += gradient(before, at);
                         gradients[1] += gradient(after, at);
-                        error += (f32::from(after[at]) - self.light.apply(before[at].into())).abs();
+                        error += unexplained(self.light, before[at], after[at]);
                     }
                 }
                 let count = ((BLOCK.0 - 1) * (BLOCK.1 - 1)) as f32;
@@ -78,6 +78,14 @@ impl<'a> Difference<'a> {
         (shifted >= FEWEST_SHIFTED && shifted as f32 >= MOSTLY * textured as f32)
             || self.cells().share() > 0.5
     }
+}
+
+/// The levels by which a cell has changed, past what the light may have done to it.
+#[inline]
+fn unexplained(light: Light, before: u8, after: u8) -> f32 {
+    let (before, after) = (f32::from(before), f32::from(after));
+    let expected = light.apply(before);
+    (after - expected).abs() - LIGHT_ERROR * (expected - before).abs()
 }
 
 fn gradient(luma: &[u8], at: usize) -> u32 {
@@ -94,10 +102,7 @@ struct Planes<'a> {
 impl Planes<'_> {
     #[inline]
     fn differ(&self, at: usize, noise: f32) -> bool {
-        let level = f32::from(self.before[at]);
-        let expected = self.light.apply(level);
-        let excess = (f32::from(self.after[at]) - expected).abs()
-            - (noise + LIGHT_ERROR * (expected - level).abs());
+        let excess = unexplained(self.light, self.before[at], self.after[at]) - noise;
         excess > 0.0
             && excess > TREMBLE * self.contrast(self.before, at).min(self.contrast(self.after, at))
     }

@@ -8,7 +8,7 @@ use crate::base::Rect;
 const WINDOW_SECONDS: f64 = 2.0;
 const FEWEST_WINDOWS: usize = 3;
 /// The share of the windows in which a restless cell changes.
-const MOST_WINDOWS: f64 = 0.7;
+const MOST_WINDOWS: f64 = 0.8;
 const NOISE: u8 = 6;
 /// Of the picture. What is larger is the scene itself, such as a busy road.
 const LARGEST: f64 = 0.05;
@@ -16,6 +16,8 @@ const LARGEST: f64 = 0.05;
 const LINE_HEIGHT: f64 = 5.5 / HEIGHT as f64;
 /// How far they reach, in heights of the line.
 const LINE_LENGTH: f64 = 4.0;
+/// Cameras write the time this near the top or bottom. Elsewhere the blob may be someone far away.
+const EDGE: f64 = 0.2;
 
 pub fn flicker(samples: &[Sample<'_>]) -> Cells {
     let (mut counts, mut windows) = (vec![0; WIDTH * HEIGHT], 0);
@@ -40,6 +42,7 @@ pub fn flicker(samples: &[Sample<'_>]) -> Cells {
 }
 
 fn with_digits(at: Rect) -> Rect {
-    let length = LINE_LENGTH * at.height() * HEIGHT as f64 / WIDTH as f64;
+    let heights = if at.top <= EDGE || at.bottom >= 1.0 - EDGE { LINE_LENGTH } else { 1.0 };
+    let length = heights * at.height() * HEIGHT as f64 / WIDTH as f64;
     if at.height() <= LINE_HEIGHT { Rect { left: at.left - length, ..at } } else { at }
 }

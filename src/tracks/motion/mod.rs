@@ -74,7 +74,11 @@ impl<'a> Motion<'a> {
             // A view that is soon back was only hidden, by something close to the lens.
             let is_brief = change.end > change.start
                 && change.end - change.start < self::changes::SHORTEST_VIEW;
-            if is_brief && self.moved(&change.before, &change.after) == Cells::NONE {
+            let (before, after) = (&change.before, &change.after);
+            if is_brief
+                && !Difference::new(before, after).is_another_view()
+                && self.moved(before, after) == Cells::NONE
+            {
                 change.region = Some(Rect::WHOLE);
             }
         }

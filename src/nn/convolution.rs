@@ -1,0 +1,149 @@
+//! A convolution with its batch norm folded in, as a matrix product over a few windows at a time.
+//! It takes pictures of any size, for each of which tract would have to plan anew.
+
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_tensor::NdTensorView;
+
+use super::graph::Precision;
+use super::kernels::int8::Int8Layer;
+use super::kernels::rows;
+use super::kernels::windows::{FeatureMap, Window};
+use super::tensor::values;
+use super::weights::Weights;
+
+/// Their windows and results stay in the cache.
+const PIXELS_AT_ONCE: usize = 128;
+/// PyTorch's default.
+const NORM_EPSILON: f32 = 1e-5;
+
+thread_local! {
+    static GEMM: GemmExecutor = GemmExecutor::new();
+}
+
+pub struct Convolution {
+    window: Window,
+    inputs: usize,
+    outputs: usize,
+    product: Product,
+}
+
+enum Product {
+    Exact { weights: PackedBMatrix<f32>, bias: Vec<f32> },
+    Int8(Int8Layer),
+}
+
+/// What is done to the sums while they are at hand.
+#[derive(Clone, Copy)]
+pub enum Then<'a> {
+    Nothing,
+    Relu,
+    /// A residual connection, and then the ReLU.
+    AddAndRelu(&'a FeatureMap),
+}
+
+impl Convolution {
+    /// The padding is half the window. `norm` names the batch norm that follows it.
+    pub fn load(
+        weights: &Weights,
+        [name, norm]: [&str; 2],
+        stride: usize,
+        precision: Precision,
+    ) -> Result<Self> {
+        let kernel = weights.tensor(&format!("{name}.weight"))?;
+        let (outputs, inputs, size) = match *kernel.shape() {
+            [outputs, inputs, size, across] if size == across && size % 2 == 1 => {
+                (outputs, inputs, size)
+            }
+            _ => bail!("the weights {name} are not those of a square convolution"),
+        };
+        let vector = |part: &str| -> Result<Vec<f32>> {
+            let vector = weights.tensor(&format!("{norm}.{part}"))?;
+            ensure!(vector.len() == outputs, "the weights {norm} do not fit {name}");
+            Ok(values(&vector)?.into())
+        };
+        let (mut gains, mut bias) = (vector("weight")?, vector("bias")?);
+        let (means, variances) = (vector("running_mean")?, vector("running_var")?);
+        for output in 0..outputs {
+            gains[output] /= (variances[output] + NORM_EPSILON).sqrt();
+            bias[output] -= means[output] * gains[output];
+        }
+
+        let (kernel, area) = (values(&kernel)?, size * size);
+        let row = |output: usize| {
+            let mut row = vec![0.0; area * inputs];
+            let planes = kernel[output * area * inputs..].chunks(area).take(inputs);
+            for (input, plane) in planes.enumerate() {
+                for (place, weight) in plane.iter().enumerate() {
+                    row[place * inputs + input] = weight * gains[output];
+                }
+            }
+            row
+        };
+        let product = match precision {
+            Precision::Int8 => Product::Int8(Int8Layer::new(area * inputs, bias, row)),
+            Precision::Exact => {
+                let rows: Vec<f32> = (0..outputs).flat_map(row).collect();
+                let matrix = NdTensorView::from_data([outputs, area * inputs], &rows[..]);
+                Product::Exact {
+                    weights: GEMM.with(|gemm| gemm.prepack_b(matrix.transposed())),
+                    bias,
+                }
+            }
+        };
+        Ok(Self { window: Window { size, stride }, inputs, outputs, product })
+    }
+
+    pub fn apply(&self, input: &FeatureMap, then: Then<'_>) -> Result<FeatureMap> {
+        let mut output = self.window.output(input, self.outputs);
+        let fits =
+            !matches!(then, Then::AddAndRelu(other) if other.values.len() != output.values.len());
+        ensure!(
+            fits && input.channels == self.inputs,
+            "the model's convolutions do not fit together"
+        );
+        let blocks = output.values.par_chunks_mut(PIXELS_AT_ONCE * self.outputs).enumerate();
+        blocks.try_for_each_init(Vec::new, |patches, (block, sums)| {
+            let (first, count) = (block * PIXELS_AT_ONCE, sums.len() / self.outputs);
+            let windows = match self.window {
+                Window { size: 1, stride: 1 } => {
+                    &input.values[first * self.inputs..][..count * self.inputs]
+                }
+                window => {
+                    patches.clear();
+                    (first..first + count).for_each(|pixel| window.gather(input, pixel, patches));
+                    &patches[..]
+                }
+            };
+            self.product.apply(windows, count, sums)?;
+            match then {
+                Then::Nothing => {}
+                Then::Relu => rows::relu(sums),
+                Then::AddAndRelu(other) => {
+                    rows::add_and_relu(sums, &other.values[first * self.outputs..])
+                }
+            }
+            anyhow::Ok(())
+        })?;
+        Ok(output)
+    }
+}
+
+impl Product {
+    fn apply(&self, windows: &[f32], count: usize, sums: &mut [f32]) -> Result<()> {
+        match self {
+            Self::Int8(layer) => layer.apply(windows, sums),
+            Self::Exact { weights, bias } => {
+                let windows = GemmInputA::Unpacked(NdTensorView::from_data(
+                    [count, windows.len() / count],
+                    windows,
+                ));
+                let options =
+                    GemmOptions { bias: Some(BiasVector::Row(bias)), ..GemmOptions::default() };
+                Ok(GEMM
+                    .with(|gemm| gemm.gemm(sums, windows, GemmInputB::Packed(weights), options))?)
+            }
+        }
+    }
+}
