@@ -11,7 +11,8 @@ use super::args::Args;
 use super::call::Call;
 use super::signature::Signature;
 use super::{
-    appearance, frames, llm, screen_text, search, structure, tracks, transcript, utility, vlm,
+    appearance, frames, llm, objects, screen_text, search, structure, tracks, transcript, utility,
+    vlm,
 };
 use crate::query::SearchOptions;
 
@@ -63,6 +64,7 @@ impl Ability {
                     || [
                         "get_track",
                         "get_transitions",
+                        "get_activity",
                         "sample",
                         "sample_shot",
                         "search_in_scenes",
@@ -116,6 +118,12 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "A row also has whichever of `text, label, score, box, id` it was given. A range selects the rows that overlap it. \
           See [Tracks](tracks.md)."),
     ]),
+    ("Activity", Cost::Free, &[
+        ("get_activity(start?, end?, box?)", Body::Probe(objects::get_activity),
+         "events before a still camera, each from a thing's coming to its going: `start, end, box, score`",
+         "A range and a `box` select the events that overlap them. `score` is the largest share of the picture that changed at once. \
+          There are none while the camera moves. See [Activity and objects](objects.md)."),
+    ]),
     ("Subtitles", Cost::Free, &[
         ("get_subtitles(start?, end?)", Body::Subtitles(transcript::get_subtitles),
          "cues: `start, end, text`", "A range selects those that overlap it."),
@@ -167,7 +175,8 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \
           if that is more, so that a brief event counts. A shot longer than `window` seconds is \
-          searched in equal pieces, and a hit's times are its piece's. With a range, only the embedded frames in it count, or the \
+          searched in equal pieces, and a hit's times are its piece's. One longer than half of that is first cut at its events of \
+          `get_activity`, so that each is a hit with its own edges. With a range, only the embedded frames in it count, or the \
           shot's nearest if it has none there. Text past the encoder's length gets a warning."),
         ("search_in_scenes(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_scenes),
          "the same for scenes", "They are scored from their shots' embeddings."),
@@ -192,6 +201,16 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the lines written in any frames or crops, in reading order: `time, text, box, score`",
          "It needs no track. `box` is relative to the frame, so `crop(frame, line.box)` shows the line. `score` is the mean \
           probability of its characters, from 0.5 to 1."),
+    ]),
+    ("Objects", Cost::Search, &[
+        ("detect_objects(frames, labels?)", Body::Probe(objects::detect_objects),
+         "the things in frames or crops: `time, label, score, box`. Labels are COCO's 80, such as `\"person\"`, `\"car\"` or `\"dog\"`. Count with it what is in view at once",
+         "`labels` is one or an array; one that the detector lacks is an error. Only scores of 0.9 or more are given. \
+          `box` is relative to the frame, so `crop(frame, thing.box)` shows the thing."),
+        ("track_objects(labels, start?, end?)", Body::Probe(objects::track_objects),
+         "one row for each thing followed through a shot: `id, label, start, end, score, time, boxes`. Count with it what passes. Its first use is slow",
+         "`boxes` is an array of `time, box`, and `score` and `time` are those of the best. With a range, a thing is given as far as it is \
+          seen there. One that leaves and comes back is two. See [Activity and objects](objects.md)."),
     ]),
     ("Models", Cost::Model, &[
         ("vlm_query(prompt, frames, max_tokens?)", Body::Probe(vlm::vlm_query),

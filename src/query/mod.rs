@@ -4,12 +4,14 @@
 //! [`Embedder`] turns texts, pictures and frames into [`Embedding`]s that can be compared with a
 //! video's own. A [`Library`] is many videos, searched as one.
 
+mod activity;
 mod appearance;
 mod embedder;
 mod footage;
 mod frame;
 mod layout;
 mod library;
+mod objects;
 mod passages;
 mod sampling;
 mod scoring;
@@ -29,6 +31,7 @@ pub use footage::Footage;
 pub use frame::Frame;
 pub use layout::Layout;
 pub use library::{Kind, Library, LibraryHit, Skipped, Sought};
+pub use objects::ObjectFinder;
 pub use passages::search_passages;
 pub use sampling::{Zoom, thin_out};
 pub use scoring::{Embedding, Scoring};

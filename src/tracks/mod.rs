@@ -1,7 +1,10 @@
 //! The producers of tracks. Each states what it needs, and turns that into rows. None knows of
 //! another, or of where its rows are kept.
 
+mod activity;
 mod embeddings;
+mod motion;
+mod objects;
 pub mod pictures;
 mod producer;
 mod scenes;
@@ -10,7 +13,9 @@ mod speech;
 mod subtitles;
 mod text;
 
+pub use activity::Activity;
 pub use embeddings::{Embeddings, fidelity_for};
+pub use objects::{Look, Objects, objects_in};
 pub use producer::{Context, Needs, Producer, SoundSource, SoundWork, Started, Work};
 pub use scenes::Scenes;
 pub use shots::Shots;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use image::RgbImage;
 
 use crate::index::{Quality, Table};
-use crate::media::{Thumbnail, Timeline};
+use crate::media::{Orientation, Thumbnail, Timeline};
 
 /// Frames each side of a likely cut that are always decoded.
 pub const CLOSE_FRAMES: usize = 3;
@@ -67,6 +67,9 @@ pub trait PictureChunk {
     /// For adaptive sampling, as are the rest. They are in order, and include the chunk's context.
     fn thumbnails(&self) -> &[FrameThumbnail];
 
+    /// How the thumbnails would have to be turned for display.
+    fn orientation(&self) -> Orientation;
+
     /// Whether going back for a skipped frame is cheap enough.
     fn can_revisit(&self) -> bool;
 
@@ -77,6 +80,9 @@ pub trait PictureChunk {
     fn is_candidate(&self, frame: usize) -> bool;
 
     fn square(&mut self, frame: usize, side: u32) -> Result<RgbImage>;
+
+    /// Decodes a frame again. It is cheapest to ask in order.
+    fn picture(&mut self, frame: usize, width: u32, height: u32) -> Result<RgbImage>;
 }
 
 /// The frames around `frames` that are decoded with them.

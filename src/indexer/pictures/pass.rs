@@ -17,7 +17,7 @@ use super::shortcuts;
 use crate::base::cache::lock;
 use crate::base::checkpoints::Checkpoints;
 use crate::index::{Contents, Table};
-use crate::media::{Shortcuts, VideoFile};
+use crate::media::{Orientation, Shortcuts, VideoFile};
 use crate::tracks::Context;
 use crate::tracks::pictures::{FrameThumbnail, PictureChunk, PictureWork, Sampling, TimedPicture};
 
@@ -254,6 +254,10 @@ impl PictureChunk for View<'_, '_> {
         &self.scanner.thumbnails
     }
 
+    fn orientation(&self) -> Orientation {
+        self.pass.video.orientation
+    }
+
     fn can_revisit(&self) -> bool {
         self.scanner.can_revisit()
     }
@@ -268,5 +272,9 @@ impl PictureChunk for View<'_, '_> {
 
     fn square(&mut self, frame: usize, side: u32) -> Result<RgbImage> {
         self.scanner.square(frame, side)
+    }
+
+    fn picture(&mut self, frame: usize, width: u32, height: u32) -> Result<RgbImage> {
+        self.scanner.picture(frame, width, height)
     }
 }
