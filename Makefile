@@ -31,7 +31,7 @@ test-clients: build target/python-tools
 	@.ci/setup browser
 	PROBE=$(PROBE) target/python-tools/bin/python -B -m unittest discover --start-directory tests/clients
 
-lint: setup target/python-tools
+lint: setup target/python-tools .ci/js/node_modules
 	cargo fmt --check
 	cargo clippy --release --locked --all-targets -- -D warnings
 	cargo clippy --release --locked --no-default-features --lib --examples -- -D warnings
@@ -39,6 +39,8 @@ lint: setup target/python-tools
 	target/python-tools/bin/ruff check --no-cache --line-length 120 --select E,F,I,B,ANN .
 	target/python-tools/bin/ruff format --no-cache --line-length 120 --check $$(git ls-files '*.py')
 	target/python-tools/bin/mypy --cache-dir target/mypy --strict --ignore-missing-imports $$(git ls-files '*.py')
+	.ci/js/node_modules/.bin/eslint --config .ci/js/eslint.config.js $$(git ls-files '*.js')
+	.ci/js/node_modules/.bin/tsc --project .ci/js
 
 docs: setup
 	PROBE_UPDATE_DOCS=1 cargo test --release --locked --lib the_reference_page_is_current
@@ -46,3 +48,7 @@ docs: setup
 target/python-tools: .ci/requirements.txt
 	@.ci/setup python
 	python3 -m venv $@ && $@/bin/pip install --quiet --no-compile -r $< && touch $@ || { rm -rf $@; exit 1; }
+
+.ci/js/node_modules: .ci/js/package-lock.json
+	@.ci/setup node
+	npm ci --prefix .ci/js --silent --ignore-scripts --no-audit --no-fund && touch $@

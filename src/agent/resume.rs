@@ -6,7 +6,7 @@ use super::conversation::Conversation;
 use super::reply::without_thinking;
 use crate::models::chat::Reply;
 use crate::sandbox::Cell;
-use crate::session::{Entry, Session};
+use crate::session::{Clock, Entry, Session};
 
 /// If the reused recording is of this same task and model, adopts its complete turns. Returns the
 /// reply of the turn that was interrupted, which has been paid for and is still to be carried out.
@@ -30,6 +30,15 @@ pub fn resume(
         .flat_map(|library| Cell::split("", &library.source))
         .map(|cell| cell.source);
     let start = &recording.start;
+    // The turns are full of times.
+    if Clock::of(&session.state.footage)?.shift_from(start.video.clock) != 0.0 {
+        let path = recording.path.display();
+        session
+            .state
+            .events
+            .note(format!("{path} counts time from elsewhere, so its turns are not taken over"));
+        return Ok(None);
+    }
     let is_same_run = start.setup() == session.state.setup
         && start.globals.subtitles == session.state.footage.cues()?
         && (start.llm.as_deref(), start.vlm.as_str())

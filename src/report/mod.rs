@@ -1,6 +1,6 @@
 //! Self-contained HTML pages of runs, evaluations and indexes.
 //!
-//! Every page is written out here through `maud`, which escapes all text. `page.js` only switches
+//! Every page is written out here through `maud`, which escapes all text. `script/` only switches
 //! views, filters lists and plays the video, and the page's policy lets no other script run.
 
 mod calls;

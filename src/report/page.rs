@@ -11,7 +11,11 @@ const STYLE: &str = concat!(
     include_str!("style/run.css"),
     include_str!("style/lists.css")
 );
-const SCRIPT: &str = include_str!("page.js");
+const SCRIPT: &str = concat!(
+    include_str!("script/common.js"),
+    include_str!("script/player.js"),
+    include_str!("script/page.js")
+);
 
 pub fn page(title: &str, body: &Markup) -> String {
     let policy = format!(
@@ -48,7 +52,7 @@ fn player() -> Markup {
                 span.name {}
                 button.close type="button" aria-label="Close the player" { "✕" }
             }
-            video controls playsinline {}
+            video controls playsinline preload="auto" {}
             p.notice hidden {}
             label.choose hidden { "Choose the file " input type="file" accept="video/*,audio/*,.mkv"; }
         }

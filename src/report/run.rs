@@ -7,6 +7,7 @@ use super::size_budget::SizeBudget;
 use super::steps::steps;
 use super::timeline::{Lane, timeline};
 use super::trace::Trace;
+use super::video::VideoLink;
 use super::widgets::{
     figure, file_name, grouped, left_out, playing, text_of, time_link, times, took,
 };
@@ -24,7 +25,7 @@ const MAX_TEXT: usize = 4000;
 pub fn article(
     trace: &Trace<'_>,
     scored: Option<&Scored>,
-    video: Option<String>,
+    video: VideoLink,
     budget: &mut SizeBudget,
 ) -> Markup {
     let (start, duration) = (trace.start, trace.duration());
@@ -46,7 +47,8 @@ pub fn article(
         .flatten(),
     );
     html! {
-        article.run data-name=(abbreviate(trace.video_name(), 255)) data-video=[video] data-length=(duration) {
+        article.run data-name=(abbreviate(trace.video_name(), 255)) data-video=[video.url] data-length=(duration)
+            data-origin=[video.origin] data-lead=(video.lead) {
             header.title {
                 p.eyebrow {
                     span { (abbreviate(trace.video_name(), 120)) }

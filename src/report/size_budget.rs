@@ -16,7 +16,7 @@ pub const PAGE_BYTES: usize = 20 << 20;
 pub struct SizeBudget {
     text: usize,
     pictures: usize,
-    /// A picture is in the page once. `page.js` copies it to wherever else it is shown.
+    /// A picture is in the page once. `script/page.js` copies it to wherever else it is shown.
     numbers: HashMap<u128, usize>,
 }
 

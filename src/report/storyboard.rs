@@ -10,12 +10,13 @@ use maud::{Markup, html};
 use super::page::page;
 use super::size_budget::{PAGE_BYTES, SizeBudget};
 use super::timeline::{Lane, Shot, colour_of, timeline};
-use super::video::VideoLinks;
+use super::video::{VideoLink, VideoLinks};
 use super::widgets::{figure, file_name, grouped, playing, time_link, times};
 use crate::base::text::{abbreviate, counted};
 use crate::base::{Events, clock};
 use crate::media::encode_jpeg;
 use crate::query::{Footage, Frame, Span};
+use crate::session::Clock;
 use crate::text::Cue;
 
 const MAX_CARDS: usize = 400;
@@ -69,9 +70,11 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     ));
     let clusters = info["n_clusters"].as_u64().unwrap_or_default() as usize;
     let count = |key: &str| grouped(info[key].as_u64().unwrap_or_default());
-    let video = footage.video_path().and_then(|video| VideoLinks::new(home).to(video));
+    let url = footage.video_path().and_then(|video| VideoLinks::new(home).to(video));
+    let video = VideoLink::new(url, Clock::of(footage)?);
     let body = html! {
-        article.storyboard data-name=(name) data-video=[video] data-length=(duration) {
+        article.storyboard data-name=(name) data-video=[video.url] data-length=(duration)
+            data-origin=[video.origin] data-lead=(video.lead) {
             header.title { p.eyebrow { span { "Storyboard" } } h1 { (name) } }
             dl.figures {
                 @if shots.is_empty() {

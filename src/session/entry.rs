@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::clock::Clock;
 use crate::api::{Answer, ModelCall, Signature, Usage};
 use crate::models::chat::Reply;
 use crate::query::{Frame, Scoring};
@@ -101,6 +102,9 @@ pub struct VideoRecord {
     pub info: Value,
     /// `[start, end, scene_id, cluster_id]` for each shot.
     pub shots: Vec<(f64, f64, usize, u32)>,
+    /// Without it, times count from the first picture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

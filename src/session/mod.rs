@@ -4,6 +4,7 @@
 //! running the earlier cells again against their recorded results; a replay does the same from a file.
 
 mod boundary;
+mod clock;
 mod compare;
 mod emit;
 mod entry;
@@ -13,11 +14,13 @@ mod playback;
 mod recording;
 mod records;
 mod replay;
+mod reuse;
 mod run;
 mod scripts;
 mod settings;
 mod state;
 
+pub use clock::Clock;
 pub use emit::{emit_script, task_in_script};
 pub use entry::{Call, Entry, Start, Task, seconds_since};
 pub use outcome::{CellReport, Summary};

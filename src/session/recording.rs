@@ -117,6 +117,17 @@ impl Recording {
         }
     }
 
+    /// For a `shift` that [`Clock::shift_from`](super::Clock::shift_from) gave.
+    pub(super) fn describe_shift(&self, shift: f64) -> String {
+        let clocks = ["the first picture", "where a player starts"];
+        let (recorded, now) = (clocks[usize::from(shift < 0.0)], clocks[usize::from(shift > 0.0)]);
+        format!(
+            "{} counts time from {recorded}, and the index from {now}, so they are {} s apart",
+            self.path.display(),
+            shift.abs()
+        )
+    }
+
     /// The replies that scripts got from models.
     pub fn model_calls(&self) -> impl Iterator<Item = &ModelCall> {
         self.entries.iter().flat_map(|entry| {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
+use super::clock::Clock;
 use super::entry::{Entry, Globals, RECORDING_VERSION, Start, VideoRecord};
 use super::journal::Journal;
 use super::state::State;
@@ -39,6 +40,7 @@ impl State {
             encoder: footage.index().encoder().map(|used| used.name.clone()).unwrap_or_default(),
             info: footage.info()?,
             shots: footage.outline()?,
+            clock: Some(Clock::of(footage)?),
         };
         Ok(Start {
             version: RECORDING_VERSION,

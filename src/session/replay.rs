@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::clock::Clock;
 use super::compare::{agrees, diff};
 use super::entry::{Call, Entry};
 use super::outcome::{Summary, as_choice};
@@ -31,10 +32,16 @@ pub fn replay(
     for past in &cells {
         let diverges = || format!("{name} diverges in {}", past.label());
         if let Some((footage, models)) = video {
-            past.calls
-                .iter()
-                .try_for_each(|call| recompute(call, footage, models, start.scoring))
-                .with_context(diverges)?;
+            let shift = Clock::of(footage)?.shift_from(start.video.clock);
+            let check = |call: &&Call| recompute(call, footage, models, start.scoring);
+            past.calls.iter().try_for_each(check).with_context(|| match shift == 0.0 {
+                true => diverges(),
+                false => format!(
+                    "{}; replay it without --video, or record the run again. It diverges in {}",
+                    recording.describe_shift(shift),
+                    past.label()
+                ),
+            })?;
         }
         if past.was_killed() {
             events.note(format!("{} was stopped at a limit, and is not run again", past.label()));

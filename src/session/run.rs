@@ -13,6 +13,7 @@ use super::journal::Journal;
 use super::outcome::{CellReport, Summary, as_choice};
 use super::playback::past_cells;
 use super::recording::Recording;
+use super::reuse::load_replies;
 use super::scripts::Script;
 use super::settings::Settings;
 use super::state::State;
@@ -80,14 +81,7 @@ impl Session {
         let mut ledger = Ledger::new(budget, cancelled);
         ledger.ignores_model = reuses_any_model;
         if let Some(recording) = &reuse {
-            let (path, video) = (recording.path.display(), &recording.start.video);
-            ensure!(
-                video.fingerprint == footage.index().metadata().video.fingerprint.to_string(),
-                "{path} was recorded on another video, {}; its replies do not apply",
-                video.path
-            );
-            recording.warn_if_changed(&events);
-            recording.model_calls().for_each(|call| ledger.offer_for_reuse(call));
+            load_replies(recording, &footage, &mut ledger, &events)?;
         }
         let (queries, thumbnails) = Default::default();
         let mut state = State {

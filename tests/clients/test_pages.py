@@ -4,15 +4,11 @@ import itertools
 import json
 import os
 import shutil
-import unittest
-from collections.abc import Callable
 from pathlib import Path
 
+from browser import BrowserTest
 from scratch import Scratch
-from selenium import webdriver
 from selenium.webdriver.common.by import By
-from selenium.webdriver.remote.webelement import WebElement
-from selenium.webdriver.support.ui import WebDriverWait
 
 MARKUP = "</pre></script><img src=x onerror=alert(1)>" + "w" * 300
 STRATEGY = """
@@ -21,18 +17,6 @@ let said = find_times("hardest");
 print(question);
 final_answer(args.subject, said);
 """
-
-
-def start_browser() -> webdriver.Chrome:
-    driver = shutil.which("chromedriver")
-    assert driver, "install Chromium and its driver"
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium") or ""
-    flags = "headless disable-gpu disable-quic disable-background-networking disable-component-update hide-scrollbars"
-    for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-    return webdriver.Chrome(options, webdriver.ChromeService(driver))
 
 
 def make_pages(scratch: Scratch) -> None:
@@ -57,40 +41,11 @@ def make_pages(scratch: Scratch) -> None:
     scratch.probe("info", "shapes.mp4", "--html", "-o", "pages/storyboard.html")
 
 
-class Pages(unittest.TestCase):
-    scratch: Scratch
-    browser: webdriver.Chrome
-
+class Pages(BrowserTest):
     @classmethod
     def setUpClass(cls) -> None:
-        cls.scratch = Scratch()
-        cls.addClassCleanup(cls.scratch.folder.cleanup)
+        super().setUpClass()
         make_pages(cls.scratch)
-        cls.browser = start_browser()
-        cls.addClassCleanup(cls.browser.quit)
-
-    def open(self, page: str, width: int = 1280, scheme: str = "light") -> None:
-        self.resize(width, 900)
-        features = [{"name": "prefers-color-scheme", "value": scheme}]
-        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-        self.complaints()
-        self.browser.get((self.scratch.path / "pages" / f"{page}.html").as_uri())
-
-    def resize(self, width: int, height: object) -> None:
-        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-
-    def complaints(self) -> object:
-        return self.browser.execute("getLog", {"type": "browser"})["value"]
-
-    def value(self, expression: str) -> object:
-        return self.browser.execute_script(f"return {expression}")
-
-    def shown(self, selector: str) -> list[WebElement]:
-        return [found for found in self.browser.find_elements(By.CSS_SELECTOR, selector) if found.is_displayed()]
-
-    def wait(self, condition: Callable[[], object]) -> None:
-        WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
 
     def test_every_page_fits_loads_its_pictures_and_follows_the_colour_scheme(self) -> None:
         pages = ["run", "runs", "evaluation", "storyboard"]

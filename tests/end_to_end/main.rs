@@ -15,6 +15,7 @@ mod mcp;
 mod mock;
 mod producers;
 mod providers;
+mod recording_clock;
 mod replay;
 mod report;
 mod resuming;

@@ -1,0 +1,93 @@
+// Pictures, timelines, filters and views.
+
+/**
+ * A picture is in the page once. Closed rows get their copies when they open.
+ * @param {ParentNode} root
+ */
+function copyPictures(root) {
+  for (const copy of all("img[data-copy]:not([src])", root)) {
+    if (copy.closest(".row:not([open])")) continue;
+    copy.setAttribute("src", one(`#picture-${copy.dataset.copy}`).getAttribute("src") ?? "");
+  }
+}
+copyPictures(document);
+document.addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && target.open && copyPictures(target), true);
+
+// Timelines
+
+/**
+ * @param {HTMLElement} track
+ * @param {MouseEvent} event
+ */
+function shareAt(track, event) {
+  const box = track.getBoundingClientRect();
+  return Math.max(0, Math.min(1, (event.clientX - box.left) / box.width));
+}
+
+document.addEventListener("pointermove", (event) => {
+  const track = closest(event.target, ".track");
+  if (!track) return;
+  const [share, cursor] = [shareAt(track, event), marker(track, "cursor")];
+  cursor.style.left = `${100 * share}%`;
+  cursor.dataset.time = clock(share * Number(track.dataset.duration));
+});
+
+/**
+ * @param {HTMLElement} article
+ * @param {number} time
+ */
+function goTo(article, time) {
+  const cards = all("[data-from]:not([hidden])", article);
+  const card = cards.findLast(({ dataset }) => Number(dataset.from) <= time) ?? cards[0];
+  if (!card) return play(article, time, Infinity);
+  card.scrollIntoView({ block: "center" });
+  one("button", card).focus({ preventScroll: true });
+}
+
+// Filters
+
+/** @type {HTMLFormElement | null} */
+const filters = document.querySelector("form.filters");
+const items = all("[data-tags]").map((element) => ({
+  element,
+  /** @type {Record<string, string[]>} */
+  tags: JSON.parse(element.dataset.tags ?? "{}"),
+  words: element.querySelector("[data-words]")?.textContent?.toLowerCase() ?? "",
+}));
+
+function filter() {
+  if (!filters) return;
+  const { words = "", ...chosen } = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(filters)));
+  const wanted = words.toLowerCase().split(/\s+/);
+  for (const item of items) {
+    const hasTags = Object.entries(chosen).every(([name, value]) => !value || item.tags[name].includes(value));
+    item.element.hidden = !(hasTags && wanted.every((word) => item.words.includes(word)));
+  }
+  const shown = items.filter((item) => !item.element.hidden).length;
+  one("#shown").textContent = shown < items.length ? `${shown} of ${items.length} shown` : "";
+}
+filters?.addEventListener("input", filter);
+filters?.addEventListener("change", filter);
+filters?.addEventListener("submit", (event) => event.preventDefault());
+// A browser may restore the form on a reload.
+addEventListener("pageshow", filter);
+
+document.addEventListener("click", (event) => {
+  const target = closest(event.target, "[data-start], [data-show], [data-filter], .track");
+  if (!target) return;
+  const { start, end, show, filter: name, duration } = target.dataset;
+  const article = closest(target, "article");
+  if (show) {
+    closest(target, ".steps")?.setAttribute("data-view", show);
+    for (const button of target.parentElement?.children ?? []) button.ariaPressed = String(button === target);
+  } else if (name) {
+    const field = /** @type {HTMLSelectElement | RadioNodeList | null} */ (filters?.elements.namedItem(name));
+    if (field) field.value = target.getAttribute("value") ?? "";
+    filter();
+    one("#list").scrollIntoView();
+  } else if (article && start) {
+    play(article, Number(start), Number(end));
+  } else if (article) {
+    goTo(article, shareAt(target, event) * Number(duration));
+  }
+});

@@ -1,0 +1,49 @@
+//! Taking models' replies from an earlier recording.
+
+use anyhow::{Result, ensure};
+
+use super::clock::Clock;
+use super::recording::Recording;
+use crate::api::{Ledger, ModelCall};
+use crate::base::Events;
+use crate::base::clock::tidy;
+use crate::query::{Footage, Frame};
+
+/// Gives `ledger` the replies that hold for `footage`.
+pub fn load_replies(
+    recording: &Recording,
+    footage: &Footage,
+    ledger: &mut Ledger,
+    events: &Events,
+) -> Result<()> {
+    let (path, video) = (recording.path.display(), &recording.start.video);
+    ensure!(
+        video.fingerprint == footage.index().metadata().video.fingerprint.to_string(),
+        "{path} was recorded on another video, {}; its replies do not apply",
+        video.path
+    );
+    recording.warn_if_changed(events);
+    let shift = Clock::of(footage)?.shift_from(video.clock);
+    if shift != 0.0 {
+        events.note(format!(
+            "{}; of its replies about frames, only those about a single one are reused, at its new time",
+            recording.describe_shift(shift)
+        ));
+    }
+    let calls = recording.model_calls().filter_map(|call| shifted(call, shift));
+    calls.for_each(|call| ledger.offer_for_reuse(&call));
+    Ok(())
+}
+
+/// The call about the same pictures, `shift` seconds later. `None` if the model was shown times,
+/// which its reply may quote: on a bar, on a sheet, or as the labels of several frames.
+fn shifted(call: &ModelCall, shift: f64) -> Option<ModelCall> {
+    let frames = match &call.frames[..] {
+        frames if frames.is_empty() || shift == 0.0 => frames.to_vec(),
+        [frame] if frame.bar.is_none() && frame.tiles.is_empty() => {
+            vec![Frame { time: tidy(frame.time + shift), ..frame.clone() }]
+        }
+        _ => return None,
+    };
+    Some(ModelCall { frames, ..call.clone() })
+}
