@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use super::conversation::Conversation;
 use super::reply::without_thinking;
+use crate::api::{Ability, Function, Signature};
 use crate::models::chat::Reply;
 use crate::sandbox::Cell;
 use crate::session::{Clock, Entry, Session};
@@ -39,7 +40,9 @@ pub fn resume(
             .note(format!("{path} counts time from elsewhere, so its turns are not taken over"));
         return Ok(None);
     }
-    let is_same_run = start.setup() == session.state.setup
+    let is_same_run = (start.language, start.task())
+        == (session.state.setup.language, &session.state.task)
+        && extends(&session.state.setup.functions, &start.functions)
         && start.globals.subtitles == session.state.footage.cues()?
         && (start.llm.as_deref(), start.vlm.as_str())
             == (Some(model), session.state.models.vlm_name())
@@ -56,6 +59,14 @@ pub fn resume(
         .iter()
         .rposition(|entry| matches!(entry, Entry::Feedback { .. }))
         .map_or(0, |last| last + 1);
+    // Another release has other helpers, which matters only if a cell now goes another way.
+    if start.setup() != session.state.setup && !session.can_adopt(&turns[..complete]) {
+        let path = recording.path.display();
+        session.state.events.note(format!(
+            "the cells of {path} now run otherwise, so its turns are not taken over"
+        ));
+        return Ok(None);
+    }
     session
         .adopt(&turns[..complete])
         .with_context(|| format!("{} is damaged", recording.path.display()))?;
@@ -73,4 +84,19 @@ pub fn resume(
     let adopted = crate::base::text::counted(session.state.ledger.usage.turns as usize, "turn");
     session.state.events.note(format!("resuming after {adopted} of {}", recording.path.display()));
     Ok(pending)
+}
+
+/// Whether `now` is `recorded` with at most a later release's additions, and not with an ability
+/// that `--without` had removed.
+fn extends(now: &[Signature], recorded: &[Signature]) -> bool {
+    let abilities = |signatures: &[Signature]| {
+        [Ability::Search, Ability::Structure, Ability::Vlm].map(|ability| {
+            signatures
+                .iter()
+                .filter_map(|signature| Function::named(&signature.name))
+                .any(|function| ability.covers(function))
+        })
+    };
+    abilities(now) == abilities(recorded)
+        && recorded.iter().all(|old| now.iter().any(|new| new.name == old.name))
 }

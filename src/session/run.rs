@@ -145,7 +145,7 @@ impl Session {
 
     /// The cell's own failure is in the report. An error here is the session's.
     pub fn run_cell(&mut self, cell: &Cell) -> Result<CellReport> {
-        let mut worker = self.worker.take().map_or_else(|| self.restore(), Ok)?;
+        let mut worker = self.worker.take().map_or_else(|| self.restore(&[]), Ok)?;
         self.record(&Entry::Cell(cell.clone()))?;
         self.state.ledger.usage.cells += 1;
         let (started, bytes_before) = (Instant::now(), self.state.journal.bytes());
@@ -254,14 +254,22 @@ impl Session {
         Ok(())
     }
 
-    /// A new worker in the state that the journal describes.
-    fn restore(&self) -> Result<Worker> {
+    /// Whether the cells in `entries`, run after this session's, do what they did when they were recorded.
+    pub fn can_adopt(&self, entries: &[Entry]) -> bool {
+        self.restore(entries).is_ok()
+    }
+
+    /// A new worker in the state that the journal describes, followed by `more`.
+    fn restore(&self, more: &[Entry]) -> Result<Worker> {
         let mut worker = Worker::start(
             self.worker_program.as_deref(),
             &self.state.setup,
             self.limits.for_playback(),
         )?;
-        for past in past_cells(&self.state.journal.entries()?)? {
+        let entries = self.state.journal.entries()?;
+        for past in
+            past_cells(&entries)?.iter().chain(&past_cells(more)?).filter(|past| !past.was_killed())
+        {
             past.play(&mut worker, &|| Ok(self.state.footage.cues()?.to_vec()))
                 .with_context(|| format!("cannot restore the variables of {}", past.label()))?;
         }

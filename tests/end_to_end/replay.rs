@@ -173,3 +173,33 @@ fn the_recordings_of_a_real_llm_replay_with_and_without_the_video() {
         }
     }
 }
+
+#[test]
+fn a_run_resumes_across_releases_if_its_cells_still_do_the_same() {
+    let (scratch, llm) =
+        (Scratch::new().without_models(), Mock::scripted(&[cell("final_answer(`anew`);")]));
+    let sample = fs::read_to_string(fixture("recordings/count.jsonl")).unwrap();
+    let start: Value = serde_json::from_str(sample.lines().next().unwrap()).unwrap();
+    let question = start["globals"]["question"].as_str().unwrap();
+    let resume = |recording: &str, flags: &[&str]| {
+        scratch.write("old.jsonl", recording);
+        let ask = [
+            "ask",
+            VIDEO,
+            question,
+            "--llm",
+            "stand-in",
+            "--llm-url",
+            &llm.url,
+            "--reuse",
+            "old.jsonl",
+        ];
+        scratch.probe(&[&ask[..], &["--record", "new.jsonl", "--json"], flags].concat()).json()["answer"].clone()
+    };
+    assert_eq!((resume(&sample, &[]), llm.requests().len()), (json!(2), 0));
+    scratch.probe(&["replay", "new.jsonl"]).succeeded();
+    assert_eq!(resume(&sample.replacen(r#""output":""#, r#""output":"other"#, 1), &[]), "anew");
+    assert_eq!(resume(&sample, &["--without", "vlm"]), "anew");
+    assert_eq!(resume(&scratch.read("new.jsonl"), &[]), "anew");
+    assert_eq!(llm.requests().len(), 3);
+}
