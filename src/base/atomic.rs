@@ -40,4 +40,11 @@ impl AtomicFile {
         self.temporary.persist(&self.destination)?;
         Ok(())
     }
+
+    /// Fails if the destination exists, so that of several writers only the first succeeds.
+    pub fn commit_if_absent(self) -> io::Result<()> {
+        self.file().sync_all()?;
+        self.temporary.persist_noclobber(&self.destination)?;
+        Ok(())
+    }
 }

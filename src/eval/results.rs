@@ -1,18 +1,17 @@
 //! The folder that an evaluation writes to, and resumes from.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
-use tempfile::NamedTempFile;
 
 use super::row::Row;
 use super::shard::Shard;
+use crate::base::atomic::AtomicFile;
 use crate::base::cache::lock;
 use crate::base::{Events, Fingerprint};
 
@@ -70,8 +69,7 @@ impl ResultsFolder {
 
     /// Replaces a file of the folder in one step.
     pub fn write(&self, name: &str, content: &str) -> Result<()> {
-        temporary_with(&self.path, content)?.persist(self.path.join(name))?;
-        Ok(())
+        replace(&self.path.join(name), content)
     }
 
     /// Ends a whole run with one line a question, in the order of `ids`, however the work was shared.
@@ -87,8 +85,11 @@ fn lock_settings(folder: &Path, settings: &Value, is_shared: bool) -> Result<Fil
     let foreign = || format!("{name} holds other files; choose another --out");
     // Shards start together: the first one's settings appear whole, and the rest compare theirs.
     if !folder.join(RESULTS).exists() && !path.exists() {
-        let written = temporary_with(folder, &format!("{settings:#}\n"))?.persist_noclobber(&path);
-        ensure!(written.is_ok() || path.exists(), "cannot write {}", path.display());
+        let written =
+            pending_file(&path, &format!("{settings:#}\n")).and_then(AtomicFile::commit_if_absent);
+        if !path.exists() {
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+        }
     }
     ensure!(path.exists(), foreign());
     // NFS grants a lock only to a file that is open for both.
@@ -171,19 +172,19 @@ fn read_rows(path: &Path, rows: &mut Rows) -> Result<u64> {
 
 fn rewrite_results<'a>(folder: &Path, rows: impl Iterator<Item = &'a Row>) -> Result<()> {
     let lines = rows.map(|row| Ok(serde_json::to_string(row)? + "\n"));
-    temporary_with(folder, &lines.collect::<Result<String>>()?)?.persist(folder.join(RESULTS))?;
-    Ok(())
+    replace(&folder.join(RESULTS), &lines.collect::<Result<String>>()?)
 }
 
-fn temporary_with(folder: &Path, content: &str) -> Result<NamedTempFile> {
-    let write = || {
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        file.write_all(content.as_bytes())?;
-        file.as_file().sync_all().map(|()| file)
-    };
-    write().with_context(|| format!("cannot write to {}", folder.display()))
+fn pending_file(path: &Path, content: &str) -> io::Result<AtomicFile> {
+    let pending = AtomicFile::create(path)?;
+    pending.file().write_all(content.as_bytes())?;
+    Ok(pending)
+}
+
+fn replace(path: &Path, content: &str) -> Result<()> {
+    pending_file(path, content)
+        .and_then(AtomicFile::commit)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// A file name for any text: the text if it is plain, and else what is plain of it with a digest.
