@@ -57,3 +57,10 @@ pub fn abbreviate(text: &str, limit: usize) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// A word of a command that the user is told to run, quoted if a shell needs that.
+pub fn shell_word(word: &str) -> String {
+    // Commas are safe, and the crate would quote them.
+    let quoted = word.split(',').map(|part| shlex::try_quote(part).unwrap_or_default());
+    quoted.collect::<Vec<_>>().join(",")
+}

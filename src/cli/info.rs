@@ -56,8 +56,8 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
 
 /// Reads every track, so that a damaged index does not pass.
 fn describe(footage: &Footage) -> Result<Value> {
+    footage.index().verify()?;
     let (index, mut info) = (footage.index(), footage.info()?);
-    index.verify()?;
     let (metadata, encoder) = (index.metadata(), index.encoder());
     let frames = if metadata.has_pictures() { index.timeline()?.frame_count() } else { 0 };
     let track = |Listed { header, rows, bytes, .. }: &Listed| {

@@ -86,6 +86,7 @@ pub struct Container {
     pub path: PathBuf,
     pub version: u32,
     pub file_size: usize,
+    pub is_cut_short: bool,
     pub sections: Vec<(Tag, Section)>,
     /// The header and the table, which hold every checksum.
     head: Vec<u8>,
@@ -108,8 +109,12 @@ impl Container {
                 .map(|offset| offset.min(bytes.len() as u64) as usize);
             (entry.tag, Section::stored(bytes.slice(start..end), entry.checksum))
         };
+        let (file_size, head) = (bytes.len(), head.to_vec());
+        let is_cut_short = entries
+            .iter()
+            .any(|entry| entry.offset.saturating_add(entry.length) > file_size as u64);
         let sections = entries.iter().map(section).collect();
-        Ok(Self { path, version, file_size: bytes.len(), sections, head: head.to_vec(), mapped })
+        Ok(Self { path, version, file_size, is_cut_short, sections, head, mapped })
     }
 
     /// probe replaces an index by renaming, which leaves the old one as it is, but `cp` writes into

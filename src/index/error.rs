@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{FORMAT_VERSION, names};
+use crate::base::text::shell_word;
 
 #[derive(Debug, thiserror::Error)]
 pub enum IndexError {
@@ -19,28 +20,37 @@ pub enum IndexError {
     /// Nothing can be saved from it.
     #[error("{path} is damaged ({detail}); rebuild it with `probe index --force`")]
     Damaged { path: PathBuf, detail: String },
-    /// `track` may name several, with commas between.
-    #[error("{path} is damaged in {}; {}", named(track), remedy(path, track))]
-    DamagedTrack { path: PathBuf, track: String },
+    #[error("{path} is damaged in {}; {}", named(tracks), remedy(path, tracks, *is_cut_short))]
+    DamagedTracks { path: PathBuf, tracks: Vec<String>, is_cut_short: bool },
 }
 
-fn named(tracks: &str) -> String {
-    let plural = if tracks.contains(',') { "s" } else { "" };
-    format!("its track{plural} `{}`", tracks.replace(',', "`, `"))
+impl IndexError {
+    pub fn damaged_track(path: &Path, track: &str) -> Self {
+        Self::DamagedTracks { path: path.into(), tracks: vec![track.into()], is_cut_short: false }
+    }
 }
 
-fn remedy(path: &Path, tracks: &str) -> String {
+fn named(tracks: &[String]) -> String {
+    format!("its track{} `{}`", if tracks.len() > 1 { "s" } else { "" }, tracks.join("`, `"))
+}
+
+fn remedy(path: &Path, tracks: &[String], is_cut_short: bool) -> String {
     let (own, foreign): (Vec<&str>, Vec<&str>) =
-        tracks.split(',').partition(|name| names::is_built_in(name));
+        tracks.iter().map(String::as_str).partition(|name| names::is_built_in(name));
     let flag = |flag: &str, names: &[&str]| match names.is_empty() {
         true => String::new(),
-        false => format!(" --{flag} {}", names.join(",")),
+        false => format!(" --{flag} {}", shell_word(&names.join(","))),
     };
     let effect = match (own.is_empty(), foreign.is_empty()) {
         (_, true) => "builds only that again",
         (true, _) => "removes it, as probe cannot build it",
         _ => "builds again what probe can, and removes the rest",
     };
-    let (path, with, drop) = (path.display(), flag("with", &own), flag("drop", &foreign));
-    format!("`probe index {path}{with}{drop}` {effect}, and `probe index --force` starts afresh")
+    let copy =
+        if is_cut_short { "it is cut short, so copy it again if you can; else " } else { "" };
+    let (path, with, drop) =
+        (shell_word(&path.to_string_lossy()), flag("with", &own), flag("drop", &foreign));
+    format!(
+        "{copy}`probe index {path}{with}{drop}` {effect}, and `probe index --force` starts afresh"
+    )
 }

@@ -207,7 +207,7 @@ impl Index {
     }
 
     /// Reads all of one track. The error may name another, which this one points into.
-    pub fn verify_track(&self, name: &str) -> Result<()> {
+    fn verify_track(&self, name: &str) -> Result<()> {
         if name == names::FRAMES {
             return self.timeline().map(drop);
         }
@@ -225,9 +225,33 @@ impl Index {
         }
     }
 
+    /// Reads the tracks that are `wanted`, and names the damaged ones.
+    pub fn damaged_tracks(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        let stored = self.tracks.iter().map(|track| track.header.name.as_str());
+        let mut damaged = Vec::new();
+        for name in [names::FRAMES].into_iter().chain(stored).filter(|name| wanted(name)) {
+            match self.verify_track(name) {
+                Err(IndexError::DamagedTracks { tracks, .. }) => {
+                    damaged.extend(tracks.into_iter().filter(|track| track == name));
+                }
+                other => other?,
+            }
+        }
+        Ok(damaged)
+    }
+
     pub fn verify(&self) -> Result<()> {
-        self.timeline()?;
-        self.tracks.iter().try_for_each(|track| self.verify_track(&track.header.name))
+        let damaged = self.damaged_tracks(|_| true)?;
+        if damaged.is_empty() {
+            self.shots().and(self.scenes()).map(drop)
+        } else {
+            Err(self.damage_in(damaged))
+        }
+    }
+
+    pub fn damage_in(&self, tracks: Vec<String>) -> IndexError {
+        let (path, is_cut_short) = (self.path().to_owned(), self.container.is_cut_short);
+        IndexError::DamagedTracks { path, tracks, is_cut_short }
     }
 
     /// For a rewrite, on this or a repaired `timeline`. Damaged columns stay as they are.
@@ -252,6 +276,6 @@ impl Index {
     }
 
     fn damaged(&self, track: &str) -> IndexError {
-        IndexError::DamagedTrack { path: self.path().to_owned(), track: track.to_owned() }
+        self.damage_in(vec![track.to_owned()])
     }
 }

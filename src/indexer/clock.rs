@@ -34,8 +34,7 @@ pub fn correct(contents: &mut Contents<'_>, lead: f64, index_path: &Path) -> Res
         let is_speech = header.base_name() == names::SPEECH;
         // The first picture is on screen from zero.
         let new_time = |time: f64| if time == 0.0 && !is_speech { 0.0 } else { tidy(time + lead) };
-        let damaged =
-            || IndexError::DamagedTrack { path: index_path.into(), track: header.name.clone() };
+        let damaged = || IndexError::damaged_track(index_path, &header.name);
         let moved = table.retimed(new_time).with_context(damaged)?;
         checksums.push((header.name.clone(), table.checksum(), moved.checksum()));
         *table = moved;

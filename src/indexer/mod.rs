@@ -4,6 +4,7 @@
 mod checkpoints;
 mod clock;
 mod location;
+mod losses;
 mod open;
 mod options;
 mod pictures;

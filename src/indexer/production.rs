@@ -214,7 +214,7 @@ impl Production<'_> {
             let Track { header, table } = contents.track(input).with_context(missing)?;
             ensure!(
                 table.is_sound(header.shape),
-                IndexError::DamagedTrack { path: self.index_path.into(), track: input.to_owned() }
+                IndexError::damaged_track(self.index_path, input)
             );
         }
         Ok(())

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 
 use super::checkpoints::CheckpointLog;
+use super::losses::Losses;
 use super::options::{IndexOptions, Policy, SubtitleChoice};
 use super::plan::Planner;
 use super::production::Production;
@@ -12,7 +13,8 @@ use super::retention::Retention;
 use super::survey::{Survey, Video};
 use super::{clock, sources};
 use crate::base::Events;
-use crate::index::{Contents, CueChoice, Index, IndexError, Metadata, TrackHeader, names};
+use crate::index::provenance::SpeechId;
+use crate::index::{Contents, CueChoice, Index, Metadata, names};
 use crate::media::audio::SoundFile;
 use crate::media::{SoundOnly, Timeline, VideoFacts, VideoFile};
 
@@ -76,7 +78,8 @@ impl Update<'_> {
         plan.warnings.iter().for_each(|warning| events.warn(warning));
         let is_replaced =
             |name: &str| plan.producers.iter().any(|producer| producer.name() == name);
-        self.warn_of_losses(is_unchanged, &removed, is_replaced);
+        let losses = Losses { survey, options, policy, is_unchanged, removed: &removed };
+        let backup = losses.warn(is_replaced, events);
         contents.metadata.cues_from = plan.cues_from;
         if matches!(options.subtitles, SubtitleChoice::None) {
             contents.remove(names::SUBTITLES);
@@ -98,6 +101,10 @@ impl Update<'_> {
         contents
             .tracks
             .sort_by_key(|track| (rank(track.header.base_name()), track.header.name.clone()));
+        if let Some(backup) = backup.filter(|_| survey.path == destination) {
+            std::fs::copy(&survey.path, &backup)
+                .with_context(|| format!("cannot write {}", backup.display()))?;
+        }
         contents.publish(destination)?;
         log.close(&contents.metadata, |track| {
             policy == Policy::Force || built.iter().any(|name| name == track)
@@ -148,40 +155,6 @@ impl Update<'_> {
         };
         Ok((index.contents(timeline, &removed)?, removed))
     }
-
-    /// Names what is dropped and would not come back by itself.
-    fn warn_of_losses(
-        &self,
-        is_unchanged: bool,
-        removed: &[String],
-        is_replaced: impl Fn(&str) -> bool,
-    ) {
-        let Some(index) = &self.survey.index else { return };
-        let (name, video) = (index.path().display(), self.survey.video_path().unwrap_or_default());
-        for header in index.tracks().iter().map(|track| &track.header) {
-            let is_precious = header.costly || !names::BUILT_IN.contains(&header.base_name());
-            let (track, is_lost) = (describe(header), !is_replaced(&header.name));
-            if self.policy == Policy::Force && is_precious {
-                self.events.warn(format!("--force drops {track} from {name}"));
-            } else if self.policy != Policy::Force && !is_unchanged && is_precious && is_lost {
-                let track = if header.name == names::SPEECH { "the transcript" } else { &track };
-                self.events
-                    .warn(format!("{track} was of an earlier {}, and is dropped", video.display()));
-            } else if is_lost
-                && removed.contains(&header.name)
-                && !self.options.drop.contains(&header.name)
-            {
-                self.events
-                    .warn(format!("{track} is damaged and cannot be made again, so it is dropped"));
-            }
-        }
-    }
-}
-
-fn describe(header: &TrackHeader) -> String {
-    let kind = if header.base_name() == names::SPEECH { "transcript" } else { "track" };
-    let model = header.recipe.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
-    format!("the {kind} `{}`{model}", header.name)
 }
 
 /// `announce` is called once the file is known to hold pictures or sound.
@@ -211,35 +184,30 @@ pub fn tracks_to_remove(
     options: &IndexOptions,
     policy: Policy,
 ) -> Result<Vec<String>> {
-    let mut removed: Vec<String> =
-        options.drop.iter().filter(|name| index.listed(name).is_some()).cloned().collect();
-    let stored = index.tracks().iter().map(|track| track.header.name.as_str());
-    let mut unasked = Vec::new();
-    for name in [names::FRAMES].into_iter().chain(stored) {
-        if policy != Policy::Verify && !options.asks_for(name) {
-            continue;
-        }
-        match index.verify_track(name) {
-            Err(IndexError::DamagedTrack { track, .. })
-                if track == name && !removed.contains(&track) =>
-            {
-                // Only another program can make one of its own tracks again.
-                let can_build = names::is_built_in(name)
-                    || options.producers.iter().any(|own| own.name() == name);
-                if options.asks_for(name) && can_build {
-                    removed.push(track)
-                } else {
-                    unasked.push(track)
-                }
-            }
-            Ok(()) | Err(IndexError::DamagedTrack { .. }) => {}
-            Err(error) => bail!(error),
-        }
+    let damaged =
+        index.damaged_tracks(|name| policy == Policy::Verify || options.asks_for(name))?;
+    // Only another program can make one of its own tracks again.
+    let can_build = |name: &str| {
+        names::is_built_in(name) || options.producers.iter().any(|own| own.name() == name)
+    };
+    let is_settled =
+        |name: &String| options.drop.contains(name) || (options.asks_for(name) && can_build(name));
+    ensure!(damaged.iter().all(is_settled), index.damage_in(damaged));
+
+    let is_lost = |name: &str| {
+        damaged.iter().any(|own| own == name) && !options.drop.iter().any(|own| own == name)
+    };
+    let speech = index.listed(names::SPEECH).filter(|_| is_lost(names::SPEECH));
+    if let Some(SpeechId { model, is_remote: true, .. }) =
+        speech.and_then(|track| SpeechId::of(&track.header))
+    {
+        ensure!(
+            options.transcriber.is_some(),
+            "the damaged transcript in {} was made by {model} on a server; name that again with \
+             --transcriber and --transcriber-url, or a model on this machine with --transcriber",
+            index.path().display()
+        );
     }
-    match unasked.is_empty() {
-        true => Ok(removed),
-        false => {
-            bail!(IndexError::DamagedTrack { path: index.path().into(), track: unasked.join(",") })
-        }
-    }
+    let dropped = options.drop.iter().filter(|name| index.listed(name).is_some());
+    Ok(damaged.iter().chain(dropped).cloned().collect())
 }

@@ -98,7 +98,7 @@ impl Footage {
         self.check_pictures()?;
         let index = self.index().path().to_owned();
         let Some(used) = self.index().encoder() else {
-            bail!(IndexError::DamagedTrack { path: index, track: names::EMBEDDINGS.to_owned() });
+            bail!(IndexError::damaged_track(&index, names::EMBEDDINGS));
         };
         // The same weights may have moved since.
         let name = self.source.options.encoder.as_ref().unwrap_or(&used.name).clone();

@@ -47,7 +47,15 @@ impl Footage {
             );
             return Table::of_cues(self.cues()?);
         }
-        let read = |index: &Index| index.listed(name).map(|_| Ok(index.table(name)?.clone()));
+        let read = |index: &Index| {
+            let has_changed = |(input, seen): &(&String, &u32)| {
+                index.listed(input).is_none_or(|now| now.checksum != Some(**seen))
+            };
+            if let Some((input, _)) = index.listed(name)?.header.inputs.iter().find(has_changed) {
+                events.warn(format!("the track `{name}` was made from an earlier `{input}`"));
+            }
+            Some(index.table(name).cloned().map_err(Into::into))
+        };
         if let Some(table) = read(self.index()).or_else(|| read(&*self.later_index()?)) {
             return table;
         }

@@ -136,6 +136,7 @@ fn a_track_is_built_again_when_its_recipe_or_its_input_changes_and_never_otherwi
     };
     assert_eq!([run(1), run(1), run(2)], [((0.5, 4.0), 1), ((0.5, 4.0), 1), ((0.5, 4.0), 2)]);
     scratch.write("shapes.srt", "00:00:01,000 --> 00:00:02,000\nTwo words\n");
+    scratch.run(r#"get_track("words")"#, &[]).said(&["made from an earlier `subtitles`"]);
     assert_eq!([run(2), run(2)], [((1.0, 2.0), 3); 2]);
 }
 

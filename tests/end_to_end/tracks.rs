@@ -196,3 +196,37 @@ fn touching_the_video_of_a_large_index_harms_no_command() {
     File::open(scratch.path(INDEX)).unwrap().set_modified(earlier).unwrap();
     assert_eq!(scratch.probe(&["info", VIDEO, "--json"]).json()["n_cues"], 1800);
 }
+
+#[test]
+fn a_paid_transcript_outlives_a_changed_video_and_is_not_repaired_by_another_model_unasked() {
+    let (scratch, paid, index) = (talk(), server("Paid"), "talk.wav.probe");
+    seen(&scratch, &transcribing("a", &paid));
+    scratch.write(TALK, wav(6, &[]));
+    scratch.probe(&["info", TALK]).said(&["the old index is kept as talk.wav.probe.old1"]);
+    scratch.write(TALK, wav(5, &[(1.0, 3.0)]));
+    fs::rename(scratch.path("talk.wav.probe.old1"), scratch.path(index)).unwrap();
+    assert_eq!(seen(&scratch, &[]), "Paid");
+
+    damage(&scratch, index, "speech");
+    scratch.probe(&["index", TALK, "--with", "speech"]).failed_with(&["made by a on a server"]);
+    assert_eq!(
+        (seen(&scratch, &transcribing("a", &paid)), paid.requests().len()),
+        (json!("Paid"), 2)
+    );
+}
+
+#[test]
+fn the_command_that_an_error_gives_repairs_an_index_that_was_cut_short() {
+    let scratch = Scratch::unindexed().without_models();
+    scratch.copy(VIDEO, "my talk.mp4");
+    scratch.copy("shapes.srt", "my talk.srt");
+    crate::videos::index(&scratch, "my talk.mp4").succeeded();
+    let whole = fs::read(scratch.path("my talk.mp4.probe")).unwrap();
+    scratch.write("my talk.mp4.probe", &whole[..whole.len() - 900]);
+    let ran = scratch.probe(&["info", "my talk.mp4"]);
+    ran.failed_with(&["`scenes`", "`subtitles`", "cut short"]);
+    let command = ran.stderr.split('`').find(|part| part.starts_with("probe index")).unwrap();
+    let words = shlex::split(command).unwrap();
+    scratch.probe(&Vec::from_iter(words[1..].iter().map(String::as_str))).succeeded();
+    assert!(fs::read(scratch.path("my talk.mp4.probe")).unwrap() == whole);
+}
