@@ -16,6 +16,7 @@ mod mock;
 mod objects;
 mod producers;
 mod providers;
+mod recording_clock;
 mod replay;
 mod report;
 mod resuming;
