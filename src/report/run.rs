@@ -35,6 +35,7 @@ pub fn article(
         .map(|&[start, end]| Span { start, end })
         .collect();
     let mut lanes = Lane::structure(&start.video.shots, duration);
+    lanes.extend(Lane::observed(&trace.steps, duration));
     lanes.extend(
         [
             Lane::spans("Subtitles", trace.cues().map(|(span, _)| span), duration),

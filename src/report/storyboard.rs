@@ -14,6 +14,7 @@ use super::video::{VideoLink, VideoLinks};
 use super::widgets::{figure, file_name, grouped, playing, time_link, times};
 use crate::base::text::{abbreviate, counted};
 use crate::base::{Events, clock};
+use crate::index::names;
 use crate::media::encode_jpeg;
 use crate::query::{Footage, Frame, Span};
 use crate::session::Clock;
@@ -65,6 +66,15 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     events.progress("drawing the storyboard", cards.len() as u64, cards.len() as u64);
 
     let mut lanes = Lane::structure(&shots, duration);
+    if !shots.is_empty() {
+        let all = footage.transitions(Span::ALL, &mut &Events::default())?.into_iter();
+        let gradual = all.filter(|own| own.start < own.end).map(|own| (own.start, own.end).into());
+        lanes.extend(Lane::spans("Transitions", gradual, duration));
+    }
+    if footage.index().listed(names::OBJECTS).is_some() {
+        let rows = footage.track(names::OBJECTS, events)?.to_rows().into_iter();
+        lanes.extend(Lane::spans("Objects", rows.map(|row| (row.start, row.end).into()), duration));
+    }
     lanes.extend(Lane::spans("Activity", activity.iter().copied(), duration));
     lanes.extend(Lane::spans(
         "Subtitles",
@@ -84,7 +94,7 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
                     (figure("Length", clock::format(duration), "sound alone"))
                 } @else {
                     (figure("Length", clock::format(duration), format!("{}×{} at {} fps", info["width"], info["height"], info["fps"])))
-                    (figure("Shots", count("n_shots"), "from cut to cut"))
+                    (figure("Shots", count("n_shots"), "between transitions"))
                     (figure("Scenes", count("n_scenes"), "runs of similar shots"))
                     (figure("Clusters", count("n_clusters"), "similar scenes from anywhere"))
                 }

@@ -11,6 +11,7 @@ use crate::api::Cost;
 use crate::base::clock;
 use crate::query::Span;
 use crate::sandbox::Returned;
+use crate::session::Call;
 
 const COLUMNS: usize = 1000;
 /// So that a moment can be seen.
@@ -87,15 +88,28 @@ impl Lane {
         let searches =
             steps.iter().flat_map(Step::calls).filter(|call| kind_of(call) == Cost::Search);
         let marks = searches.flat_map(|call| {
-            let hits = match &call.returned {
-                Returned::Value(Value::Array(hits)) => hits.as_slice(),
-                _ => &[],
-            };
+            let hits = rows_of(call);
             let best = best_score(hits);
             let height = move |hit: &Value| hit["score"].as_f64().map_or(1.0, |score| score / best);
             hits.iter().filter_map(move |hit| Some((Span::from_value(hit)?, height(hit))))
         });
         Self::marked("Searched", marks, duration)
+    }
+
+    /// What the calls of `steps` read from the index besides shots and subtitles.
+    pub fn observed(steps: &[Step<'_>], duration: f64) -> impl Iterator<Item = Self> {
+        const LANES: [(&str, &[&str]); 4] = [
+            ("Transitions", &["get_transitions"]),
+            ("Activity", &["get_activity"]),
+            ("Written", &["get_screen_text", "search_screen_text", "read_text"]),
+            ("Objects", &["detect_objects", "track_objects"]),
+        ];
+        LANES.into_iter().filter_map(move |(label, functions)| {
+            let calls = steps.iter().flat_map(Step::calls);
+            let rows =
+                calls.filter(|call| functions.contains(&call.name.as_str())).flat_map(rows_of);
+            Self::spans(label, rows.filter_map(Span::from_value), duration)
+        })
     }
 
     /// The frames that a model was shown in `steps`.
@@ -122,6 +136,13 @@ impl Lane {
         let drawing =
             html! { @for (class, outline) in &outlines { path class=(class) d=(outline) {} } };
         Self { label, drawing }
+    }
+}
+
+fn rows_of(call: &Call) -> &[Value] {
+    match &call.returned {
+        Returned::Value(Value::Array(rows)) => rows,
+        _ => &[],
     }
 }
 

@@ -53,3 +53,17 @@ fn an_index_that_knows_only_cuts_says_so() {
     scratch.probe(&["index", INDEX, "--drop", "shots"]).succeeded();
     assert_eq!(scratch.run("get_transitions()", &[]).stderr, "");
 }
+
+#[test]
+fn the_storyboard_and_a_report_have_a_lane_of_transitions() {
+    let scratch = Scratch::unindexed().without_models();
+    scratch.copy("indexer/transitions.mp4", VIDEO);
+    crate::videos::index(&scratch, VIDEO).succeeded();
+    scratch.run("get_transitions(5, 12)", &["--record", "run.jsonl"]).succeeded();
+    for (arguments, marks) in [(&["info", VIDEO, "--html"][..], 4), (&["report", "run.jsonl"], 2)] {
+        scratch.probe(&[arguments, &["-o", "page.html"]].concat()).succeeded();
+        let page = scratch.read("page.html");
+        let lane = page.split(r#"<path class="transitions" d=""#).nth(1).unwrap();
+        assert_eq!(lane.split('"').next().unwrap().matches('z').count(), marks);
+    }
+}
