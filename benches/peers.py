@@ -14,7 +14,7 @@ import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor, SiglipVisionModel
 
-ENCODER = "google/siglip-base-patch16-224"
+ENCODER = "google/siglip2-base-patch16-224"
 VLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 BATCH = 8
 

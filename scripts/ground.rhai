@@ -7,4 +7,4 @@
 
 let is_a_question = question.trim().ends_with("?");
 let spans = find_spans(args.subject ?? if is_a_question { subject_of(question) } else { question });
-final_answer(spans.map(|span| [span.start, span.end]), spans.sorted(|span| -span.score));
+final_answer(spans.map(|span| [span.start, span.end]), spans.sorted(|span| -span.probability));

@@ -17,7 +17,7 @@ fn search_many(queries, n) {
 fn narrow_down(query, n) {
     let scenes = search_in_scenes(query, 3);
     let shots = scenes.flat_map(|scene| search_in_shots(query, 2, scene.start, scene.end)).sort(|hit| -hit.score);
-    let near_best = shots.filter(|hit| hit.score >= min(shots[0].score, 0.8 * shots[0].score)).take(2);
+    let near_best = shots.filter(|hit| hit.probability >= 0.5 * shots[0].probability).take(2);
     let frames = near_best.flat_map(|hit| zoom(hit, 0, 1) + zoom(hit, 0, max(n, int(hit.duration / 3)))).unique();
     score_frames(query, frames).sort(|frame| -frame.score).take(n).map(|frame| get_frame_at(frame.time))
 }

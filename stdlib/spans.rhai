@@ -1,12 +1,11 @@
 
-// Where something is on screen. A score alone cannot tell: what is absent can score more than what
-// is present. So search proposes, and the VLM decides what is in doubt.
+// Where something is on screen. A probability alone cannot tell: what is small or oddly named gets a
+// low one. So search proposes, and the VLM decides what is in doubt.
 
-// The host fills these in for the index's encoder, from src/models/encoder/calibration.rs.
-const GOOD_TEXT = ();
-const LIKELY_TEXT = ();
-const HOPELESS_TEXT = ();
-const GOOD_PICTURE = ();
+const GOOD = 0.5;
+const LIKELY = 0.25;
+const HOPELESS = 0.02;
+const UNRELATED = 0.004; // About the most that a picture of something quite different gets.
 
 const LONG_SHOT = 12; // Seconds. In a longer shot, things come and go.
 const CLOSER_LOOKS = 3; // So many long shots get more frames than the index has.
@@ -32,6 +31,12 @@ fn merge_spans(spans, gap) {
     merged
 }
 
+// How far the log odds are above an unrelated picture's. Probabilities near 0 or 1 hide what these show.
+fn strength(hit) {
+    let log_odds = |p| ln(p / (1.0 - p));
+    log_odds.call(min(max(hit.probability, 0.0001), 0.9999)) - log_odds.call(UNRELATED)
+}
+
 // A small VLM is slow to say yes to the first question, and quick to say it to the second.
 fn clearly_shows(subject, time) {
     is_yes(vlm_query(`Does this picture show ${subject}? Answer yes or no.`, get_frame_at(time)))
@@ -42,22 +47,22 @@ fn seems_to_show(subject, time) {
 }
 
 fn is_believable(subject, best, is_present) {
-    best.score >= GOOD_TEXT || best.score >= HOPELESS_TEXT && (
-        is_present && best.score >= LIKELY_TEXT
+    best.probability >= GOOD || best.probability >= HOPELESS && (
+        is_present && best.probability >= LIKELY
         || clearly_shows(subject, best.time)
-        || (is_present || best.score >= LIKELY_TEXT) && seems_to_show(subject, best.time))
+        || (is_present || best.probability >= LIKELY) && seems_to_show(subject, best.time))
 }
 
 fn find_spans(subject, is_present) {
     let shots = get_shots();
-    let hits = search_in_shots(subject, #{n: 200, window: LONG_SHOT});
-    let contenders = hits.filter(|hit| hit.score >= min(hits[0].score, 0.3 * hits[0].score));
+    let hits = search_in_shots(subject, #{n: 200, window: LONG_SHOT}).sort(|hit| -hit.probability);
+    let contenders = hits.filter(|hit| strength(hit) >= min(strength(hits[0]), 0.3 * strength(hits[0])));
     let is_long = |hit| shots[hit.shot_id].duration > LONG_SHOT;
     let candidates = contenders.filter(|hit| !is_long.call(hit));
     for (id, rank) in contenders.filter(is_long).map(|hit| hit.shot_id).unique() {
         candidates += stretches_in(shots[id], subject, rank < CLOSER_LOOKS);
     }
-    candidates.sort(|span| -span.score);
+    candidates.sort(|span| -span.probability);
     if candidates.is_empty() || !is_believable(subject, candidates[0], is_present) {
         return [];
     }
@@ -65,12 +70,12 @@ fn find_spans(subject, is_present) {
     for span in candidates.skip(1) {
         if is_another(subject, span, found) { found.push(span); }
     }
-    merge_spans(found.map(|span| #{start: span.start, end: span.end, score: span.score, time: span.time}), 0)
+    merge_spans(found.map(|span| #{start: span.start, end: span.end, score: span.score, probability: span.probability, time: span.time}), 0)
 }
 
-// The less a span scores beside the best, the more it must look like one that was accepted.
+// The weaker a span is beside the best, the more it must look like one that was accepted.
 fn is_another(subject, span, found) {
-    let share = span.score / found[0].score;
+    let share = strength(span) / strength(found[0]);
     if share < 0.3 { return false; }
     // Inside one shot every frame looks like every other, so only the VLM can tell.
     if "middle" in span {
@@ -79,41 +84,43 @@ fn is_another(subject, span, found) {
         let times = if share >= 0.7 { [span.middle] } else { [span.middle, span.start + quarter, span.end - quarter] };
         return share >= 0.9 || times.all(|time| clearly_shows(subject, time)) && seems_to_show(subject, span.middle);
     }
-    if similarity(get_frame_at(span.time), found.take(32).map(|other| get_frame_at(other.time))) >= GOOD_PICTURE {
+    let accepted = found.take(32).map(|other| get_frame_at(other.time));
+    if score_frames(accepted, [get_frame_at(span.time)])[0].probability >= GOOD {
         share >= 0.65 || seems_to_show(subject, span.time)
     } else {
         share >= 0.7 && clearly_shows(subject, span.time)
     }
 }
 
-// The parts of a long shot in which the subject's score is high.
+// The parts of a long shot in which the subject is likely.
 fn stretches_in(shot, subject, looks_closer) {
     let curve = score_frames(subject, shot.start, shot.end);
     if looks_closer {
         curve += score_frames(subject, zoom(shot, 0, min(int(shot.duration), 64)));
     }
     curve.sort(|point| point.time);
-    let peak = curve.max_by(|point| point.score);
-    if peak.score < HOPELESS_TEXT { return []; }
-    let low = curve.map(|point| point.score).min();
-    let level = low + 0.55 * (peak.score - low);
-    let dim = curve.filter(|point| point.score < level).sort(|point| point.score);
+    let peak = curve.max_by(|point| point.probability);
+    if peak.probability < HOPELESS { return []; }
+    let low = curve.map(|point| strength(point)).min();
+    let level = low + 0.55 * (strength(peak) - low);
+    let dim = curve.filter(|point| strength(point) < level).sort(|point| point.probability);
     // What stays in view scores unevenly too.
-    if low >= 0.4 * peak.score || seems_to_show(subject, dim[div(dim.len(), 2)].time) && clearly_shows(subject, dim[div(dim.len(), 2)].time) {
-        return [#{start: shot.start, end: shot.end, score: peak.score, time: peak.time, middle: peak.time}];
+    if low >= 0.4 * strength(peak) || seems_to_show(subject, dim[div(dim.len(), 2)].time) && clearly_shows(subject, dim[div(dim.len(), 2)].time) {
+        return [#{start: shot.start, end: shot.end, score: peak.score, probability: peak.probability, time: peak.time, middle: peak.time}];
     }
 
     let stretches = [];
     let run = [];
     for (point, i) in curve {
-        if point.score >= level { run.push(point); }
-        if run.is_empty() || i + 1 < curve.len() && curve[i + 1].score >= level { continue; }
+        if strength(point) >= level { run.push(point); }
+        if run.is_empty() || i + 1 < curve.len() && strength(curve[i + 1]) >= level { continue; }
         let before = i - run.len();
-        let best = run.max_by(|point| point.score);
+        let best = run.max_by(|point| point.probability);
         stretches.push(#{
             start: if before < 0 { shot.start } else { edge(subject, level, run[0].time, curve[before].time) },
             end: if i + 1 == curve.len() { shot.end } else { edge(subject, level, point.time, curve[i + 1].time) },
             score: best.score,
+            probability: best.probability,
             time: best.time,
             middle: run[div(run.len(), 2)].time,
         });
@@ -122,11 +129,11 @@ fn stretches_in(shot, subject, looks_closer) {
     merge_spans(stretches, 2)
 }
 
-// Where the score crosses `level`, by bisection.
+// Where the strength crosses `level`, by bisection.
 fn edge(subject, level, inside, outside) {
     while abs(inside - outside) > 0.6 {
         let middle = (inside + outside) / 2.0;
-        if similarity(get_frame_at(middle), subject) >= level { inside = middle; } else { outside = middle; }
+        if strength(score_frames(subject, [get_frame_at(middle)])[0]) >= level { inside = middle; } else { outside = middle; }
     }
     round((inside + outside) / 2.0, 2)
 }

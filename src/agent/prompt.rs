@@ -7,14 +7,13 @@ use anyhow::Result;
 
 use crate::api::{Cost, FUNCTIONS};
 use crate::base::text::clip;
-use crate::models::Calibration;
 use crate::sandbox::Language;
 use crate::session::Session;
 
 const TEMPLATE: &str = include_str!("system.md");
 
 /// Each line is left out if the function that it relies on is.
-const METHOD: [(&str, &str); 7] = [
+const METHOD: [(&str, &str); 8] = [
     (
         "final_answer",
         "Go from coarse to fine: find the few moments that matter with cheap calls, and only then look closely.",
@@ -24,8 +23,12 @@ const METHOD: [(&str, &str); 7] = [
         "If the question quotes speech, `find_times` gives the times of the cues that hold it.",
     ),
     (
+        "search_all",
+        "If you cannot tell whether a thing is seen, said or written on screen, `search_all` ranks all three.",
+    ),
+    (
         "search_in_shots",
-        "Search with a short caption of what would be on screen. Scores only rank: every query has a best hit, and {strong_text} is a strong one for text, {strong_picture} for a frame. \
+        "Search with a short caption of what would be on screen. Every query has a best hit, so go by its `probability`: above 0.5 the thing is likely there, and below 0.02 it is not, or is small. \
          The shots that show a thing usually stand clear of the rest, so ask for enough hits to see the drop. \
          The index has a frame every few seconds, so it can miss something brief inside a long shot.",
     ),
@@ -77,7 +80,7 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
     let fields = [
         ("{language}", language),
         ("{example}", example),
-        ("{method}", &method(&is_offered, state.footage.calibration())),
+        ("{method}", &method(&is_offered)),
         ("{differences}", differences),
         ("{functions}", &functions),
     ];
@@ -87,18 +90,14 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
 }
 
 /// The API and the language, for an agent that has a loop of its own.
-pub fn reference(
-    language: Language,
-    is_offered: &dyn Fn(&str) -> bool,
-    calibration: Calibration,
-) -> String {
+pub fn reference(language: Language, is_offered: &dyn Fn(&str) -> bool) -> String {
     let (language, _, differences) = dialect(language);
     format!(
         "# Functions\n\nTimes are seconds and ids start at 0. Optional parameters are positional, or come in one trailing map. \
          A frame is a reference with a `time`. The global `subtitles` holds all cues.\n\n\
          {}# Method\n\n{}\n\n# {language} is not Python\n\n{differences}",
         function_list(is_offered),
-        method(is_offered, calibration)
+        method(is_offered)
     )
 }
 
@@ -119,14 +118,9 @@ fn function_list(is_offered: &dyn Fn(&str) -> bool) -> String {
     functions
 }
 
-fn method(is_offered: &dyn Fn(&str) -> bool, calibration: Calibration) -> String {
+fn method(is_offered: &dyn Fn(&str) -> bool) -> String {
     let lines = METHOD.iter().filter(|(needs, _)| is_offered(needs));
-    lines
-        .map(|(_, line)| format!("- {line}"))
-        .collect::<Vec<_>>()
-        .join("\n")
-        .replace("{strong_text}", &calibration.strong_text.to_string())
-        .replace("{strong_picture}", &calibration.strong_picture.to_string())
+    lines.map(|(_, line)| format!("- {line}")).collect::<Vec<_>>().join("\n")
 }
 
 /// The language's name, a cell in it, and how it differs from Python.

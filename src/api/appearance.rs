@@ -10,7 +10,8 @@ use super::call::Call;
 use super::frames::frames_in;
 use super::search::queries;
 use super::values::rounded;
-use crate::query::{self, Embedding, Frame, Span, best_cosine, central_frames, diverse_frames};
+use crate::base::logistic;
+use crate::query::{self, Embedding, Frame, Span, central_frames, diverse_frames, score_frame};
 
 const MAX_CHOSEN: usize = 128;
 
@@ -25,12 +26,15 @@ pub fn score_frames(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let queries = queries(call, args, "query")?;
     let scores = match frames {
         Some(frames) => (frames.iter().zip(embed(call, &frames)?))
-            .map(|(frame, seen)| (frame.time, best_cosine(&queries, &seen.pooled)))
+            .map(|(frame, seen)| score_frame(&queries, frame.time, &seen.pooled))
             .collect(),
         None => call.footage.score_samples(&queries, range)?,
     };
-    let rows = scores.into_iter().map(|(time, score)| {
-        json!({"time": time, "shot_id": layout.shot_at(time), "score": rounded(score)})
+    let rows = scores.into_iter().map(|frame| {
+        json!({
+            "time": frame.time, "shot_id": layout.shot_at(frame.time), "score": rounded(frame.score),
+            "probability": rounded(logistic::probability(frame.log_odds)),
+        })
     });
     Ok(rows.collect())
 }
@@ -63,9 +67,12 @@ pub fn select_frames(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 pub fn find_moments(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     call.footage.check_pictures()?;
     let (count, queries) = (args.count("k", usize::MAX)?, queries(call, args, "query")?);
-    let rows = call.footage.moments(&queries)?.into_iter().take(count).map(|moment| {
-        let Span { start, end } = moment.span;
-        json!({"start": start, "end": end, "score": rounded(moment.score), "time": moment.time})
+    let moments = call.footage.moments(&queries, count, &call.models.embedder, call)?;
+    let rows = moments.into_iter().map(|moment| {
+        json!({
+            "start": moment.span.start, "end": moment.span.end, "time": moment.time,
+            "score": rounded(moment.score), "probability": rounded(moment.probability),
+        })
     });
     Ok(rows.collect())
 }

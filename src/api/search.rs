@@ -1,4 +1,4 @@
-//! Searching shots and scenes, and the subtitles by meaning.
+//! Searching shots and scenes, the subtitles by meaning, and everything at once.
 
 use std::sync::Arc;
 
@@ -11,11 +11,31 @@ use super::structure::{scene_value, shot_value};
 use super::transcript::with_transcript;
 use super::values::rounded;
 use crate::query::{
-    Embedding, Frame, Hit, Scoring, SearchOptions, Segments, Span, search_passages,
+    Embedding, Frame, Hit, LibraryHit, Scoring, SearchOptions, Segments, Span, search_passages,
 };
 
 const MAX_QUERIES: usize = 64;
 const MAX_QUERY_BYTES: usize = 100_000;
+
+pub fn search_all(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    let (query, count) = (text_query(args)?, args.count("n", usize::MAX)?);
+    let (footage, models) = (call.footage, call.models);
+    let hits = footage.search_all(query, count, &models.embedder, &models.events, call)?;
+    let row = |hit: LibraryHit| {
+        let mut row = json!({
+            "start": hit.span.start, "end": hit.span.end, "time": hit.time, "by": hit.kind,
+            "score": rounded(hit.score), "probability": rounded(hit.probability),
+        });
+        if let Some(text) = hit.text {
+            row["text"] = text.into();
+        }
+        if let Some(is_exact) = hit.is_exact {
+            row["exact"] = is_exact.into();
+        }
+        row
+    };
+    Ok(hits.into_iter().map(row).collect())
+}
 
 pub fn search_in_shots(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let (layout, hits) = (call.footage.layout()?, search(call, args, Segments::Shots)?);
@@ -31,11 +51,7 @@ pub fn search_in_scenes(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 pub fn search_in_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let (footage, embedder) = (call.footage, &call.models.embedder);
     with_transcript(footage, args, |transcript| {
-        let (query, count) = (args.text("query")?, args.count("n", usize::MAX)?);
-        ensure!(
-            !query.trim().is_empty() && query.len() <= MAX_QUERY_BYTES,
-            "`query` must have from 1 to {MAX_QUERY_BYTES} bytes"
-        );
+        let (query, count) = (text_query(args)?, args.count("n", usize::MAX)?);
         let passages = search_passages(transcript.cues(), query, count, embedder, call)?;
         let rows = passages.into_iter().map(|passage| {
             let Span { start, end } = passage.span;
@@ -43,6 +59,15 @@ pub fn search_in_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value
         });
         Ok(rows.collect())
     })
+}
+
+fn text_query<'a>(args: &'a Args<'_>) -> Result<&'a str> {
+    let query = args.text("query")?;
+    ensure!(
+        !query.trim().is_empty() && query.len() <= MAX_QUERY_BYTES,
+        "`query` must have from 1 to {MAX_QUERY_BYTES} bytes"
+    );
+    Ok(query)
 }
 
 fn search(call: &mut Call<'_>, args: &Args<'_>, segments: Segments) -> Result<Vec<Hit>> {
@@ -64,6 +89,7 @@ fn hit_value(hit: &Hit, mut segment: Value) -> Value {
     segment["end"] = hit.span.end.into();
     segment["duration"] = hit.span.duration().into();
     segment["score"] = rounded(hit.score).into();
+    segment["probability"] = rounded(hit.probability).into();
     segment["time"] = hit.time.into();
     segment
 }

@@ -171,8 +171,12 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("tile(frames)", Body::Probe(frames::tile), "one frame: a contact sheet, labelled with times", "It takes up to 64 frames."),
     ]),
     ("Search", Cost::Search, &[
+        ("search_all(query, n=5)", Body::Probe(search::search_all),
+         "hits from pictures, speech and screen text, likeliest first: `start, end, time, by, probability`, and `text` unless `by` is `\"picture\"`",
+         "The other values of `by` are `\"subtitles\"` and `\"text\"`. Speech is found by its words and by meaning, in some fifty languages. \
+          The hits are those of [`probe search`](folders.md#searching), so screen text is read first if the index lacks it."),
         ("search_in_shots(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_shots),
-         "hits, best first: shots with `score` and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
+         "hits, best first: shots with `score`, `probability` (that it shows the query) and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \
           if that is more, so that a brief event counts. A shot longer than `window` seconds is \
           searched in equal pieces, and a hit's times are its piece's. One longer than half of that is first cut at its events of \
@@ -181,13 +185,14 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("search_in_scenes(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_scenes),
          "the same for scenes", "They are scored from their shots' embeddings."),
         ("score_frames(query, start?, end?, frames?)", Body::Probe(appearance::score_frames),
-         "`time, shot_id, score` for every embedded frame; `score_frames(query, frames)` scores any frames",
+         "`time, shot_id, score, probability` for every embedded frame; `score_frames(query, frames)` scores any frames",
          "Frames that the index lacks are embedded on demand and cached, here and below."),
         ("similarity(frame, other)", Body::Probe(appearance::similarity),
          "the cosine of a frame with a frame or a text", "It matches appearance, not identity."),
         ("find_moments(query, k=8)", Body::Probe(appearance::find_moments),
-         "`start, end, score, time` of contiguous stretches that match, best first",
-         "A stretch is a run of embedded frames that score at least a share of the best: 0.7 with SigLIP."),
+         "when it happens: `start, end, time, score, probability` of the stretches that match best, best first. It embeds up to 48 more frames",
+         "It looks at a frame a second around the index's best frames, and chooses the windows whose frames stand out most from the rest \
+          of the video, with a leaning towards 10 s. The last three fields are the best frame's. If the video is gone, the index's frames decide."),
         ("select_frames(query, k, frames?)", Body::Probe(appearance::select_frames),
          "`k` relevant and diverse frames, in time order",
          "They are the greedy MAP of a determinantal point process, over `frames` or else all embedded frames."),
@@ -232,7 +237,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
     ]),
     ("Helpers that look", Cost::Model, &[
         ("find_spans(subject, is_present=false)", Body::Helper,
-         "`start, end, score, time` for every stretch that shows the subject, in time order, also inside long shots; none if it does not occur. The VLM checks doubtful matches, less strictly if the subject `is_present`",
+         "`start, end, time, score, probability` for every stretch that shows the subject, in time order, also inside long shots; none if it does not occur. The VLM checks doubtful matches, less strictly if the subject `is_present`",
          "A shot of up to 12 s is taken whole."),
         ("order_events(events)", Body::Helper,
          "`event, start, end` for each description's first appearance, in time order", ""),

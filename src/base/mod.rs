@@ -8,6 +8,7 @@ mod events;
 mod fingerprint;
 pub mod folders;
 pub mod letters;
+pub mod logistic;
 mod rect;
 pub mod stopwatch;
 pub mod text;
@@ -15,4 +16,5 @@ pub mod vector;
 
 pub use events::{Cancelled, Event, Events};
 pub use fingerprint::Fingerprint;
+pub use logistic::Logistic;
 pub use rect::Rect;

@@ -38,7 +38,7 @@ pub struct IndexFlags {
     /// How closely to look: fast, normal or dense [default: normal]
     #[arg(long)]
     quality: Option<Quality>,
-    /// A SigLIP repository or folder, or a folder with CLIP or SigLIP as ONNX files [default: google/siglip-base-patch16-224]
+    /// A SigLIP repository or folder, or a folder with CLIP or SigLIP as ONNX files [default: google/siglip2-base-patch16-224]
     #[arg(long, env = "PROBE_ENCODER", value_name = "REPO|DIR")]
     encoder: Option<String>,
     /// For screen text: the repository of a PP-OCR detector or recogniser, or a folder with both as ONNX files [default: PaddlePaddle/PP-OCRv6_small_det_onnx]

@@ -12,6 +12,7 @@ use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
 use super::misuse::misuse;
 use super::run::{LACKS_A_CLIP, tell_of_clip};
+use crate::api::rounded;
 use crate::base::clock;
 use crate::base::text::abbreviate;
 use crate::export::ClipFolder;
@@ -26,7 +27,7 @@ pub struct Args {
     /// A video, its index, or a folder to look through at any depth
     #[arg(value_name = "VIDEO|DIR")]
     target: PathBuf,
-    /// What is seen, or words that are said
+    /// What is seen, said or written on screen
     #[arg(required_unless_present = "image", value_parser = query)]
     query: Option<String>,
     /// Find what looks like this PNG or JPEG
@@ -52,6 +53,7 @@ pub struct Args {
 enum Way {
     Picture,
     Subtitles,
+    Text,
 }
 
 impl From<Way> for Kind {
@@ -59,6 +61,7 @@ impl From<Way> for Kind {
         match way {
             Way::Picture => Self::Picture,
             Way::Subtitles => Self::Subtitles,
+            Way::Text => Self::Text,
         }
     }
 }
@@ -79,9 +82,12 @@ struct Shown {
     time: f64,
     by: Kind,
     score: f64,
+    probability: f64,
     good: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exact: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     clip: Option<String>,
 }
@@ -125,7 +131,7 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
     }
     match hits.first() {
         None => console.say("nothing matches"),
-        Some(best) if !best.is_good => console.say("nothing matches well; these come nearest"),
+        Some(best) if !best.is_good() => console.say("nothing matches well; these come nearest"),
         Some(_) => {}
     }
     if !args.json {
@@ -143,9 +149,11 @@ impl Shown {
             end: hit.span.end,
             time: hit.time,
             by: hit.kind,
-            score: (f64::from(hit.score) * 1e4).round() / 1e4,
-            good: hit.is_good,
+            score: rounded(hit.score),
+            probability: rounded(hit.probability),
+            good: hit.is_good(),
             text: hit.text.clone(),
+            exact: hit.is_exact,
             clip: None,
         }
     }
@@ -159,12 +167,20 @@ fn table(hits: &[Shown]) -> impl Iterator<Item = String> {
     let names = hits.iter().map(|hit| hit.video.chars().count()).max().unwrap_or(0);
     let spans = hits.iter().map(|hit| hit.span().len()).max().unwrap_or(0);
     hits.iter().map(move |hit| {
-        let what = match &hit.text {
-            Some(text) => format!("subtitles: {}", abbreviate(text, SHOWN_CHARACTERS)),
-            None => format!("picture at {}", clock::format(hit.time)),
+        let text = abbreviate(hit.text.as_deref().unwrap_or_default(), SHOWN_CHARACTERS);
+        let what = match hit.by {
+            Kind::Picture => format!("picture at {}", clock::format(hit.time)),
+            Kind::Subtitles => format!("subtitles: {text}"),
+            Kind::Text if hit.exact == Some(false) => format!("text, but for a letter: {text}"),
+            Kind::Text => format!("text: {text}"),
         };
         let weak = if hit.good { "" } else { "(weak) " };
-        format!("{:names$}  {:>spans$}  {:6.3}  {weak}{what}", hit.video, hit.span(), hit.score)
+        format!(
+            "{:names$}  {:>spans$}  {:6.3}  {weak}{what}",
+            hit.video,
+            hit.span(),
+            hit.probability
+        )
     })
 }
 

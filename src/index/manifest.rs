@@ -21,9 +21,10 @@ pub mod names {
     pub const SUBTITLES: &str = "subtitles";
     pub const SPEECH: &str = "speech";
     pub const TEXT: &str = "text";
+    pub const PASSAGES: &str = "passages";
     pub const OBJECTS: &str = "objects";
-    pub const BUILT_IN: [&str; 8] =
-        [SHOTS, EMBEDDINGS, SCENES, ACTIVITY, SUBTITLES, SPEECH, TEXT, OBJECTS];
+    pub const BUILT_IN: [&str; 9] =
+        [SHOTS, EMBEDDINGS, SCENES, ACTIVITY, SUBTITLES, SPEECH, TEXT, OBJECTS, PASSAGES];
     /// The packet table is no track, but it is repaired like one.
     pub const FRAMES: &str = "frames";
 

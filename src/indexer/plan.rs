@@ -14,7 +14,9 @@ use crate::media::VideoFacts;
 use crate::models::DEFAULT_ENCODER;
 use crate::models::speech::SpeechModel;
 use crate::text::LanguageTag;
-use crate::tracks::{Activity, Embeddings, Objects, Producer, Scenes, Shots, Speech, Text};
+use crate::tracks::{
+    Activity, Embeddings, Objects, Passages, Producer, Scenes, Shots, Speech, Text,
+};
 
 /// A stored track that has no producer here stays as it is.
 #[derive(Default)]
@@ -52,6 +54,7 @@ impl Planner<'_> {
         let speech = self.speech(&mut plan)?;
         self.add_subtitles(&mut plan)?;
         plan.producers.extend(speech.map(|speech| Arc::new(speech) as _));
+        self.add_passages(&mut plan);
         if self.facts.width > 0 {
             self.add_pictures(&mut plan);
         } else if self
@@ -114,6 +117,18 @@ impl Planner<'_> {
             plan.producers.push(Arc::new(text));
         } else if options.with.iter().any(|name| name == names::TEXT) {
             plan.warnings.push(format!("{} has no pictures to read text in", self.video.display()));
+        }
+    }
+
+    fn add_passages(&self, plan: &mut Plan) {
+        let will_exist = |name: &&str| {
+            let is_kept = self.is_unchanged && !self.options.drop.iter().any(|own| own == name);
+            plan.producers.iter().any(|producer| producer.name() == *name)
+                || (is_kept && self.stored(name).is_some())
+        };
+        let cues = plan.cues_from.tracks().iter().copied().find(will_exist);
+        if let Some(cues) = cues.filter(|_| self.options.asks_for(names::PASSAGES)) {
+            plan.producers.push(Arc::new(Passages { cues }));
         }
     }
 

@@ -21,7 +21,6 @@ use crate::base::cache::lock;
 use crate::base::clock;
 use crate::base::text::counted;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
-use crate::models::Calibration;
 use crate::query::Footage;
 use crate::text::subtitles::Sidecars;
 
@@ -55,9 +54,7 @@ impl Service {
             !Function::named(name).is_some_and(is_removed)
                 && (name != "llm_query" || config.models.llm.is_some())
         };
-        let calibration =
-            config.index.encoder.as_deref().map_or(Calibration::SIGLIP, Calibration::of);
-        let reference = agent::reference(settings.language, &is_offered, calibration);
+        let reference = agent::reference(settings.language, &is_offered);
         let tools = tools::declare(settings.language, &reference);
         Ok(Self { tools, reference, folder, config, slots: Mutex::default() })
     }

@@ -87,11 +87,11 @@ pub fn declare(language: Language, reference: &str) -> Vec<Tool> {
     let video = json!({"type": "string", "description": "A path from `list_videos`"});
     let (example, hit) = match language {
         Language::Lua => (
-            "local hits = search_in_shots(\"a whiteboard\")\nfor _, h in ipairs(hits) do print(h.start, h.stop, h.score) end",
+            "local hits = search_in_shots(\"a whiteboard\")\nfor _, h in ipairs(hits) do print(h.start, h.stop, h.probability) end",
             "hits[1]",
         ),
         Language::Rhai => (
-            "let hits = search_in_shots(\"a whiteboard\");\nfor h in hits { print(`${h.start} ${h.end} ${h.score}`); }",
+            "let hits = search_in_shots(\"a whiteboard\");\nfor h in hits { print(`${h.start} ${h.end} ${h.probability}`); }",
             "hits[0]",
         ),
     };

@@ -8,12 +8,15 @@ mod hub;
 pub mod ocr;
 mod sentences;
 pub mod speech;
+mod tokenizer;
 mod vlm;
 
 pub use detector::{DEFAULT_DETECTOR, Detection, Detector, Label};
-pub use encoder::{Calibration, DEFAULT_ENCODER, Encoder, Fidelity, PictureEncoder, TextEncoder};
+pub use encoder::{
+    Calibration, DEFAULT_ENCODER, Encoder, FORMER_ENCODER, Fidelity, PictureEncoder, TextEncoder,
+};
 pub use hub::ModelFiles;
-pub use sentences::{SENTENCE_ENCODER, SentenceEncoder};
+pub use sentences::{MULTILINGUAL_ENCODER, MultilingualEncoder, SENTENCE_ENCODER, SentenceEncoder};
 pub use vlm::{EMBEDDED_VLM, EmbeddedVlm};
 
 #[cfg(test)]

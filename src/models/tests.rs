@@ -33,32 +33,50 @@ fn assert_close(vector: &[f32], expected: &Value, least: f32) {
     assert!(cosine >= least, "the cosine is {cosine}");
 }
 
-fn encoder() -> Encoder {
-    Encoder::open(files(DEFAULT_ENCODER)).unwrap()
+/// Each with what `transformers` gives.
+fn encoders() -> [(Encoder, Value); 2] {
+    [DEFAULT_ENCODER, FORMER_ENCODER]
+        .map(|name| (Encoder::open(files(name)).unwrap(), reference()["encoders"][name].clone()))
 }
 
 #[test]
 fn picture_embeddings_match_transformers() {
-    for (fidelity, least) in
-        [(Fidelity::Exact, 0.9999), (Fidelity::Normal, 0.92), (Fidelity::Low, 0.8)]
-    {
-        let vector = encoder().picture_encoder(fidelity).unwrap().embed(&picture(224)).unwrap();
-        assert_close(&vector, &reference()["picture"], least);
+    for (encoder, expected) in encoders() {
+        for (fidelity, least) in
+            [(Fidelity::Exact, 0.9999), (Fidelity::Normal, 0.92), (Fidelity::Low, 0.8)]
+        {
+            let vector = encoder.picture_encoder(fidelity).unwrap().embed(&picture(224)).unwrap();
+            assert_close(&vector, &expected["picture"], least);
+        }
     }
 }
 
 #[test]
 fn text_embeddings_match_transformers() {
-    for (fidelity, least) in [(Fidelity::Exact, 0.9999), (Fidelity::Normal, 0.98)] {
-        let encoder = encoder().text_encoder(fidelity).unwrap();
-        for expected in reference()["texts"].as_array().unwrap() {
-            let embedding = encoder.embed(expected["text"].as_str().unwrap()).unwrap();
-            assert_close(&embedding.pooled, &expected["pooled"], least);
-            assert_close(&embedding.tokens[0], &expected["first_token"], least);
-            assert_eq!(embedding.dropped_tokens, 0);
+    for (encoder, expected) in encoders() {
+        for (fidelity, least) in [(Fidelity::Exact, 0.9999), (Fidelity::Normal, 0.98)] {
+            let encoder = encoder.text_encoder(fidelity).unwrap();
+            for expected in expected["texts"].as_array().unwrap() {
+                let embedding = encoder.embed(expected["text"].as_str().unwrap()).unwrap();
+                assert_close(&embedding.pooled, &expected["pooled"], least);
+                assert_close(&embedding.tokens[0], &expected["first_token"], least);
+                assert_eq!(embedding.dropped_tokens, 0);
+            }
+            assert_eq!(encoder.embed(&["dog"; 70].join(" ")).unwrap().dropped_tokens, 7);
         }
-        assert_eq!(encoder.embed(&"dog ".repeat(70)).unwrap().dropped_tokens, 7);
     }
+}
+
+#[test]
+fn sentence_embeddings_match_transformers() {
+    let encoder = MultilingualEncoder::load(&files(MULTILINGUAL_ENCODER)).unwrap();
+    for expected in reference()["sentences"].as_array().unwrap() {
+        let vectors = encoder.embed(&[expected["text"].as_str().unwrap()]).unwrap();
+        assert_close(&vectors[0], &expected["pooled"], 0.99);
+    }
+    let [long, cut] = [600, 126].map(|words| vec!["dog"; words].join(" "));
+    let vectors = encoder.embed(&[&long, &cut]).unwrap();
+    assert_eq!(vectors[0], vectors[1]);
 }
 
 #[test]

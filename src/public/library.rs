@@ -11,11 +11,11 @@ use crate::query::{self, Embedder, Kind, Sought};
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub enum Query<'a> {
-    /// What is seen or said.
+    /// What is seen, said or written on screen.
     Text(&'a str),
     /// What is seen.
     Seen(&'a str),
-    /// Words that are said. It needs no model.
+    /// Words that are said or, failing those, what means the same. Only the latter needs a model.
     Said(&'a str),
     /// What looks like this.
     Like(&'a Picture),
@@ -45,17 +45,19 @@ impl<'a> From<&'a Picture> for Query<'a> {
 pub struct Hit {
     /// The video or, if that is gone, its index.
     pub video: PathBuf,
-    /// The start of the shot, or of the cues.
+    /// The start of the shot, the cues or the text.
     pub start: f64,
     /// Their end.
     pub end: f64,
-    /// That of the best frame, or of the first cue.
+    /// That of the best frame, or else the start.
     pub time: f64,
     /// Hits in pictures compare with each other, and so do hits in the subtitles.
     pub score: f64,
-    /// Whether it is likely to be what was sought, and not only the nearest thing.
+    /// That it is what was sought, from 0 to 1. All hits compare by it, whatever found them.
+    pub probability: f64,
+    /// Whether that is at least a half, so that it is not only the nearest thing.
     pub is_good: bool,
-    /// The words, for a hit in the subtitles.
+    /// The words, for a hit in the subtitles or in the text on screen.
     pub text: Option<String>,
 }
 
@@ -97,7 +99,8 @@ impl Library {
             end: hit.span.end,
             time: hit.time,
             score: hit.score.into(),
-            is_good: hit.is_good,
+            probability: hit.probability.into(),
+            is_good: hit.is_good(),
             text: hit.text,
         });
         Ok(hits.collect())

@@ -1,6 +1,7 @@
 //! One indexed video.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::ensure;
 
@@ -16,14 +17,14 @@ use crate::query::{self, Footage, Frame, TrackInfo};
 ///
 /// It can be shared between threads. All but [`Self::frame`] works without the video file.
 pub struct Video {
-    footage: Footage,
+    footage: Arc<Footage>,
     alone: Library,
 }
 
 impl Video {
     pub(super) fn new(indexed: IndexedVideo, events: Events) -> Self {
-        let footage = Footage::new(indexed);
-        Self { alone: Library::new(query::Library::of(&footage), events), footage }
+        let footage = Arc::new(Footage::new(indexed));
+        Self { alone: Library::new(query::Library::of(Arc::clone(&footage)), events), footage }
     }
 
     /// `path` is a video or its index. A video that has no index, or has changed since, is an

@@ -15,7 +15,8 @@ use crate::base::cache::{Lazy, Lru};
 use crate::base::text::{abbreviate, counted};
 use crate::media::resize;
 use crate::models::{
-    Encoder, ModelFiles, PictureEncoder, SENTENCE_ENCODER, SentenceEncoder, TextEncoder,
+    Calibration, Encoder, MULTILINGUAL_ENCODER, ModelFiles, MultilingualEncoder, PictureEncoder,
+    SENTENCE_ENCODER, SentenceEncoder, TextEncoder,
 };
 
 /// At a tenth of a second each, more than this is a mistake.
@@ -25,7 +26,8 @@ const MAX_NEW_FRAMES: usize = 2_000;
 pub struct Embedder {
     encoders: Lru<Arc<Encoder>>,
     towers: Lru<Arc<Towers>>,
-    sentence_encoder: Lazy<SentenceEncoder>,
+    english: Lazy<SentenceEncoder>,
+    multilingual: Lazy<MultilingualEncoder>,
     /// Each with the number of its tokens that did not fit.
     texts: Lru<(Arc<Embedding>, usize)>,
     frames: Lru<Arc<Embedding>>,
@@ -33,9 +35,17 @@ pub struct Embedder {
     events: Events,
 }
 
+/// Which sentence encoder. Vectors of one mean nothing to the other.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Languages {
+    English,
+    Many,
+}
+
 struct Towers {
     encoder: Arc<Encoder>,
-    text: Lazy<TextEncoder>,
+    /// With its vector of a frame's background.
+    text: Lazy<(TextEncoder, Vec<f32>)>,
     pictures: Lazy<PictureEncoder>,
 }
 
@@ -43,9 +53,11 @@ impl Embedder {
     /// `events` hears of downloads.
     pub fn new(events: &Events) -> Self {
         Self {
-            encoders: Lru::new(1),
-            towers: Lru::new(1),
-            sentence_encoder: Lazy::default(),
+            // A folder may hold indexes of the default encoder and of the one before it.
+            encoders: Lru::new(2),
+            towers: Lru::new(2),
+            english: Lazy::default(),
+            multilingual: Lazy::default(),
             texts: Lru::new(512),
             frames: Lru::new(20_000),
             sentences: Lru::new(50_000),
@@ -78,7 +90,7 @@ impl Embedder {
     /// A picture of any size, from anywhere.
     pub fn picture(&self, spec: &EncoderSpec, picture: &RgbImage) -> Result<Arc<Embedding>> {
         let (side, network) = self.picture_tower(spec)?;
-        Ok(of_picture(network.embed(&resize(picture, side, side)?)?))
+        Ok(of_picture(network.embed(&resize(picture, side, side)?)?, Calibration::of(&spec.name)))
     }
 
     pub fn frames(
@@ -88,9 +100,10 @@ impl Embedder {
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<Arc<Embedding>>> {
         let spec = footage.encoder()?;
+        let calibration = Calibration::of(&spec.name);
         let key_of = |frame| anyhow::Ok(key(&spec, &footage.picture_key(frame)?));
         let known = |frame| match indexed_vector(footage, frame)? {
-            Some(vector) => Ok(Some(of_picture(vector))),
+            Some(vector) => Ok(Some(of_picture(vector, calibration))),
             None => Ok(self.frames.get(&key_of(frame)?)),
         };
         let mut vectors: Vec<_> = frames.iter().map(known).collect::<Result<_>>()?;
@@ -113,7 +126,8 @@ impl Embedder {
                 pictures.par_iter().map(|picture| network.embed(picture)).collect::<Result<_>>()
             })?;
             for (&at, vector) in batch.iter().zip(embedded) {
-                vectors[at] = Some(self.frames.insert(key_of(&frames[at])?, of_picture(vector)));
+                vectors[at] =
+                    Some(self.frames.insert(key_of(&frames[at])?, of_picture(vector, calibration)));
             }
         }
         Ok(vectors.into_iter().flatten().collect())
@@ -122,21 +136,29 @@ impl Embedder {
     /// Vectors of meaning, which can be compared only with each other.
     pub(super) fn sentences(
         &self,
+        languages: Languages,
         texts: &[String],
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<Arc<[f32]>>> {
-        if let Some(known) = texts.iter().map(|text| self.sentences.get(text)).collect() {
+        let key = |text: &String| format!("{languages:?} {text}");
+        if let Some(known) = texts.iter().map(|text| self.sentences.get(&key(text))).collect() {
             return Ok(known);
         }
-        supervisor.wait(|| {
-            let load =
-                || SentenceEncoder::load(&ModelFiles::locate(SENTENCE_ENCODER, &self.events)?);
-            let encoder = self.sentence_encoder.get_or_make(load)?;
-            let embed = |text: &String| {
-                self.sentences.get_or_make(text.clone(), || Ok(encoder.embed(text)?.into()))
-            };
-            texts.par_iter().map(embed).collect()
-        })
+        let files = |name| ModelFiles::locate(name, &self.events);
+        let vectors: Vec<Vec<f32>> = supervisor.wait(|| match languages {
+            Languages::English => {
+                let load = || SentenceEncoder::load(&files(SENTENCE_ENCODER)?);
+                let encoder = self.english.get_or_make(load)?;
+                texts.par_iter().map(|text| encoder.embed(text)).collect()
+            }
+            Languages::Many => {
+                let load = || MultilingualEncoder::load(&files(MULTILINGUAL_ENCODER)?);
+                let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+                self.multilingual.get_or_make(load)?.embed(&texts)
+            }
+        })?;
+        let keep = |(text, vector): (_, Vec<f32>)| self.sentences.insert(key(text), vector.into());
+        Ok(texts.iter().zip(vectors).map(keep).collect())
     }
 
     /// The encoder that goes by this name now, which is kept for the indexes that it made.
@@ -151,11 +173,22 @@ impl Embedder {
         texts: &[&str],
     ) -> Result<Vec<(Arc<Embedding>, usize)>> {
         let towers = self.towers(spec)?;
-        let network = towers.text.get_or_make(|| towers.encoder.text_encoder(spec.fidelity))?;
+        let (network, background) = &*towers.text.get_or_make(|| {
+            let network = towers.encoder.text_encoder(spec.fidelity)?;
+            let background = towers.encoder.background(&network, spec.fidelity)?;
+            Ok((network, background))
+        })?;
         let embed = |text: &&str| {
             self.texts.get_or_make(key(spec, text), || {
                 let embedded = network.embed(text)?;
-                let embedding = Embedding { pooled: embedded.pooled, tokens: embedded.tokens };
+                let contrast =
+                    embedded.pooled.iter().zip(background).map(|(own, usual)| own - usual);
+                let embedding = Embedding {
+                    contrast: Some(contrast.collect()),
+                    calibration: towers.encoder.calibration().text,
+                    pooled: embedded.pooled,
+                    tokens: embedded.tokens,
+                };
                 Ok((embedding.into(), embedded.dropped_tokens))
             })
         };
@@ -176,9 +209,9 @@ impl Embedder {
             let encoder = kept.map_or_else(|| self.open(&spec.name), Ok)?;
             ensure!(
                 encoder.fingerprint() == spec.weights,
-                "the weights of {} are not those that made {}; `probe index --drop embeddings` embeds it again",
-                spec.name,
-                spec.index.display()
+                "{} was made with other weights than those of {}; `probe index --drop embeddings` embeds it again",
+                spec.index.display(),
+                spec.name
             );
             Ok(Arc::new(Towers { encoder, text: Lazy::default(), pictures: Lazy::default() }))
         })
@@ -189,8 +222,13 @@ fn key(spec: &EncoderSpec, input: &str) -> String {
     format!("{} {:?} {input}", spec.weights, spec.fidelity)
 }
 
-fn of_picture(pooled: Vec<f32>) -> Arc<Embedding> {
-    Arc::new(Embedding { pooled, tokens: Vec::new() })
+fn of_picture(pooled: Vec<f32>, calibration: Calibration) -> Arc<Embedding> {
+    Arc::new(Embedding {
+        pooled,
+        tokens: Vec::new(),
+        contrast: None,
+        calibration: calibration.picture,
+    })
 }
 
 fn indexed_vector(footage: &Footage, frame: &Frame) -> Result<Option<Vec<f32>>> {

@@ -14,7 +14,7 @@ use crate::base::{Events, Fingerprint};
 use crate::index::{Index, IndexError, names};
 use crate::indexer::IndexedVideo;
 use crate::media::{Converter, FrameReader, VideoFile, drawing};
-use crate::models::{Calibration, DEFAULT_DETECTOR, Fidelity};
+use crate::models::{DEFAULT_DETECTOR, Fidelity};
 use crate::text::Cue;
 use crate::text::phrase::Transcript;
 use crate::tracks::{Text, fidelity_for};
@@ -117,10 +117,6 @@ impl Footage {
     /// The repository or folder that finds objects in its frames.
     pub(super) fn detector(&self) -> &str {
         self.source.options.detector.as_deref().unwrap_or(DEFAULT_DETECTOR)
-    }
-
-    pub fn calibration(&self) -> Calibration {
-        self.encoder().map_or(Calibration::SIGLIP, |encoder| Calibration::of(&encoder.name))
     }
 
     /// Whether scripts see the same in both, apart from tracks that one of them has gained.

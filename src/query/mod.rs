@@ -7,10 +7,12 @@
 mod activity;
 mod appearance;
 mod embedder;
+mod evidence;
 mod footage;
 mod frame;
 mod layout;
 mod library;
+mod moments;
 mod objects;
 mod passages;
 mod sampling;
@@ -25,7 +27,7 @@ mod text_reader;
 mod tracks;
 pub mod transcript;
 
-pub use appearance::{best_cosine, central_frames, diverse_frames, similarity};
+pub use appearance::{central_frames, diverse_frames, score_frame, similarity};
 pub use embedder::Embedder;
 pub use footage::Footage;
 pub use frame::Frame;

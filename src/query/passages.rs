@@ -1,19 +1,17 @@
 //! Searching the subtitles by meaning.
 
-use std::ops::Range;
-
 use anyhow::Result;
 
-use super::embedder::Embedder;
+use super::embedder::{Embedder, Languages};
+use super::footage::Footage;
 use super::span::Span;
 use super::supervisor::Supervisor;
-use super::transcript::text_of;
 use crate::base::vector::dot;
+use crate::index::{Index, Table, Vectors, names};
 use crate::text::Cue;
+use crate::text::passages::{passage, passage_texts, text_of};
+use crate::tracks::Passages;
 
-/// A passage takes cues until a sentence ends, a pause comes, or it has this many words.
-const ENOUGH_WORDS: usize = 6;
-const PAUSE_SECONDS: f64 = 2.0;
 const BATCH: usize = 64;
 
 pub struct Passage {
@@ -22,7 +20,7 @@ pub struct Passage {
     pub score: f32,
 }
 
-/// The `count` passages nearest in meaning to `query`, best first. They share no cue.
+/// The `count` passages nearest in meaning to an English `query`, best first. They share no cue.
 pub fn search_passages(
     cues: &[Cue],
     query: &str,
@@ -33,40 +31,84 @@ pub fn search_passages(
     if cues.is_empty() {
         return Ok(Vec::new());
     }
-    let query = embedder.sentences(&[query.to_owned()], supervisor)?.remove(0);
-    let mut scored: Vec<(Range<usize>, f32)> = Vec::new();
-    for batch in passages(cues).chunks(BATCH) {
-        supervisor.go_on()?;
-        let texts: Vec<String> = batch.iter().map(|run| text_of(&cues[run.clone()])).collect();
-        let vectors = embedder.sentences(&texts, supervisor)?;
-        scored.extend(batch.iter().cloned().zip(vectors.iter().map(|vector| dot(vector, &query))));
-    }
-    scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut is_taken = vec![false; cues.len()];
-    scored.retain(|(passage, _)| {
-        let is_free = !is_taken[passage.clone()].contains(&true);
-        is_taken[passage.clone()].iter_mut().for_each(|taken| *taken |= is_free);
-        is_free
-    });
-    let describe = |(passage, score): (Range<usize>, f32)| Passage {
-        span: Span { start: cues[passage.start].start, end: cues[passage.end - 1].end },
-        text: text_of(&cues[passage]),
-        score,
-    };
-    Ok(scored.into_iter().take(count).map(describe).collect())
+    let query = embedder.sentences(Languages::English, &[query.to_owned()], supervisor)?.remove(0);
+    Ok(best(cues, &cosines(cues, &query, Languages::English, embedder, supervisor)?, count))
 }
 
-/// One for each cue, because sentences begin anywhere in subtitles that have no punctuation.
-fn passages(cues: &[Cue]) -> Vec<Range<usize>> {
-    let passage = |first: usize| {
-        let mut words = 0;
-        let last = (first..cues.len()).find(|&at| {
-            words += cues[at].text.split_whitespace().count().max(1);
-            let is_pause =
-                cues.get(at + 1).is_none_or(|next| next.start - cues[at].end > PAUSE_SECONDS);
-            words >= ENOUGH_WORDS || is_pause || cues[at].text.ends_with(['.', '?', '!', '。'])
-        });
-        first..last.unwrap_or(first) + 1
+impl Footage {
+    /// The same for a vector of [`Languages::Many`]. Passages that the index lacks are embedded.
+    pub(super) fn nearest_passages(
+        &self,
+        query: &[f32],
+        count: usize,
+        embedder: &Embedder,
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<Vec<Passage>> {
+        let (cues, stored) = (self.cues()?, self.stored_passages());
+        let vectors = stored.as_ref().filter(|table| table.rows == cues.len());
+        let scores = match vectors.and_then(Vectors::of) {
+            Some(vectors) => (0..cues.len()).map(|row| dot(&vectors.get(row), query)).collect(),
+            None => cosines(cues, query, Languages::Many, embedder, supervisor)?,
+        };
+        Ok(best(cues, &scores, count))
+    }
+
+    /// How many passages a search by meaning would have to embed.
+    pub(super) fn missing_passages(&self) -> usize {
+        match self.has_given_cues() {
+            true => self.cues().map_or(0, <[Cue]>::len),
+            false if self.with_latest_index(has_current_passages) => 0,
+            false => self.index().cue_track().map_or(0, |track| track.rows),
+        }
+    }
+
+    fn stored_passages(&self) -> Option<Table> {
+        let read = |index: &Index| index.table(names::PASSAGES).ok().cloned();
+        (self.missing_passages() == 0).then(|| self.with_latest_index(read))?
+    }
+
+    fn with_latest_index<T>(&self, read: impl FnOnce(&Index) -> T) -> T {
+        read(self.later_index().as_deref().unwrap_or(self.index()))
+    }
+}
+
+/// A change of subtitles leaves the track as it was, since updating them must need no model.
+fn has_current_passages(index: &Index) -> bool {
+    index.listed(names::PASSAGES).zip(index.cue_track()).is_some_and(|(passages, cues)| {
+        passages.header.recipe == Passages::recipe(&cues.header.name)
+            && passages.header.inputs.get(&cues.header.name).copied() == cues.checksum
+    })
+}
+
+fn cosines(
+    cues: &[Cue],
+    query: &[f32],
+    languages: Languages,
+    embedder: &Embedder,
+    supervisor: &mut dyn Supervisor,
+) -> Result<Vec<f32>> {
+    let mut cosines = Vec::new();
+    for batch in passage_texts(cues).chunks(BATCH) {
+        supervisor.go_on()?;
+        let vectors = embedder.sentences(languages, batch, supervisor)?;
+        cosines.extend(vectors.iter().map(|vector| dot(vector, query)));
+    }
+    Ok(cosines)
+}
+
+/// `scores` has one for the passage that each cue opens.
+fn best(cues: &[Cue], scores: &[f32], count: usize) -> Vec<Passage> {
+    let mut ranked = Vec::from_iter(0..cues.len());
+    ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    let mut is_taken = vec![false; cues.len()];
+    let take = |first: usize| {
+        let own = passage(cues, first);
+        if is_taken[own.clone()].contains(&true) {
+            return None;
+        }
+        is_taken[own.clone()].fill(true);
+        let span = Span { start: cues[first].start, end: cues[own.end - 1].end };
+        Some(Passage { span, text: text_of(&cues[own]), score: scores[first] })
     };
-    (0..cues.len()).map(passage).collect()
+    ranked.into_iter().filter_map(take).take(count).collect()
 }

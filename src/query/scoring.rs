@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::Logistic;
 use crate::base::vector::{self, dot};
 
 /// A keyframe counts as this many other frames.
@@ -9,11 +10,22 @@ const KEYFRAME_WEIGHT: f32 = 2.0;
 /// A run of frames scores at least this share of its best one, or a brief event would drown in it.
 const BEST_FRAME_SHARE: f32 = 0.8;
 
-/// Unit vectors for a text or a picture.
+/// A text or a picture as an encoder sees it.
 pub struct Embedding {
+    /// These are unit vectors.
     pub pooled: Vec<f32>,
     /// A picture has none.
     pub tokens: Vec<Vec<f32>>,
+    /// For a text, `pooled` less the vector of a frame's background.
+    pub contrast: Option<Vec<f32>>,
+    pub calibration: Logistic,
+}
+
+impl Embedding {
+    /// That the frame with this vector shows it.
+    pub fn log_odds(&self, frame: &[f32]) -> f32 {
+        self.calibration.log_odds(dot(self.contrast.as_ref().unwrap_or(&self.pooled), frame))
+    }
 }
 
 pub struct Sample {
@@ -91,6 +103,11 @@ mod tests {
 
     use super::*;
 
+    fn query(pooled: Vec<f32>, tokens: Vec<Vec<f32>>) -> Arc<Embedding> {
+        let calibration = Logistic { midpoint: 0.0, slope: 1.0 };
+        Arc::new(Embedding { pooled, tokens, contrast: None, calibration })
+    }
+
     /// The formula with no shortcuts, in double precision.
     fn brute_force(query: &Embedding, samples: &[Sample], alpha: f64) -> f64 {
         let wide = |vector: &[f32]| vector.iter().map(|&x| f64::from(x)).collect::<Vec<_>>();
@@ -119,10 +136,7 @@ mod tests {
 
     #[test]
     fn the_literal_formula_is_the_papers() {
-        let query = Arc::new(Embedding {
-            pooled: vec![0.6, 0.8],
-            tokens: vec![vec![1.0, 0.0], vec![0.0, -1.0]],
-        });
+        let query = query(vec![0.6, 0.8], vec![vec![1.0, 0.0], vec![0.0, -1.0]]);
         let samples = [([0.6, 0.8], true), ([0.0, -1.0], false)]
             .map(|(vector, is_keyframe)| Sample { vector: vector.into(), is_keyframe });
         let (late, global) = ((2.0 * 0.6 + 1.0) / 2.0, 0.5 * 0.3 + 0.5 * 0.1);
@@ -136,12 +150,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(5);
         let mut unit = || vector::unit((0..37).map(|_| random.f32() - 0.5).collect());
         for round in 0..60 {
-            let mut query = || {
-                Arc::new(Embedding {
-                    pooled: unit(),
-                    tokens: (0..round % 5).map(|_| unit()).collect(),
-                })
-            };
+            let mut query = || query(unit(), (0..round % 5).map(|_| unit()).collect());
             let queries = [query(), query()];
             let samples: Vec<Sample> =
                 (0..=round % 7).map(|at| Sample { vector: unit(), is_keyframe: at == 1 }).collect();

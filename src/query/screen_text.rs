@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::span::Span;
 use super::supervisor::Supervisor;
-use super::transcript::text_of;
 use crate::index::Row;
 use crate::text::Cue;
+use crate::text::passages::text_of;
 use crate::text::phrase::{self, Keywords, Transcript};
 
 /// The score of the whole query with a letter forgiven: under any match of all its words.
@@ -28,7 +28,6 @@ pub struct ScreenMatch {
     pub text: String,
     /// As for subtitles, 1 is the query word for word, and 0.9 all its keywords.
     pub score: f32,
-    pub is_good: bool,
     /// A letter differs from the query's.
     pub is_forgiven: bool,
 }
@@ -68,21 +67,23 @@ impl ScreenText {
 
     /// Matches of a query in plain words, best first, and equal ones in time order. They share no line.
     pub fn rank(&self, query: &str) -> Vec<ScreenMatch> {
-        let by_words = self.transcript.rank(&Keywords::new(query)).into_iter().map(|found| {
-            (found.cues.start..=found.cues.end - 1, found.score, found.is_good(), false)
-        });
+        let by_words = self
+            .transcript
+            .rank(&Keywords::new(query))
+            .into_iter()
+            .map(|found| (found.cues.start..=found.cues.end - 1, found.score, false));
         let mut found: Vec<_> = by_words.filter(|(run, ..)| self.together(run).is_some()).collect();
         if found.iter().all(|&(_, score, ..)| score < 1.0) {
             let misread = self.transcript.find_misread(query).into_iter();
-            found.extend(misread.map(|run| (run, FORGIVEN_SCORE, true, true)));
+            found.extend(misread.map(|run| (run, FORGIVEN_SCORE, true)));
         }
         found.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.start().cmp(b.0.start())));
         let mut is_taken = vec![false; self.lines.len()];
-        let describe = |(run, score, is_good, is_forgiven): (RangeInclusive<usize>, _, _, _)| {
+        let describe = |(run, score, is_forgiven): (RangeInclusive<usize>, _, _)| {
             let span = self.together(&run).filter(|_| !is_taken[run.clone()].contains(&true))?;
             is_taken[run.clone()].fill(true);
             let text = text_of(&self.transcript.cues()[run]);
-            Some(ScreenMatch { span, text, score, is_good, is_forgiven })
+            Some(ScreenMatch { span, text, score, is_forgiven })
         };
         found.into_iter().filter_map(describe).collect()
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::evidence::Evidence;
 use super::footage::Footage;
 use super::layout::Layout;
 use super::scoring::{Embedding, Sample, Scoring, best_match};
@@ -47,6 +48,8 @@ pub struct Hit {
     /// The segment's, or its piece's.
     pub span: Span,
     pub score: f32,
+    /// That it shows what is sought.
+    pub probability: f32,
     /// That of the best frame.
     pub time: f64,
 }
@@ -65,8 +68,9 @@ impl Footage {
             Segments::Shots => (0..layout.shots.len()).map(|shot| shot..shot + 1).collect(),
             Segments::Scenes => (0..layout.scenes.len()).map(|id| layout.shots_of(id)).collect(),
         };
+        let evidence = Evidence::gather(self, queries, range)?;
         let events = &self.events_in_long_shots(window / 2.0)?;
-        let search = Search { layout, vectors, queries, events, range, window, scoring };
+        let search = Search { layout, vectors, queries, events, evidence, range, window, scoring };
         let mut hits = Vec::new();
         for (segment, shots) in runs.into_iter().enumerate() {
             supervisor.go_on()?;
@@ -83,6 +87,7 @@ struct Search<'a> {
     vectors: Vectors<'a>,
     queries: &'a [Arc<Embedding>],
     events: &'a [Span],
+    evidence: Evidence,
     range: Span,
     window: f64,
     scoring: Scoring,
@@ -106,7 +111,8 @@ impl Search<'_> {
             let searched = self.range.clamp_to(span);
             let is_inside = (searched.start..=searched.end).contains(&time);
             let time = if is_inside { time } else { searched.at(0.5) };
-            Some(Hit { segment, span, score: found.score, time })
+            let probability = self.evidence.probability(samples);
+            Some(Hit { segment, span, score: found.score, probability, time })
         })
     }
 }

@@ -9,6 +9,7 @@ use super::supervisor::Supervisor;
 use crate::base::clock;
 use crate::base::text::abbreviate;
 use crate::text::Cue;
+use crate::text::passages::text_of;
 use crate::text::phrase::{self, Transcript};
 
 const DIGEST_LINE_CHARACTERS: usize = 200;
@@ -64,11 +65,6 @@ pub fn digest(cues: &[Cue], max_lines: usize) -> String {
         format!("[{}] {text}", clock::format(group[0].start))
     };
     (0..count).map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// On one line.
-pub(super) fn text_of(cues: &[Cue]) -> String {
-    cues.iter().map(|cue| cue.text.replace('\n', " ")).collect::<Vec<_>>().join(" ")
 }
 
 /// Of one cue or more. Cues may overlap, so the last need not end last.

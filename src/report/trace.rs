@@ -190,8 +190,7 @@ impl<'a> Step<'a> {
 /// A search of the subtitles costs nothing, and is a search all the same.
 pub fn kind_of(call: &Call) -> Cost {
     match call.name.as_str() {
-        "search_subtitles" | "find_times" | "search_screen_text" | "search_screen_text"
-        | "get_activity" => Cost::Search,
+        "search_subtitles" | "find_times" | "search_screen_text" | "get_activity" => Cost::Search,
         name => Function::named(name).map_or(Cost::Free, |function| function.cost),
     }
 }

@@ -11,6 +11,8 @@ use crate::base::text::clip;
 const TIME_TOLERANCE: f64 = 0.1;
 /// int8 sums round differently on another processor.
 const SCORE_TOLERANCE: f64 = 0.01;
+/// What a score's tolerance comes to where the odds are even.
+const PROBABILITY_TOLERANCE: f64 = 0.25;
 const MOTION_TOLERANCE: f64 = 0.02;
 
 pub fn diff(recorded: &str, now: &str) -> String {
@@ -33,6 +35,7 @@ fn agrees_at(key: &str, recorded: &Value, now: &Value) -> bool {
                 "time" | "start" | "end" => TIME_TOLERANCE,
                 "duration" => 2.0 * TIME_TOLERANCE,
                 "score" | "" => SCORE_TOLERANCE,
+                "probability" => PROBABILITY_TOLERANCE,
                 "motion" => MOTION_TOLERANCE,
                 _ => 0.0,
             };

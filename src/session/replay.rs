@@ -86,6 +86,10 @@ fn recompute(call: &Call, footage: &Footage, models: &Models, scoring: Scoring) 
         return Ok(());
     };
     let Returned::Value(recorded) = &call.returned else { return Ok(()) };
+    // Release 0.1 chose moments in another way, and gave them no probability.
+    if call.name == "find_moments" && recorded[0]["probability"].is_null() {
+        return Ok(());
+    }
     let ledger = &mut Ledger::new(Budget::default(), Default::default());
     let deadline = Instant::now() + Duration::from_secs(60);
     let mut context =

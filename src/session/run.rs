@@ -19,7 +19,6 @@ use super::settings::Settings;
 use super::state::State;
 use crate::api::{
     Answer, Budget, FUNCTIONS, Function, Ledger, ModelCall, ModelRole, Models, Usage,
-    with_thresholds,
 };
 use crate::base::Event;
 use crate::query::Footage;
@@ -75,7 +74,7 @@ impl Session {
             );
             functions.push(custom.signature.clone());
         }
-        let stdlib = with_thresholds(STANDARD_LIBRARY, footage.calibration());
+        let stdlib = STANDARD_LIBRARY.to_owned();
         let setup = Setup { language, functions, globals: task.to_globals(), stdlib };
 
         let mut ledger = Ledger::new(budget, cancelled);
@@ -125,11 +124,7 @@ impl Session {
 
     /// Runs a script's cells up to its answer, or fails with the first error.
     pub fn run_script(&mut self, script: &Script) -> Result<Option<Answer>> {
-        let source = match script.is_built_in() {
-            true => with_thresholds(&script.source, self.state.footage.calibration()),
-            false => script.source.clone(),
-        };
-        for cell in Cell::split(&script.name, &source) {
+        for cell in Cell::split(&script.name, &script.source) {
             let report = self.run_cell(&cell)?;
             match (report.answer, report.end.error()) {
                 (Some(answer), _) => return Ok(Some(answer)),

@@ -40,10 +40,6 @@ impl Script {
         })
     }
 
-    pub fn is_built_in(&self) -> bool {
-        BUILT_IN.iter().any(|(_, source)| *source == self.source)
-    }
-
     /// Each built-in strategy's name, and the first line of its opening comment.
     pub fn list() -> impl Iterator<Item = (&'static str, &'static str)> {
         BUILT_IN.into_iter().map(|(name, source)| {

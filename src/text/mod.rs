@@ -2,6 +2,7 @@
 
 mod cue;
 mod language;
+pub mod passages;
 pub mod phrase;
 pub mod subtitles;
 

@@ -20,6 +20,7 @@ mod recording_clock;
 mod replay;
 mod report;
 mod resuming;
+mod retrieval;
 mod sandbox;
 mod scratch;
 mod speech;

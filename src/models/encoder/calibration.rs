@@ -2,73 +2,71 @@
 
 use serde::Deserialize;
 
-use crate::base::Events;
+use super::names::FORMER_ENCODER;
+use crate::base::{Events, Logistic};
 use crate::models::hub::ModelFiles;
+
+/// SigLIP 2 has the layout and the `model_type` of SigLIP. Gemma's vocabulary tells it apart.
+const SIGLIP_2_TOKENS: usize = 256_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Calibration {
-    /// A text that scores less with a picture is not worth a second look.
-    pub hopeless_text: f32,
-    /// Enough to choose a text by, if its rivals score far less.
-    pub fair_text: f32,
-    /// What is known to be in the video is taken to be where it scores this.
-    pub likely_text: f32,
-    /// A text seldom reaches this with a picture unless it fits.
-    pub good_text: f32,
-    /// Pictures of different things seldom reach this.
-    pub good_picture: f32,
-    /// What an LLM is told is a strong hit, for a text and for a picture.
-    pub strong_text: f32,
-    pub strong_picture: f32,
+    /// From a frame's cosine with a text, less its [background](super::background), to whether the
+    /// frame shows that. Even odds are where the best frame of a video is as likely right as wrong.
+    pub text: Logistic,
+    /// From the cosine of two pictures to whether they are of the same thing.
+    pub picture: Logistic,
     /// A shot stays in the scene if its cosine with one of the scene's last shots reaches this.
     pub same_scene: f32,
     /// Clusters merge while the mean cosine between their scenes reaches this.
     pub same_cluster: f32,
-    /// A frame belongs to a moment if it scores this share of the best frame's score.
-    pub moment_share: f32,
 }
 
 impl Calibration {
-    /// Set on the base model. `docs/performance.md` and `docs/folders.md` have the measurements.
+    /// This and the next were set on the base models. `docs/performance.md` has the measurements.
+    pub const SIGLIP_2: Self = Self {
+        text: Logistic { midpoint: 0.085, slope: 100.0 },
+        picture: Logistic { midpoint: 0.82, slope: 30.0 },
+        same_scene: 0.75,
+        same_cluster: 0.8,
+    };
+
     pub const SIGLIP: Self = Self {
-        hopeless_text: 0.02,
-        fair_text: 0.04,
-        likely_text: 0.06,
-        good_text: 0.075,
-        good_picture: 0.8,
-        strong_text: 0.1,
-        strong_picture: 0.85,
+        text: Logistic { midpoint: 0.075, slope: 80.0 },
+        picture: Logistic { midpoint: 0.8, slope: 30.0 },
         same_scene: 0.725,
         same_cluster: 0.8,
-        moment_share: 0.7,
     };
 
-    /// None of these is measured. `good_text` and `strong_text` are a rule of thumb: the LAION sets
-    /// keep the pairs that CLIP scores above 0.26 to 0.3. The lower steps are guesses, and the
-    /// values for pictures and moments are SigLIP's.
-    pub const CLIP: Self = Self {
-        hopeless_text: 0.18,
-        fair_text: 0.22,
-        likely_text: 0.24,
-        good_text: 0.26,
-        strong_text: 0.3,
-        ..Self::SIGLIP
-    };
+    /// None of these is measured. The slope is CLIP's own scale. The LAION sets keep the pairs that
+    /// it scores above about 0.26, and the background is guessed to be 0.11. The rest is SigLIP's.
+    pub const CLIP: Self = Self { text: Logistic { midpoint: 0.15, slope: 100.0 }, ..Self::SIGLIP };
 
     /// That of a repository or folder. It reads one small file and downloads nothing; an encoder
-    /// that is not at hand is taken for a SigLIP.
+    /// that is not at hand is taken for one of the defaults.
     pub fn of(encoder_name: &str) -> Self {
+        let files = ModelFiles::locate(encoder_name, &Events::default()).ok();
+        let files = files.filter(|files| files.at_hand("config.json").is_some());
+        let unseen = if encoder_name == FORMER_ENCODER { Self::SIGLIP } else { Self::SIGLIP_2 };
+        files.and_then(|files| Self::of_files(&files).ok()).unwrap_or(unseen)
+    }
+
+    pub(super) fn of_files(files: &ModelFiles) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         struct Config {
             model_type: String,
+            #[serde(default)]
+            text_config: Text,
         }
-        let files = ModelFiles::locate(encoder_name, &Events::default()).ok();
-        let files = files.filter(|files| files.at_hand("config.json").is_some());
-        let config = files.and_then(|files| files.json::<Config>("config.json").ok());
-        config.map_or(Self::SIGLIP, |config| Self::of_model_type(&config.model_type))
-    }
-
-    pub(super) fn of_model_type(model_type: &str) -> Self {
-        if model_type == "clip" { Self::CLIP } else { Self::SIGLIP }
+        #[derive(Default, Deserialize)]
+        struct Text {
+            vocab_size: Option<usize>,
+        }
+        let config: Config = files.json("config.json")?;
+        Ok(match (config.model_type.as_str(), config.text_config.vocab_size) {
+            ("clip", _) => Self::CLIP,
+            (_, Some(SIGLIP_2_TOKENS)) => Self::SIGLIP_2,
+            _ => Self::SIGLIP,
+        })
     }
 }

@@ -1,6 +1,8 @@
 //! Encoders: models that make pictures and phrases into vectors in one space.
 
+mod background;
 mod calibration;
+mod names;
 mod onnx;
 mod phrases;
 mod siglip;
@@ -13,9 +15,9 @@ use anyhow::Result;
 use image::RgbImage;
 
 pub use self::calibration::Calibration;
+pub use self::names::{DEFAULT_ENCODER, FORMER_ENCODER};
 use self::onnx::Exported;
 use self::phrases::Phrases;
-pub use self::siglip::DEFAULT_ENCODER;
 use self::siglip::Siglip;
 pub use self::towers::Fidelity;
 use self::towers::{Facts, PictureTower, TextTower, Towers};
@@ -76,6 +78,12 @@ impl Encoder {
             || self.towers.text(fidelity),
         );
         Ok(TextEncoder { phrases: phrases?, tower: tower? })
+    }
+
+    /// The vector of a frame's [`background`]. `text` is this encoder's, of this `fidelity`.
+    pub fn background(&self, text: &TextEncoder, fidelity: Fidelity) -> Result<Vec<f32>> {
+        let network = format!("{} {fidelity:?}", self.fingerprint());
+        background::vector(&network, |phrase| Ok(text.embed(phrase)?.pooled))
     }
 }
 

@@ -87,7 +87,7 @@ impl Exported {
             fingerprint: Fingerprint::of_bytes(prints.as_bytes()),
             picture_side: side as u32,
             text_length: length,
-            calibration: Calibration::of_model_type(&model_type),
+            calibration: Calibration::of_files(files)?,
         };
         let colours = files.json("preprocessor_config.json")?;
         Ok((facts, Box::new(Self { paths, is_clip, colours, side, length, dimensions })))

@@ -2,14 +2,14 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use tokenizers::Tokenizer;
 
 use crate::models::hub::ModelFiles;
+use crate::models::tokenizer::QuickTokenizer;
 
 const SETTINGS_FILE: &str = "tokenizer_config.json";
 
 pub struct Phrases {
-    tokenizer: Tokenizer,
+    tokenizer: QuickTokenizer,
     padding: u32,
     length: usize,
 }
@@ -28,11 +28,12 @@ impl Phrases {
     }
 
     pub fn load(files: &ModelFiles, length: usize) -> Result<Self> {
-        let (tokenizer, settings) = (files.tokenizer()?, files.json::<Value>(SETTINGS_FILE)?);
+        let (tokenizer, settings) =
+            (QuickTokenizer::load(files)?, files.json::<Value>(SETTINGS_FILE)?);
         let token = &settings["pad_token"];
         let padding = token.as_str().or(token["content"].as_str());
         let padding =
-            padding.and_then(|token| tokenizer.token_to_id(token)).with_context(|| {
+            padding.and_then(|token| tokenizer.special_token(token)).with_context(|| {
                 format!("the {SETTINGS_FILE} of {} names no padding token", files.name())
             })?;
         Ok(Self { tokenizer, padding, length })
@@ -41,9 +42,7 @@ impl Phrases {
     /// CLIP and SigLIP were trained on lower case. SigLIP was also trained without a mask, and
     /// pools the last position, so the padding matters.
     pub fn encode(&self, text: &str) -> Result<Phrase> {
-        let encoding =
-            self.tokenizer.encode(text.to_lowercase(), true).map_err(anyhow::Error::from_boxed)?;
-        let mut ids = encoding.get_ids().to_vec();
+        let mut ids = self.tokenizer.encode(&[&text.to_lowercase()])?.concat();
         ensure!(!ids.is_empty() && self.length > 0, "the encoder's tokenizer gave no tokens");
         let end = ids.len().min(self.length) - 1;
         let dropped = ids.drain(end..ids.len() - 1).len();

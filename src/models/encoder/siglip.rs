@@ -1,16 +1,15 @@
-//! SigLIP, of any size, from its publisher's safetensors.
+//! SigLIP and SigLIP 2, of any fixed size, from their publisher's safetensors.
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use tract_onnx::prelude::Tensor;
 
 use super::calibration::Calibration;
+use super::names::DEFAULT_ENCODER;
 use super::tower::{Merging, Tower};
 use super::towers::{Facts, Fidelity, PictureTower, TextTower, Towers};
 use crate::models::hub::ModelFiles;
 use crate::nn::{Graph, Precision, Weights, on_all_cores, values};
-
-pub const DEFAULT_ENCODER: &str = "google/siglip-base-patch16-224";
 
 #[derive(Deserialize)]
 struct Config {
@@ -41,7 +40,7 @@ impl Siglip {
             fingerprint: weights.fingerprint()?,
             picture_side: config.vision_config.image_size as u32,
             text_length: config.text_config.max_position_embeddings,
-            calibration: Calibration::of_model_type(&config.model_type),
+            calibration: Calibration::of_files(files)?,
         };
         Ok((facts, Box::new(Self { config, weights })))
     }

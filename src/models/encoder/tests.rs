@@ -102,5 +102,11 @@ fn a_name_gives_the_calibration_that_the_loaded_encoder_has() {
         assert_eq!(open(&fixture(name)).unwrap().calibration(), expected);
         assert_eq!(Calibration::of(fixture(name).to_str().unwrap()), expected);
     }
-    assert_eq!(Calibration::of(fixture("gone").to_str().unwrap()), Calibration::SIGLIP);
+    assert_eq!(Calibration::of(fixture("gone").to_str().unwrap()), Calibration::SIGLIP_2);
+    for (name, expected) in
+        [(DEFAULT_ENCODER, Calibration::SIGLIP_2), (FORMER_ENCODER, Calibration::SIGLIP)]
+    {
+        let files = ModelFiles::locate(name, &Events::default()).unwrap();
+        assert_eq!(Encoder::open(files).unwrap().calibration(), expected);
+    }
 }

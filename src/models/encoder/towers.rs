@@ -9,7 +9,7 @@ use crate::base::Fingerprint;
 
 /// How closely a vector follows the published network. Vectors of all three can be compared with
 /// each other. ONNX files run as they are, whichever is asked for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fidelity {
     /// int8, with token merging that takes most patches in the early layers.
     Low,

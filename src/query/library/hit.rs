@@ -1,5 +1,7 @@
 //! What a library is asked, and what it answers.
 
+use std::collections::HashMap;
+
 use image::RgbImage;
 use serde::Serialize;
 
@@ -7,9 +9,23 @@ use crate::query::span::Span;
 
 #[derive(Clone, Copy)]
 pub enum Sought<'a> {
-    /// Looked for in one way, or in both.
+    /// Looked for in one way, or in all.
     Text(&'a str, Option<Kind>),
     Picture(&'a RgbImage),
+}
+
+impl<'a> Sought<'a> {
+    pub(super) fn includes(self, kind: Kind) -> bool {
+        match self {
+            Self::Text(_, way) => way.is_none_or(|way| way == kind),
+            Self::Picture(_) => kind == Kind::Picture,
+        }
+    }
+
+    pub(super) fn text_for(self, kind: Kind) -> Option<&'a str> {
+        let Self::Text(text, _) = self else { return None };
+        self.includes(kind).then_some(text)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -17,6 +33,8 @@ pub enum Sought<'a> {
 pub enum Kind {
     Picture,
     Subtitles,
+    /// On screen.
+    Text,
 }
 
 pub struct LibraryHit {
@@ -24,10 +42,33 @@ pub struct LibraryHit {
     pub entry: usize,
     pub kind: Kind,
     pub span: Span,
-    /// That of the best frame, or of the first cue.
+    /// That of the best frame, of the first cue, or at which the text came.
     pub time: f64,
     /// Comparable within a kind only.
     pub score: f32,
-    pub is_good: bool,
+    /// That this is what was sought. Comparable across kinds, videos and encoders.
+    pub probability: f32,
     pub text: Option<String>,
+    /// For text on screen: false if a letter differs from the query's, and was taken to be misread.
+    pub is_exact: Option<bool>,
+}
+
+impl LibraryHit {
+    pub fn is_good(&self) -> bool {
+        self.probability >= 0.5
+    }
+}
+
+/// Sorts and cuts short. Speech that was found both by its words and by its meaning is listed once.
+pub(super) fn keep_likeliest(hits: &mut Vec<LibraryHit>, count: usize) {
+    hits.sort_by(|a, b| b.probability.total_cmp(&a.probability).then(b.score.total_cmp(&a.score)));
+    let mut said: HashMap<usize, Vec<Span>> = HashMap::new();
+    let mut is_new = |hit: &LibraryHit| {
+        let earlier = said.entry(hit.entry).or_default();
+        let is_new = !earlier.iter().any(|span| span.overlaps(hit.span));
+        earlier.extend(is_new.then_some(hit.span));
+        is_new
+    };
+    let distinct = hits.drain(..).filter(|hit| hit.kind != Kind::Subtitles || is_new(hit));
+    *hits = distinct.take(count).collect();
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -11,6 +12,7 @@ use crate::base::text::counted;
 use crate::base::{Cancelled, Events};
 use crate::index::Index;
 use crate::indexer::{self, IndexOptions, IndexedVideo, Listing, Outcome, Policy};
+use crate::models::FORMER_ENCODER;
 use crate::query::footage::{EncoderSpec, Footage};
 use crate::text::subtitles::Sidecars;
 
@@ -20,6 +22,8 @@ pub struct Library {
     pub skipped: Vec<Skipped>,
     /// The encoder that was asked for, if any.
     pub(super) encoder: Option<String>,
+    /// The one entry, kept open, if the library is no folder.
+    pub(super) only: Option<Arc<Footage>>,
 }
 
 /// An index that was found current. It is closed until needed: a process can map only so many files.
@@ -29,6 +33,9 @@ pub struct Entry {
     /// `None` if it has no pictures.
     pub(super) encoder: Option<EncoderSpec>,
     pub(super) has_subtitles: bool,
+    pub(super) missing_passages: usize,
+    /// It has pictures and no track of their text, and the video is there to be read.
+    pub(super) is_unread: bool,
 }
 
 /// A file that a search left out, in whole or in part.
@@ -41,23 +48,23 @@ pub struct Skipped {
 impl Library {
     /// `target` is a folder, a video or an index. Missing and outdated indexes are built.
     pub fn open(target: &Path, options: &IndexOptions, events: &Events) -> Result<Self> {
-        let mut library =
-            Self { entries: Vec::new(), skipped: Vec::new(), encoder: options.encoder.clone() };
-        match target.is_dir() {
-            true => library.add_folder(target, options, events)?,
-            false => library
-                .entries
-                .push(indexer::open_or_build(target, options, Policy::Use, events)?.into()),
+        if !target.is_dir() {
+            let indexed = indexer::open_or_build(target, options, Policy::Use, events)?;
+            return Ok(Self::of(Footage::new(indexed).into()));
         }
+        let encoder = options.encoder.clone();
+        let mut library = Self { entries: Vec::new(), skipped: Vec::new(), encoder, only: None };
+        library.add_folder(target, options, events)?;
         Ok(library)
     }
 
-    pub fn of(footage: &Footage) -> Self {
-        Self { entries: vec![footage.into()], skipped: Vec::new(), encoder: None }
+    pub fn of(footage: Arc<Footage>) -> Self {
+        let entries = vec![(&*footage).into()];
+        Self { entries, skipped: Vec::new(), encoder: None, only: Some(footage) }
     }
 
     /// The encoder of most of the indexes; of equals, the one met first.
-    pub(super) fn commonest_encoder(&self) -> Option<&EncoderSpec> {
+    fn commonest_encoder(&self) -> Option<&EncoderSpec> {
         let encoders = || self.entries.iter().filter_map(|entry| entry.encoder.as_ref());
         let mut counts: HashMap<u128, usize> = HashMap::new();
         encoders().for_each(|encoder| *counts.entry(encoder.weights.digest()).or_default() += 1);
@@ -91,8 +98,9 @@ impl Library {
         if due.len() > 1 {
             events.note(format!("{} must be indexed first", counted(due.len(), "video")));
         }
-        let encoder =
-            self.encoder.clone().or(self.commonest_encoder().map(|known| known.name.clone()));
+        // New indexes follow a choice that was made for the folder, but not an earlier default.
+        let chosen = self.commonest_encoder().filter(|known| known.name != FORMER_ENCODER);
+        let encoder = self.encoder.clone().or(chosen.map(|known| known.name.clone()));
         let afresh = IndexOptions { encoder, quality: options.quality, ..as_it_is.clone() };
         for target in due {
             let has_index = Index::is_index(target) || indexer::existing_index(target).is_some();
@@ -150,6 +158,8 @@ impl From<&Footage> for Entry {
             video: footage.video_path().map(Path::to_owned),
             encoder: footage.encoder().ok(),
             has_subtitles: footage.subtitle_source().is_some(),
+            missing_passages: footage.missing_passages(),
+            is_unread: footage.check_video().is_ok() && !footage.has_screen_text(),
         }
     }
 }

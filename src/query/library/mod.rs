@@ -4,6 +4,7 @@ mod hit;
 mod indexes;
 mod pictures;
 mod search;
+mod words;
 
 pub use hit::{Kind, LibraryHit, Sought};
 pub use indexes::{Library, Skipped};

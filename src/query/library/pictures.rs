@@ -1,117 +1,126 @@
 //! Searching the pictures of indexes that were not all made alike.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result};
 
 use super::hit::{Kind, LibraryHit, Sought};
-use super::indexes::{Library, Skipped};
+use super::indexes::{Entry, Skipped};
 use crate::base::text::counted;
-use crate::base::{Events, Fingerprint};
+use crate::base::{Cancelled, Events};
 use crate::models::Fidelity;
 use crate::query::embedder::Embedder;
 use crate::query::footage::{EncoderSpec, Footage};
 use crate::query::scoring::Embedding;
 use crate::query::search::SearchOptions;
+use crate::query::supervisor::Supervisor;
 
-/// What is sought, as one encoder sees it. It means nothing to the vectors of another.
-pub struct PictureQuery {
-    weights: Fingerprint,
-    /// Each index is scored with the network that made it, as a script would score it.
-    embeddings: BTreeMap<Fidelity, Vec<Arc<Embedding>>>,
-    good_score: f32,
-}
+/// An encoder's weights, and how closely they were followed.
+type Network = (u128, Fidelity);
+
+/// What is sought, as each network sees it. An index is scored with the one that made it, as a
+/// script would score it.
+#[derive(Default)]
+pub struct PictureQuery(HashMap<Network, Vec<Arc<Embedding>>>);
 
 impl PictureQuery {
-    /// `None` if no index has pictures.
+    /// The indexes whose encoder cannot be had are told and added to `skipped`, unless that is all of
+    /// them. `named` is tried first, for weights that have moved.
     pub fn prepare(
-        library: &Library,
+        entries: &[Entry],
+        named: Option<&str>,
         sought: Sought<'_>,
         embedder: &Embedder,
         skipped: &mut Vec<Skipped>,
-        events: &Events,
-    ) -> Result<Option<Self>> {
-        let Some(commonest) = library.commonest_encoder() else { return Ok(None) };
-        let name = library.encoder.as_ref().unwrap_or(&commonest.name);
-        let encoder = embedder.open(name)?;
-        let weights = encoder.fingerprint();
-        let (mut embeddings, silence) = (BTreeMap::new(), Events::default());
-        for used in made_with(library, name, weights, skipped, events)? {
-            if embeddings.contains_key(&used.fidelity) {
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<Self> {
+        let specs = || entries.iter().filter_map(|entry| Some((entry, entry.encoder.as_ref()?)));
+        let named = named.filter(|_| specs().next().is_some());
+        let named = named.map(|name| embedder.open(name)).transpose()?;
+        let (mut query, silence) = (Self::default(), Events::default());
+        let mut failures: Vec<(&EncoderSpec, Error)> = Vec::new();
+        for (_, used) in specs() {
+            let has_failed = |(other, _): &(&EncoderSpec, _)| {
+                (&other.name, other.weights) == (&used.name, used.weights)
+            };
+            if query.0.contains_key(&network(used)) || failures.iter().any(has_failed) {
                 continue;
             }
-            let spec = EncoderSpec { name: name.clone(), ..used.clone() };
+            let moved = named.as_ref().filter(|named| named.fingerprint() == used.weights);
+            let name = moved.map_or(used.name.as_str(), |moved| moved.name()).to_owned();
             // A text that is too long is so for every network, and one warning will do.
-            let mut supervisor = if embeddings.is_empty() { events } else { &silence };
-            let embedded = match sought {
-                Sought::Text(text, _) => embedder.texts(&spec, &[text], &mut supervisor)?,
-                Sought::Picture(picture) => vec![embedder.picture(&spec, picture)?],
-            };
-            embeddings.insert(spec.fidelity, embedded);
+            let supervisor: &mut dyn Supervisor =
+                if query.0.is_empty() { &mut *supervisor } else { &mut &silence };
+            match embed(&EncoderSpec { name, ..used.clone() }, sought, embedder, supervisor) {
+                Ok(embedded) => drop(query.0.insert(network(used), embedded)),
+                Err(error) if error.is::<Cancelled>() => return Err(error),
+                Err(error) => failures.push((used, error)),
+            }
         }
-        let good_score = match sought {
-            Sought::Text(..) => encoder.calibration().good_text,
-            Sought::Picture(_) => encoder.calibration().good_picture,
-        };
-        Ok(Some(Self { weights, embeddings, good_score }))
+        for (failed, error) in failures {
+            if query.is_empty() {
+                return Err(error);
+            }
+            let lost = specs().filter(|(_, used)| {
+                (&used.name, used.weights) == (&failed.name, failed.weights)
+                    && !query.0.contains_key(&network(used))
+            });
+            let before = skipped.len();
+            skipped.extend(lost.map(|(entry, _)| Skipped {
+                video: entry.name().display().to_string(),
+                reason: format!("its pictures cannot be searched: {error:#}"),
+            }));
+            if skipped.len() > before {
+                let videos = counted(skipped.len() - before, "video");
+                supervisor.warn(format!("the pictures of {videos} are left out: {error:#}"));
+            }
+        }
+        Ok(query)
     }
 
-    /// There are none in a video without pictures, or of another encoder.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// There are none in a video without pictures, or one whose encoder could not be had.
     pub fn hits(
         &self,
         entry: usize,
         footage: &Footage,
-        count: usize,
         events: &Events,
     ) -> Result<Vec<LibraryHit>> {
-        let used = footage.encoder().ok();
-        let used = used.filter(|used| used.weights == self.weights);
-        let Some(queries) = used.and_then(|used| self.embeddings.get(&used.fidelity)) else {
+        let Some(queries) = footage.encoder().ok().and_then(|used| self.0.get(&network(&used)))
+        else {
             return Ok(Vec::new());
         };
-        let options = SearchOptions { count, ..SearchOptions::default() };
-        let hits = footage.search(queries, options, &events)?.into_iter().map(|hit| LibraryHit {
+        let hits = footage.search(queries, SearchOptions::default(), &events)?;
+        let hits = hits.into_iter().map(|hit| LibraryHit {
             entry,
             kind: Kind::Picture,
             span: hit.span,
             time: hit.time,
             score: hit.score,
-            is_good: hit.score >= self.good_score,
+            probability: hit.probability,
             text: None,
+            is_exact: None,
         });
         Ok(hits.collect())
     }
 }
 
-/// How each index of these `weights` was made. The others are told, and added to `skipped`.
-fn made_with<'a>(
-    library: &'a Library,
-    name: &str,
-    weights: Fingerprint,
-    skipped: &mut Vec<Skipped>,
-    events: &Events,
-) -> Result<Vec<&'a EncoderSpec>> {
-    let with_pictures =
-        library.entries.iter().filter_map(|entry| Some((entry, entry.encoder.as_ref()?)));
-    let (own, others): (Vec<_>, Vec<_>) =
-        with_pictures.partition(|(_, used)| used.weights == weights);
-    let remedy = format!("`probe index --encoder {name}` rebuilds them");
-    ensure!(
-        !own.is_empty(),
-        "the indexes were made with other weights than those of {name}; {remedy}"
-    );
-    if let Some((first, used)) = others.first() {
-        events.warn(format!(
-            "the pictures of {} are left out, as another encoder indexed them ({} for {}); {remedy}",
-            counted(others.len(), "video"),
-            used.name,
-            first.name().display()
-        ));
+fn network(spec: &EncoderSpec) -> Network {
+    (spec.weights.digest(), spec.fidelity)
+}
+
+fn embed(
+    spec: &EncoderSpec,
+    sought: Sought<'_>,
+    embedder: &Embedder,
+    supervisor: &mut dyn Supervisor,
+) -> Result<Vec<Arc<Embedding>>> {
+    match sought {
+        Sought::Text(text, _) => embedder.texts(spec, &[text], supervisor),
+        Sought::Picture(picture) => Ok(vec![embedder.picture(spec, picture)?]),
     }
-    skipped.extend(others.iter().map(|(entry, used)| Skipped {
-        video: entry.name().display().to_string(),
-        reason: format!("its pictures were indexed with another encoder, {}", used.name),
-    }));
-    Ok(own.into_iter().map(|(_, used)| used).collect())
 }

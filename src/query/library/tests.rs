@@ -7,7 +7,7 @@ use crate::indexer::IndexOptions;
 use crate::query::Embedder;
 
 #[test]
-fn the_pictures_of_another_encoder_are_left_out_and_its_subtitles_are_not() {
+fn pictures_whose_encoder_is_gone_are_left_out_and_their_subtitles_are_not() {
     let (folder, events) = (tempfile::tempdir().unwrap(), Events::default());
     let sample =
         Index::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats/index-1.probe"))

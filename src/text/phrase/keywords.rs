@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::folding::{Folded, Leniency};
+use crate::base::Logistic;
 use crate::text::Cue;
 
 /// The score of all the keywords, if they are not the query word for word.
@@ -30,12 +31,6 @@ pub struct KeywordMatch {
     pub score: f32,
 }
 
-impl KeywordMatch {
-    pub fn is_good(&self) -> bool {
-        self.score >= SCATTERED * MOST
-    }
-}
-
 impl Keywords {
     pub fn new(query: &str) -> Self {
         let fillers = stems(FILLERS);
@@ -45,9 +40,12 @@ impl Keywords {
         Self { words: stems(query), keywords: keywords.collect() }
     }
 
-    /// Whether it is long enough that nobody says it by chance.
-    pub fn is_distinctive(&self) -> bool {
-        self.keywords.len() > 1 || self.words.len() > 2
+    /// That a match of this score is what was sought. A short query is also said by chance. The
+    /// slopes are a judgement, which puts a quotation above any picture and one word below a sure one.
+    pub fn probability(&self, score: f32) -> f32 {
+        let is_distinctive = self.keywords.len() > 1 || self.words.len() > 2;
+        let slope = if is_distinctive { 25.0 } else { 6.0 };
+        Logistic { midpoint: SCATTERED * MOST, slope }.probability(score)
     }
 
     /// Matches that share no cue, best first. Each of the `spoken` words comes with its cue.
