@@ -4,6 +4,7 @@ import shutil
 
 from browser import BrowserTest
 from scratch import FIXTURES
+from selenium.webdriver.common.keys import Keys
 
 VIDEOS = [f"{kind}.{ending}" for kind in ["offset", "lead", "lead-offset"] for ending in ["mp4", "mkv", "webm"]]
 LATE_SOUND = "late-sound-offset.mkv"
@@ -39,7 +40,8 @@ class Player(BrowserTest):
             cls.scratch.probe("report", f"{name}.jsonl", "-o", f"pages/{name}.html")
 
     def click(self, selector: str, nth: int = 0) -> None:
-        self.shown(selector)[nth].click()
+        # By key, since the player may cover the button.
+        self.shown(selector)[nth].send_keys(Keys.ENTER)
 
     def cite(self, nth: int) -> None:
         self.click(".evidence button", nth)
