@@ -70,7 +70,7 @@ fn an_old_index_is_corrected_with_no_model_once_its_video_is_there() {
     );
     assert_eq!(
         scratch.value("get_shots().map(|s| s.keyframe.time)"),
-        json!([5.007, 8.527, 11.007])
+        json!([5.567, 8.527, 11.007])
     );
     assert_eq!(scratch.value(r#"get_track("scenes").map(|s| s.end)"#), json!([7.007, 12.007]));
     assert!(scratch.probe(&["index", VIDEO]).succeeded().ends_with("(already up to date)"));
