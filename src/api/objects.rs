@@ -13,7 +13,8 @@ use crate::media::Region;
 use crate::models::{Detection, Label};
 use crate::query::Supervisor;
 
-/// In one reply.
+/// In one call.
+const MAX_FRAMES: usize = 2000;
 const MAX_BOXES: usize = 200_000;
 
 pub fn get_activity(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
@@ -29,6 +30,11 @@ pub fn get_activity(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 
 pub fn detect_objects(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let frames = frames_in(args.get("frames"))?;
+    ensure!(
+        frames.len() <= MAX_FRAMES,
+        "{} frames are past the limit of {MAX_FRAMES}; `track_objects` covers a stretch of time",
+        frames.len()
+    );
     let wanted = (!args.get("labels").is_null()).then(|| labels(args)).transpose()?;
     let (footage, finder) = (call.footage, &call.models.object_finder);
     let mut rows = Vec::new();

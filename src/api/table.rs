@@ -179,7 +179,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "hits, best first: shots with `score`, `probability` (that it shows the query) and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \
           if that is more, so that a brief event counts. A shot longer than `window` seconds is \
-          searched in equal pieces, and a hit's times are its piece's. One longer than half of that is first cut at its events of \
+          searched in equal pieces, and a hit's times are its piece's. One longer than 15 s and half of `window` is first cut at its events of \
           `get_activity`, so that each is a hit with its own edges. With a range, only the embedded frames in it count, or the \
           shot's nearest if it has none there. Text past the encoder's length gets a warning."),
         ("search_in_scenes(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_scenes),

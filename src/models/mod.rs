@@ -11,7 +11,7 @@ pub mod speech;
 mod tokenizer;
 mod vlm;
 
-pub use detector::{DEFAULT_DETECTOR, Detection, Detector, Label};
+pub use detector::{DEFAULT_DETECTOR, Detection, Detector, Label, Resolution};
 pub use encoder::{
     Calibration, DEFAULT_ENCODER, Encoder, FORMER_ENCODER, Fidelity, PictureEncoder, TextEncoder,
 };

@@ -7,6 +7,9 @@ use super::span::Span;
 use crate::base::{Events, Rect};
 use crate::index::{Row, names};
 
+/// A shot of up to so many seconds is one action, and is never cut at its events.
+const SHORT_SHOT: f64 = 15.0;
+
 /// From a thing's coming to its going.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ActivityEvent {
@@ -38,9 +41,9 @@ impl Footage {
         Ok(all.filter(is_wanted).collect())
     }
 
-    /// The events of shots longer than `seconds`, which are too long to place one by themselves.
-    /// There are none if the index lacks the track.
-    pub fn events_in_long_shots(&self, seconds: f64) -> Result<Vec<Span>> {
+    /// The events of shots that are too long to place one by themselves, for a caller that takes up
+    /// to `window` seconds whole. There are none if the index lacks the track.
+    pub fn events_in_long_shots(&self, window: f64) -> Result<Vec<Span>> {
         if !self.has_pictures() || self.index().listed(names::ACTIVITY).is_none() {
             return Ok(Vec::new());
         }
@@ -48,6 +51,6 @@ impl Footage {
         let (starts, ends) = table.bounds().unwrap_or_default();
         let spans = starts.iter().zip(ends).map(|(&start, &end)| Span { start, end });
         let shot_of = |event: &Span| layout.shot_span(layout.shot_at(event.at(0.5)));
-        Ok(spans.filter(|event| shot_of(event).duration() > seconds).collect())
+        Ok(spans.filter(|event| shot_of(event).duration() > SHORT_SHOT.max(window / 2.0)).collect())
     }
 }

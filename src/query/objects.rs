@@ -14,12 +14,12 @@ use super::tracks::rows_within;
 use crate::base::cache::Lru;
 use crate::base::{Events, Rect};
 use crate::index::{Row, Table, names};
-use crate::models::{Detection, Detector, Label};
+use crate::models::{Detection, Detector, Label, Resolution};
 use crate::tracks::{Look, objects_in};
 
 const CACHED_FRAMES: usize = 4096;
-/// Each takes about 100 MB while it runs.
-const FRAMES_AT_ONCE: usize = 4;
+/// Each takes up to 200 MB while it runs, and its layers spread over the cores anyway.
+const FRAMES_AT_ONCE: usize = 2;
 /// A range of up to so many seconds, and this share of the video, is not worth a whole track.
 const SHORT_RANGE: (f64, f64) = (60.0, 0.25);
 const LOOKS_A_SECOND: f64 = 3.0;
@@ -57,7 +57,7 @@ impl ObjectFinder {
         frames: &[Frame],
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<Vec<Detection>>> {
-        let mut found = self.candidates(footage, frames, supervisor)?;
+        let mut found = self.candidates(footage, frames, Resolution::High, supervisor)?;
         found.iter_mut().for_each(|all| all.retain(|one| one.score >= Detection::SURE));
         Ok(found)
     }
@@ -101,7 +101,7 @@ impl ObjectFinder {
             follows_cut: shot(at.saturating_sub(1)) != shot(at),
             found,
         };
-        let found = self.candidates(footage, &frames, supervisor)?;
+        let found = self.candidates(footage, &frames, Resolution::Low, supervisor)?;
         objects_in(&found.into_iter().enumerate().map(look).collect::<Vec<_>>(), end)
     }
 
@@ -109,6 +109,7 @@ impl ObjectFinder {
         &self,
         footage: &Footage,
         frames: &[Frame],
+        resolution: Resolution,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<Vec<Detection>>> {
         footage.check_video()?;
@@ -118,14 +119,16 @@ impl ObjectFinder {
             supervisor.go_on()?;
             found.extend(supervisor.wait(|| {
                 let detector = self.detector.get_or_make(name.to_owned(), open)?;
-                let key = |frame| Ok(format!("{name} {}", footage.picture_key(frame)?));
+                let key =
+                    |frame| Ok(format!("{name} {resolution:?} {}", footage.picture_key(frame)?));
                 let keys: Vec<String> = frames.iter().map(key).collect::<Result<_>>()?;
                 let mut found: Vec<_> = keys.iter().map(|key| self.found.get(key)).collect();
                 // One by one, so that the decoder need not go back.
                 let mut new = Vec::new();
                 for ((frame, key), slot) in frames.iter().zip(keys).zip(&mut found) {
                     if slot.is_none() {
-                        new.push((footage.scaled_picture(frame, Detector::input_size)?, key, slot));
+                        let size = |width, height| resolution.size_for(width, height);
+                        new.push((footage.scaled_picture(frame, size)?, key, slot));
                     }
                 }
                 new.into_par_iter().try_for_each(|(picture, key, slot)| {

@@ -69,7 +69,7 @@ impl Footage {
             Segments::Scenes => (0..layout.scenes.len()).map(|id| layout.shots_of(id)).collect(),
         };
         let evidence = Evidence::gather(self, queries, range)?;
-        let events = &self.events_in_long_shots(window / 2.0)?;
+        let events = &self.events_in_long_shots(window)?;
         let search = Search { layout, vectors, queries, events, evidence, range, window, scoring };
         let mut hits = Vec::new();
         for (segment, shots) in runs.into_iter().enumerate() {

@@ -43,7 +43,7 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     let (info, shots, cues) = (footage.info()?, footage.outline()?, footage.cues()?);
     let duration = info["duration"].as_f64().unwrap_or_default();
     let name = file_name(&footage.index().metadata().video.relative_path);
-    let activity = footage.events_in_long_shots(PIECE_SECONDS / 2.0)?;
+    let activity = footage.events_in_long_shots(PIECE_SECONDS)?;
     let cards = cards(&shots, &activity, duration);
     let has_pictures = !shots.is_empty() && footage.video_path().is_some();
     if !shots.is_empty() && !has_pictures {

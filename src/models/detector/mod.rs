@@ -19,8 +19,7 @@ use crate::nn::{FeatureMap, Precision, values};
 
 pub const DEFAULT_DETECTOR: &str = "facebook/detr-resnet-50";
 
-/// The least and the most that it was trained on, for a picture's short and long side.
-const SHORT_SIDE: f64 = 480.0;
+/// The most that it was trained on.
 const LONG_SIDE: f64 = 1333.0;
 /// ImageNet's.
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
@@ -41,6 +40,25 @@ impl Detection {
     pub const SURE: f32 = 0.9;
     /// One that is good enough to go on following a thing.
     pub const FAINT: f32 = 0.3;
+}
+
+/// How large it is shown a picture. The value is the short side, within what it was trained on.
+#[derive(Debug, Clone, Copy)]
+pub enum Resolution {
+    /// For following things, where a later look makes up for a miss.
+    Low = 480,
+    /// For counting in one frame. It takes twice as long, and finds more small things.
+    High = 672,
+}
+
+impl Resolution {
+    /// What a picture of this size should be scaled to.
+    pub fn size_for(self, width: u32, height: u32) -> (u32, u32) {
+        let (short, long) = (f64::from(width.min(height)), f64::from(width.max(height)));
+        let scale = (f64::from(self as u32) / short).min(LONG_SIDE / long);
+        let side = |pixels: u32| ((f64::from(pixels) * scale).round() as u32).max(1);
+        (side(width), side(height))
+    }
 }
 
 #[derive(Deserialize)]
@@ -82,14 +100,6 @@ impl Detector {
             backbone: ResNet::load(&weights, precision)?,
             transformer: Transformer::load(&weights, &sizes)?,
         })
-    }
-
-    /// What a picture of this size should be scaled to.
-    pub fn input_size(width: u32, height: u32) -> (u32, u32) {
-        let (short, long) = (f64::from(width.min(height)), f64::from(width.max(height)));
-        let scale = (SHORT_SIDE / short).min(LONG_SIDE / long);
-        let side = |pixels: u32| ((f64::from(pixels) * scale).round() as u32).max(1);
-        (side(width), side(height))
     }
 
     /// Those that are at least [`Detection::FAINT`], best first, and each thing once.

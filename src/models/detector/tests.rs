@@ -81,6 +81,6 @@ fn a_label_may_be_plural_and_an_unknown_one_names_the_nearest() {
 
 #[test]
 fn pictures_keep_their_shape_within_the_sizes_it_was_trained_on() {
-    let sizes = [(3840, 2160), (90, 120), (4000, 100)].map(|(x, y)| Detector::input_size(x, y));
+    let sizes = [(3840, 2160), (90, 120), (4000, 100)].map(|(x, y)| Resolution::Low.size_for(x, y));
     assert_eq!(sizes, [(853, 480), (480, 640), (1333, 33)]);
 }

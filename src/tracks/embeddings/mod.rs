@@ -119,7 +119,11 @@ impl PictureWork for Embedding<'_> {
         };
         let mut frames: Vec<usize> = bounds.windows(2).flat_map(choose).collect();
         let motion = Motion::new(self.context.timeline, chunk.thumbnails(), start..end);
-        frames.extend(motion.frames_of_unseen(&frames, |frame| chunk.is_candidate(frame)));
+        let is_clean = |frame: usize| {
+            !transitions.iter().any(|own| own.holds(self.context.timeline.time_of(frame)))
+        };
+        frames
+            .extend(motion.frames_of_unseen(&frames, is_clean, |frame| chunk.is_candidate(frame)));
         frames.sort_unstable();
 
         let pictures = frames.iter().map(|&frame| chunk.square(frame, self.side));

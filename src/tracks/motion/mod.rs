@@ -23,6 +23,8 @@ const SPACING: f64 = 0.25;
 const MEMORY: usize = 8;
 /// A shadow comes before a thing, and the exposure recovers after it, within so many samples.
 const MARGIN: usize = 3;
+/// The seconds in which a thing that hides the view comes into it, or leaves it.
+const PASSING: f64 = 1.5;
 
 #[derive(Clone, Copy)]
 pub struct Sample<'a> {
@@ -74,7 +76,8 @@ impl<'a> Motion<'a> {
             // A view that is soon back was only hidden, by something close to the lens.
             let is_brief = change.end > change.start
                 && change.end - change.start < self::changes::SHORTEST_VIEW;
-            let (before, after) = (&change.before, &change.after);
+            let (before, after) =
+                (self.picture_at(change.start - PASSING), self.picture_at(change.end + PASSING));
             if is_brief
                 && !Difference::new(before, after).is_another_view()
                 && self.moved(before, after) == Cells::NONE
@@ -85,11 +88,12 @@ impl<'a> Motion<'a> {
         join_motion(changes)
     }
 
-    /// A frame for each stretch of motion in which none of `chosen` lies: the one that shows most
+    /// A frame for each stretch of motion in which none of `chosen` lies: the fit one that shows most
     /// that is new, among those at hand if any is.
     pub fn frames_of_unseen(
         &self,
         chosen: &[usize],
+        is_fit: impl Fn(usize) -> bool,
         is_at_hand: impl Fn(usize) -> bool,
     ) -> Vec<usize> {
         let frame_of = |change: &Change| {
@@ -99,13 +103,20 @@ impl<'a> Motion<'a> {
             if is_seen || change.is_of_view() {
                 return None;
             }
-            let within = self.samples().iter().filter(|sample| holds(sample.time));
+            let within =
+                self.samples().iter().filter(|sample| holds(sample.time) && is_fit(sample.frame));
             let best = within.max_by_key(|sample| {
                 (is_at_hand(sample.frame), self.moved(&change.before, sample.thumbnail).count())
             });
             best.map(|sample| sample.frame)
         };
         self.changes().iter().filter_map(frame_of).collect()
+    }
+
+    /// The last sample by then, or else the first. There must be one.
+    fn picture_at(&self, time: f64) -> &Thumbnail {
+        let later = self.samples.partition_point(|sample| sample.time <= time);
+        self.samples[later.saturating_sub(1)].thumbnail
     }
 
     /// A change for each sample that differs from the picture as it last was.

@@ -12,7 +12,7 @@ use super::pictures::{PictureChunk, PictureWork, Sampling};
 use super::producer::{Context, Needs, Producer, Started, Work};
 use crate::base::Events;
 use crate::index::{Quality, Recipe, Shape, Table, TrackHeader, names};
-use crate::models::{DEFAULT_DETECTOR, Detector, ModelFiles};
+use crate::models::{DEFAULT_DETECTOR, Detector, ModelFiles, Resolution};
 
 const VERSION: u32 = 1;
 
@@ -55,7 +55,7 @@ impl Producer for Objects {
         let load = || Detector::open(&model, context.events);
         let work = Detecting {
             detector: context.stopwatch.time("loading the detector", load)?,
-            size: Detector::input_size(self.size.0, self.size.1),
+            size: Resolution::Low.size_for(self.size.0, self.size.1),
             quality: self.quality,
             context,
         };
