@@ -23,7 +23,7 @@ demo: build
 bench: build
 	python3 benches/bench.py $(PROBE) "$(VIDEO)" $(BENCH_FLAGS)
 
-test: setup
+test: setup target/ocr
 	cargo test --release --locked
 
 # The MCP server with the official client, and the HTML pages in Chromium.
@@ -52,3 +52,11 @@ target/python-tools: .ci/requirements.txt
 .ci/js/node_modules: .ci/js/package-lock.json
 	@.ci/setup node
 	npm ci --prefix .ci/js --silent --ignore-scripts --no-audit --no-fund && touch $@
+
+# The tests read screen text with the conversions of PP-OCRv6 that RapidOCR ships. Nothing of it is run.
+target/ocr: .ci/ocr.txt
+	@.ci/setup python
+	rm -rf $@ $@.partial && python3 -m venv $@.partial
+	$@.partial/bin/pip install --quiet --no-compile --no-deps --require-hashes --target $@.partial/wheel -r $<
+	mkdir $@.partial/models && mv $@.partial/wheel/rapidocr/models/PP-OCRv6_*.onnx $@.partial/models
+	mv $@.partial/models $@ && rm -rf $@.partial

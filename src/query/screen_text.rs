@@ -46,6 +46,15 @@ impl ScreenText {
         self.lines.iter().filter(move |line| range.overlaps((line.start, line.end).into()))
     }
 
+    /// The texts that belong to a shot or the like. A line's end is up to half a second late, so
+    /// one that lingers no longer than that is left to the shot before.
+    pub fn during(&self, span: Span) -> Vec<&str> {
+        let belongs = |line: &&Row| {
+            line.start < span.end && (line.start >= span.start || line.end > span.start + 0.5)
+        };
+        self.lines.iter().filter(belongs).filter_map(|line| line.text.as_deref()).collect()
+    }
+
     /// The lines that hold any part of a match of a phrase or regex, and whether a letter had to be
     /// forgiven, which is done only if there is no match without.
     pub fn search(&self, pattern: &str, supervisor: &dyn Supervisor) -> Result<(Vec<&Row>, bool)> {

@@ -1,4 +1,4 @@
-//! An index as a wall of cards, each a picture with the words that are spoken over it.
+//! An index as a wall of cards, each a picture with the words that are spoken over it and written in it.
 
 use std::ops::Range;
 use std::path::Path;
@@ -50,6 +50,7 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
         events.warn(format!("{name} is gone, so the storyboard has no pictures"));
     }
 
+    let screen = footage.has_screen_text().then(|| footage.screen_text(events)).transpose()?;
     let (mut budget, mut rendered) = (SizeBudget::new(PAGE_BYTES), Vec::new());
     for (nth, card) in cards.iter().enumerate() {
         events.progress("drawing the storyboard", nth as u64, cards.len() as u64);
@@ -61,7 +62,9 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
         let end = cards.get(nth + 1).map_or(cues.len(), |next| first_from(next.span.start));
         let said =
             words(&cues[first_from(card.span.start)..end], MAX_WORDS_CHARACTERS / cards.len());
-        rendered.push(card.render(&shots, picture, &said));
+        let written = screen.as_ref().map(|screen| screen.during(card.span).join("\n"));
+        let written = abbreviate(&written.unwrap_or_default(), MAX_WORDS_CHARACTERS / cards.len());
+        rendered.push(card.render(&shots, picture, &said, &written));
     }
     events.progress("drawing the storyboard", cards.len() as u64, cards.len() as u64);
 
@@ -81,6 +84,12 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
         cues.iter().map(|cue| (cue.start, cue.end).into()),
         duration,
     ));
+    let lines = screen.iter().flat_map(|screen| screen.lines_within(Span::ALL));
+    lanes.extend(Lane::spans("Written", lines.map(|line| (line.start, line.end).into()), duration));
+    let prompt = match screen {
+        Some(_) => Some("Search what is said or written"),
+        None => (!cues.is_empty()).then_some("Search the subtitles"),
+    };
     let clusters = info["n_clusters"].as_u64().unwrap_or_default() as usize;
     let count = |key: &str| grouped(info[key].as_u64().unwrap_or_default());
     let url = footage.video_path().and_then(|video| VideoLinks::new(home).to(video));
@@ -109,7 +118,7 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
                             @for id in 0..clusters.min(MAX_CLUSTER_CHOICES) { option value=(id) { "Cluster " (id) } }
                         }
                     }
-                    @if !cues.is_empty() { input type="search" name="words" placeholder="Search the subtitles" aria-label="Search the subtitles"; }
+                    @if let Some(prompt) = prompt { input type="search" name="words" placeholder=(prompt) aria-label=(prompt); }
                     span.more #shown role="status" {}
                 }
                 div.board.spoken[shots.is_empty()] { @for card in rendered { (card) } }
@@ -183,7 +192,7 @@ fn words(cues: &[Cue], limit: usize) -> String {
 }
 
 impl Card {
-    fn render(&self, shots: &[Shot], picture: Option<Markup>, said: &str) -> Markup {
+    fn render(&self, shots: &[Shot], picture: Option<Markup>, said: &str, written: &str) -> Markup {
         let mut clusters: Vec<String> =
             shots[self.shots.clone()].iter().map(|shot| shot.3.to_string()).collect();
         clusters.sort();
@@ -206,6 +215,7 @@ impl Card {
                     }
                     None => (time_link(self.span)),
                 }
+                @if !written.is_empty() { p.written data-words dir="auto" title="Text on screen" { (written) } }
                 @if !said.is_empty() { figcaption data-words dir="auto" { (said) } }
             }
         }

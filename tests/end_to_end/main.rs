@@ -23,6 +23,7 @@ mod resuming;
 mod retrieval;
 mod sandbox;
 mod scratch;
+mod screen_text;
 mod speech;
 mod strategies;
 mod subtitles;

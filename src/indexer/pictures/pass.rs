@@ -153,8 +153,10 @@ impl PicturePass<'_> {
         let (facts, cores) = (&video.facts, rayon::current_num_threads());
         let frame_bytes = (facts.width as usize * facts.height as usize * 3).div_ceil(2);
         let count = cores.min(runs).min(DECODER_BYTES / (FRAMES_PER_SCANNER * frame_bytes)).max(1);
+        // Samplers hold pictures too, and their producers run large networks.
+        let buffer_bytes = if needs_exact_pictures { BUFFER_BYTES / 4 } else { BUFFER_BYTES };
         let (threads, buffered_frames) =
-            ((cores / count).min(MAX_DECODER_THREADS), BUFFER_BYTES / count / frame_bytes);
+            ((cores / count).min(MAX_DECODER_THREADS), buffer_bytes / count / frame_bytes);
         let plan = Plan {
             video,
             timeline,

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use image::{Rgb, RgbImage, imageops};
-use rten_imageproc::{
-    BoundingRect, PointF, Rect, RetrievalMode, RotatedRect, find_contours, min_area_rect,
-};
+use rten_imageproc::{BoundingRect, PointF, Rect, RetrievalMode, RotatedRect, find_contours};
 use rten_tensor::NdTensorView;
 
 use super::network::{Colours, Network};
+use super::outline::min_area_rect;
 use crate::media::resize;
 use crate::nn::values;
 
@@ -104,10 +103,7 @@ fn cores(map: &[f32], width: usize, height: usize) -> Vec<RotatedRect> {
         sum / f32::max(count, 1.0)
     };
     let contours = find_contours(mask, RetrievalMode::External);
-    let rectangles = contours.iter().take(MAX_CANDIDATES).filter_map(|contour| {
-        let points = contour.iter().map(|point| PointF::from_yx(point.y as f32, point.x as f32));
-        min_area_rect(&points.collect::<Vec<_>>())
-    });
+    let rectangles = contours.iter().take(MAX_CANDIDATES).filter_map(min_area_rect);
     let is_thick = |core: &RotatedRect| core.width().min(core.height()) >= THINNEST_CORE;
     rectangles.filter(|core| is_thick(core) && mean_in(core) >= BOX_THRESHOLD).collect()
 }

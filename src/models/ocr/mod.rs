@@ -5,6 +5,7 @@ mod detector;
 mod files;
 mod layout;
 mod network;
+mod outline;
 mod recogniser;
 
 use std::ops::Range;
@@ -26,6 +27,8 @@ const LONGEST_SIDE: u32 = 1920;
 const SMALL_SIDE: f32 = 640.0;
 /// What scores less is a pattern that the detector took for text.
 const LEAST_SCORE: f32 = 0.5;
+/// Almost any shape looks somewhat like a character or two.
+const LEAST_SHORT_SCORE: f32 = 0.8;
 
 #[derive(Debug, Clone)]
 pub struct Reading {
@@ -71,7 +74,9 @@ impl Ocr {
         rows: Range<u32>,
         scale: f32,
     ) -> Result<Vec<RotatedRect>> {
-        Ok(layout::lines_of(self.detector.detect(picture, rows, scale)?))
+        let mut lines = layout::lines_of(self.detector.detect(picture, rows, scale)?);
+        lines.retain(|line| !bounds_of(line, picture.dimensions()).is_empty());
+        Ok(lines)
     }
 
     /// Those of the lines that hold any text.
@@ -92,7 +97,10 @@ impl Ocr {
             })
         };
         let mut readings: Vec<Reading> = lines.par_iter().map(read).collect::<Result<_>>()?;
-        readings.retain(|reading| reading.score >= LEAST_SCORE && !reading.bounds.is_empty());
+        readings.retain(|reading| {
+            let is_short = reading.text.chars().count() <= 2;
+            reading.score >= if is_short { LEAST_SHORT_SCORE } else { LEAST_SCORE }
+        });
         Ok(readings)
     }
 }

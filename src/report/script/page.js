@@ -52,7 +52,7 @@ const items = all("[data-tags]").map((element) => ({
   element,
   /** @type {Record<string, string[]>} */
   tags: JSON.parse(element.dataset.tags ?? "{}"),
-  words: element.querySelector("[data-words]")?.textContent?.toLowerCase() ?? "",
+  words: [...element.querySelectorAll("[data-words]")].map((part) => part.textContent?.toLowerCase()).join(" "),
 }));
 
 function filter() {

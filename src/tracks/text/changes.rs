@@ -9,7 +9,7 @@ const CELL: usize = 16;
 /// Compression moves a pixel by less than this many levels, and legible ink by more.
 const NOISE: u8 = 32;
 /// It takes this many such pixels to make a change.
-pub const FEW_PIXELS: usize = 4;
+const FEW_PIXELS: usize = 4;
 /// The levels across the edge of a stroke.
 const STROKE: i16 = 48;
 /// This many pixels of new strokes, within so many cells side by side, look like a word.
@@ -28,11 +28,20 @@ pub fn luma_of(picture: &RgbImage) -> GrayImage {
     luma
 }
 
-pub fn changed_pixels(before: &[u8], after: &[u8]) -> usize {
-    if before == after {
-        return 0;
+/// For each cell's width of these rows, whether it differs between the two pictures.
+pub fn changed_columns<'a>(
+    before: impl Iterator<Item = &'a [u8]>,
+    after: impl Iterator<Item = &'a [u8]>,
+    width: usize,
+) -> Vec<bool> {
+    let mut counts = vec![0; width.div_ceil(CELL)];
+    for (before, after) in before.zip(after) {
+        let cells = counts.iter_mut().zip(before.chunks(CELL).zip(after.chunks(CELL)));
+        for (count, (before, after)) in cells.filter(|(_, (before, after))| before != after) {
+            *count += before.iter().zip(after).filter(|(a, b)| a.abs_diff(**b) > NOISE).count();
+        }
     }
-    before.iter().zip(after).filter(|(before, after)| before.abs_diff(**after) > NOISE).count()
+    counts.into_iter().map(|count| count >= FEW_PIXELS).collect()
 }
 
 /// The slope at each pixel of a row that lies on the edge of a stroke, with its place.
@@ -110,14 +119,7 @@ impl Changes {
     }
 
     fn changed_cells(&self, luma: &GrayImage, strip: usize) -> Vec<bool> {
-        let mut counts = vec![0; (luma.width() as usize).div_ceil(CELL)];
-        for (before, now) in rows_of(&self.read, strip).zip(rows_of(luma, strip)) {
-            let cells = before.chunks(CELL).zip(now.chunks(CELL));
-            for (count, (before, now)) in counts.iter_mut().zip(cells) {
-                *count += changed_pixels(before, now);
-            }
-        }
-        counts.into_iter().map(|count| count >= FEW_PIXELS).collect()
+        changed_columns(rows_of(&self.read, strip), rows_of(luma, strip), luma.width() as usize)
     }
 
     /// Strokes that the previous picture had too, and that were not there to be read.

@@ -2,7 +2,8 @@
 
 mod changes;
 mod clocks;
-mod lines;
+mod line;
+mod merging;
 mod patch;
 mod watcher;
 
@@ -11,7 +12,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use self::watcher::Watcher;
+use self::watcher::{RATE, Watcher};
 use super::pictures::{PictureChunk, PictureWork, Sampling};
 use super::producer::{Context, Needs, Producer, Started, Work};
 use crate::base::cache::lock;
@@ -21,8 +22,6 @@ use crate::models::ocr::{DEFAULT_OCR, Ocr, OcrFiles};
 
 const VERSION: u32 = 1;
 const WEIGHTS: &str = "weights";
-/// Pictures a second, which is how exact a line's times are.
-const RATE: f64 = 2.0;
 const LONGEST_SIDE: u32 = 1920;
 
 pub struct Text {
@@ -117,12 +116,15 @@ impl PictureWork for Watching<'_> {
             lock(&self.unfinished).insert(whole.start, watcher);
             return Table::of_rows(Shape::Spans, Vec::new());
         }
-        let end = self.context.timeline.time_of(whole.end);
+        // What is still there has been seen until the next chunk's first picture.
+        let timeline = self.context.timeline;
+        let end =
+            (((timeline.time_of(whole.end) - 1e-6) * RATE).ceil() / RATE).min(timeline.duration());
         Table::of_rows(Shape::Spans, watcher.finish(end, &self.ocr, self.context)?)
     }
 
     fn finish(&self, sightings: Table) -> Result<Table> {
-        let lines = lines::of_sightings(sightings.to_rows());
+        let lines = merging::of_sightings(sightings.to_rows());
         Ok(Table::of_rows(Shape::Spans, lines)?.without_empty_columns())
     }
 }

@@ -3,7 +3,7 @@
 use image::GrayImage;
 use rten_imageproc::Rect;
 
-use super::changes::{FEW_PIXELS, changed_pixels, has_stroke, strokes};
+use super::changes::{changed_columns, has_stroke, strokes};
 
 /// The share of a patch's strokes that a line keeps while the picture behind it moves.
 const KEPT_STROKES: f64 = 0.55;
@@ -19,11 +19,17 @@ impl Patch {
     }
 
     pub fn is_unchanged_in(&self, luma: &GrayImage) -> bool {
-        are_alike(self.rows.iter().map(Vec::as_slice), rows_in(luma, self.bounds))
+        let (own, width) = (self.rows.iter().map(Vec::as_slice), self.bounds.width() as usize);
+        !changed_columns(own, rows_in(luma, self.bounds), width).contains(&true)
     }
 
     /// Whether most of its strokes are there, whatever has happened around them.
     pub fn shows_in(&self, luma: &GrayImage) -> bool {
+        self.strokes_kept_in(luma) > KEPT_STROKES || self.is_unchanged_in(luma)
+    }
+
+    /// As a share of all its strokes.
+    pub fn strokes_kept_in(&self, luma: &GrayImage) -> f64 {
         let (mut all, mut kept) = (0.0, 0.0);
         for (own, other) in self.rows.iter().zip(rows_in(luma, self.bounds)) {
             for stroke in strokes(own) {
@@ -31,7 +37,7 @@ impl Patch {
                 kept += f64::from(has_stroke(other, stroke));
             }
         }
-        kept > KEPT_STROKES * all || self.is_unchanged_in(luma)
+        kept / f64::max(all, 1.0)
     }
 
     /// For how many of these pictures, from the first on, the line is there.
@@ -39,21 +45,17 @@ impl Patch {
         let shown = &pictures[..pictures.iter().take_while(|luma| self.shows_in(luma)).count()];
         // Where nothing moves behind the line, any change is to the line, if only to one digit.
         match shown.windows(2).any(|pair| is_unchanged(pair[0], pair[1], self.bounds)) {
-            true => shown.iter().take_while(|luma| self.is_unchanged_in(luma)).count(),
+            true => {
+                shown.iter().take_while(|luma| is_unchanged(shown[0], luma, self.bounds)).count()
+            }
             false => shown.len(),
         }
     }
 }
 
 pub fn is_unchanged(before: &GrayImage, after: &GrayImage, bounds: Rect) -> bool {
-    are_alike(rows_in(before, bounds), rows_in(after, bounds))
-}
-
-fn are_alike<'a>(
-    these: impl Iterator<Item = &'a [u8]>,
-    those: impl Iterator<Item = &'a [u8]>,
-) -> bool {
-    these.zip(those).map(|(this, that)| changed_pixels(this, that)).sum::<usize>() < FEW_PIXELS
+    let width = bounds.width() as usize;
+    !changed_columns(rows_in(before, bounds), rows_in(after, bounds), width).contains(&true)
 }
 
 fn rows_in(luma: &GrayImage, bounds: Rect) -> impl Iterator<Item = &[u8]> {

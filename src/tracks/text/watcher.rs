@@ -9,7 +9,6 @@ use anyhow::Result;
 use image::{GrayImage, RgbImage};
 use rten_imageproc::{Rect, RotatedRect};
 
-use super::RATE;
 use super::changes::{Changes, PATIENCE_SECONDS, luma_of};
 use super::patch::{Patch, is_unchanged};
 use crate::index::Row;
@@ -17,6 +16,8 @@ use crate::models::ocr::{Ocr, Reading, bounds_of, fractions_of};
 use crate::tracks::pictures::TimedPicture;
 use crate::tracks::producer::Context;
 
+/// Pictures a second, which is how exact a line's times are.
+pub const RATE: f64 = 2.0;
 /// Enough to reach back to before any change that is still unread.
 const RECENT_PICTURES: usize = (PATIENCE_SECONDS * RATE) as usize + 2;
 /// The detector sees two thirds of each side, or this many pixels of the longer if that is more.
@@ -73,7 +74,7 @@ impl Watcher {
     }
 
     fn read(&mut self, rows: &Range<u32>, ocr: &Ocr, context: Context<'_>) -> Result<()> {
-        let Some((time, luma)) = self.recent.back() else { return Ok(()) };
+        let Some((_, luma)) = self.recent.back() else { return Ok(()) };
         let size = luma.dimensions();
         let area = Rect::from_tlbr(rows.start as i32, 0, rows.end as i32, size.0 as i32);
         let is_touched =
@@ -101,13 +102,11 @@ impl Watcher {
                 || (is_touched(line) && !line.patch.shows_in(luma))
         };
         let ended: Vec<Shown> = self.shown.extract_if(.., has_ended).collect();
-        for Shown { sighting, patch } in ended {
-            let since = self.recent.iter().filter(|(seen, _)| *seen >= sighting.end);
-            let (times, pictures): (Vec<f64>, Vec<_>) = since.map(|(at, luma)| (at, luma)).unzip();
-            let end = *times.get(patch.lasts_through(&pictures)).unwrap_or(time);
-            self.ended.push(Row { end, ..sighting });
+        let mut begun: Vec<Shown> = readings.into_iter().map(|new| self.begin(new, luma)).collect();
+        for line in ended {
+            let sighting = self.end(line, &mut begun);
+            self.ended.push(sighting);
         }
-        let begun: Vec<Shown> = readings.into_iter().map(|new| self.begin(new, luma)).collect();
         self.shown.extend(begun);
         match &mut self.changes {
             Some(changes) => changes.mark_read(luma, rows),
@@ -128,6 +127,25 @@ impl Watcher {
             ..Row::span(times[patch.lasts_through(&pictures).saturating_sub(1)], times[0])
         };
         Shown { sighting, patch }
+    }
+
+    /// The sighting of a line that has gone, or whose place one of those just `begun` has taken.
+    fn end(&self, Shown { sighting, patch }: Shown, begun: &mut [Shown]) -> Row {
+        let since = self.recent.iter().filter(|(time, _)| *time >= sighting.end);
+        let (times, pictures): (Vec<f64>, Vec<_>) = since.map(|(time, luma)| (time, luma)).unzip();
+        let last = times.len() - 1;
+        let mut end = times[patch.lasts_through(&pictures).min(last)];
+        // Over a moving picture, a line and its like both seem to be there. The better fit wins.
+        for next in begun.iter_mut().filter(|next| share_place(next.patch.bounds, patch.bounds)) {
+            if next.sighting.start < end {
+                let fits = |luma| next.patch.strokes_kept_in(luma) > patch.strokes_kept_in(luma);
+                let is_next = |&at: &usize| times[at] > sighting.end && fits(pictures[at]);
+                end =
+                    times[(0..last).find(is_next).unwrap_or(last)].clamp(next.sighting.start, end);
+                next.sighting.start = end;
+            }
+        }
+        Row { end, ..sighting }
     }
 
     /// Bands are as wide as the picture, so no level line loses an end.

@@ -2,30 +2,14 @@
 //! behind it moves.
 
 use super::clocks;
+use super::line::{Line, chain};
 use crate::index::Row;
 
-/// A line that is back within this long never left: what moves is read only so often.
-pub const GAP_SECONDS: f64 = 2.0;
-/// What is gone after this long was seen by one reading at most.
-pub const BRIEF_SECONDS: f64 = 2.5;
 /// Two readings that are this sure of every character, and differ, are of different text.
 const SURE: f64 = 0.9;
 /// An unsure reading may have one character in this many wrong.
 const CHARACTERS_PER_SLIP: usize = 8;
 const SHORTEST_TO_SLIP: usize = 4;
-
-pub struct Line {
-    pub start: f64,
-    pub end: f64,
-    pub text: String,
-    /// `text` without its spaces, which the recogniser is least steady about.
-    pub characters: Vec<char>,
-    pub is_clock: bool,
-    certainty: f64,
-    /// Where it came, and where it was last.
-    first_place: [f64; 4],
-    place: [f64; 4],
-}
 
 /// In the order in which they came, and those that came together in reading order.
 pub fn of_sightings(sightings: Vec<Row>) -> Vec<Row> {
@@ -47,24 +31,6 @@ pub fn of_sightings(sightings: Vec<Row>) -> Vec<Row> {
     lines.into_iter().map(Row::from).collect()
 }
 
-/// Puts each of the lines, which are in time order, after the one that `fit` likes best among
-/// those that have not been gone for long.
-pub fn chain(lines: Vec<Line>, fit: impl Fn(&Line, &Line) -> Option<u8>) -> Vec<Vec<Line>> {
-    let (mut chains, mut open): (Vec<Vec<Line>>, Vec<usize>) = Default::default();
-    for line in lines {
-        let last = |at: usize| &chains[at][chains[at].len() - 1];
-        open.retain(|&at| line.start - last(at).end <= GAP_SECONDS);
-        match open.iter().filter_map(|&at| Some((fit(last(at), &line)?, at))).max() {
-            Some((_, at)) => chains[at].push(line),
-            None => {
-                open.push(chains.len());
-                chains.push(vec![line]);
-            }
-        }
-    }
-    chains
-}
-
 /// Leaves out what was caught while it was being typed.
 fn without_drafts(lines: Vec<Line>) -> Vec<Line> {
     let grows = |draft: &Line, next: &Line| {
@@ -79,22 +45,6 @@ fn without_drafts(lines: Vec<Line>) -> Vec<Line> {
 }
 
 impl Line {
-    pub fn is_brief(&self) -> bool {
-        self.end - self.start <= BRIEF_SECONDS
-    }
-
-    pub fn shares_place(&self, other: &Self) -> bool {
-        let (a, b) = (self.place, other.place);
-        let shared = |axis: usize| {
-            ((a[axis] + a[axis + 2]).min(b[axis] + b[axis + 2]) - a[axis].max(b[axis])).max(0.0)
-        };
-        2.0 * shared(0) * shared(1) > (a[2] * a[3]).min(b[2] * b[3])
-    }
-
-    pub fn digits(&self) -> impl Iterator<Item = &char> {
-        self.characters.iter().filter(|character| character.is_numeric())
-    }
-
     /// How good a next sighting of this line the other is, if it can be one.
     fn likeness(&self, next: &Self) -> Option<u8> {
         let stays = self.shares_place(next);
@@ -120,26 +70,6 @@ impl Line {
         let (first_place, place) = (self.first_place, next.place);
         let surer = if next.certainty > self.certainty { next } else { self };
         Self { start, end, first_place, place, ..surer }
-    }
-}
-
-impl From<Row> for Line {
-    fn from(Row { start, end, text, score, region, .. }: Row) -> Self {
-        let (text, place) = (text.unwrap_or_default(), region.unwrap_or_default());
-        let characters = text.chars().filter(|character| !character.is_whitespace()).collect();
-        let certainty = score.unwrap_or_default();
-        Self { start, end, text, characters, is_clock: false, certainty, first_place: place, place }
-    }
-}
-
-impl From<Line> for Row {
-    fn from(line: Line) -> Self {
-        Self {
-            text: Some(line.text),
-            label: line.is_clock.then(|| "clock".to_owned()),
-            region: Some(line.first_place),
-            ..Self::span(line.start, line.end)
-        }
     }
 }
 
@@ -206,6 +136,11 @@ mod tests {
         let clock = |second: u32| format!("CAM 1 12:{:02}:{:02}", second / 60, second % 60);
         assert_eq!(ticking(&clock), ["0-199 CAM 1 12:00:00 (clock)"]);
         assert_eq!(ticking(&|second| format!("{} left", 200 - second)), ["0-199 200 left (clock)"]);
+        let steps = [1, 2, 3, 4, 5, 6].map(|step| (2.0 * f64::from(step), format!("Step {step}")));
+        assert_eq!(
+            lines(&steps.each_ref().map(|(at, text)| (*at, at + 2.0, &text[..], 0, 0.99))).len(),
+            6
+        );
         assert_eq!(ticking(&|second| format!("error E{}", 1000 + second * 2777 % 8999)).len(), 100);
     }
 }
