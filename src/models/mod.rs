@@ -13,7 +13,8 @@ mod vlm;
 
 pub use detector::{DEFAULT_DETECTOR, Detection, Detector, Label, Resolution};
 pub use encoder::{
-    Calibration, DEFAULT_ENCODER, Encoder, FORMER_ENCODER, Fidelity, PictureEncoder, TextEncoder,
+    Background, Calibration, Contrast, DEFAULT_ENCODER, Encoder, FORMER_ENCODER, Fidelity,
+    PictureEncoder, TextEncoder,
 };
 pub use hub::ModelFiles;
 pub use sentences::{MULTILINGUAL_ENCODER, MultilingualEncoder, SENTENCE_ENCODER, SentenceEncoder};

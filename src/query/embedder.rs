@@ -15,8 +15,8 @@ use crate::base::cache::{Lazy, Lru};
 use crate::base::text::{abbreviate, counted};
 use crate::media::resize;
 use crate::models::{
-    Calibration, Encoder, MULTILINGUAL_ENCODER, ModelFiles, MultilingualEncoder, PictureEncoder,
-    SENTENCE_ENCODER, SentenceEncoder, TextEncoder,
+    Background, Calibration, Encoder, MULTILINGUAL_ENCODER, ModelFiles, MultilingualEncoder,
+    PictureEncoder, SENTENCE_ENCODER, SentenceEncoder, TextEncoder,
 };
 
 /// At a tenth of a second each, more than this is a mistake.
@@ -44,8 +44,7 @@ pub(super) enum Languages {
 
 struct Towers {
     encoder: Arc<Encoder>,
-    /// With its vector of a frame's background.
-    text: Lazy<(TextEncoder, Vec<f32>)>,
+    text: Lazy<(TextEncoder, Background)>,
     pictures: Lazy<PictureEncoder>,
 }
 
@@ -181,10 +180,8 @@ impl Embedder {
         let embed = |text: &&str| {
             self.texts.get_or_make(key(spec, text), || {
                 let embedded = network.embed(text)?;
-                let contrast =
-                    embedded.pooled.iter().zip(background).map(|(own, usual)| own - usual);
                 let embedding = Embedding {
-                    contrast: Some(contrast.collect()),
+                    contrast: Some(background.contrast(&embedded.pooled)),
                     calibration: towers.encoder.calibration().text,
                     pooled: embedded.pooled,
                     tokens: embedded.tokens,

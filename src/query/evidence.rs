@@ -12,10 +12,10 @@ use super::span::Span;
 use crate::base::logistic;
 
 /// A frame is supported by those within so many seconds of it.
-const SURROUNDINGS: f64 = 15.0;
+const SURROUNDINGS: f64 = 30.0;
 /// They add this to its log odds if their mean equals its own, and nothing if it is `GAP` away.
-const SUPPORT: f32 = 1.5;
-const GAP: f32 = 3.0;
+const SUPPORT: f32 = 2.0;
+const GAP: f32 = 4.0;
 
 /// How well the embedded frames in and around a range match.
 pub(super) struct Evidence {

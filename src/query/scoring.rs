@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Logistic;
 use crate::base::vector::{self, dot};
+use crate::models::Contrast;
 
 /// A keyframe counts as this many other frames.
 const KEYFRAME_WEIGHT: f32 = 2.0;
@@ -16,15 +17,16 @@ pub struct Embedding {
     pub pooled: Vec<f32>,
     /// A picture has none.
     pub tokens: Vec<Vec<f32>>,
-    /// For a text, `pooled` less the vector of a frame's background.
-    pub contrast: Option<Vec<f32>>,
+    /// A picture has none.
+    pub contrast: Option<Contrast>,
     pub calibration: Logistic,
 }
 
 impl Embedding {
     /// That the frame with this vector shows it.
     pub fn log_odds(&self, frame: &[f32]) -> f32 {
-        self.calibration.log_odds(dot(self.contrast.as_ref().unwrap_or(&self.pooled), frame))
+        let score = self.contrast.as_ref().map(|text| text.score(frame));
+        self.calibration.log_odds(score.unwrap_or_else(|| dot(&self.pooled, frame)))
     }
 }
 

@@ -118,3 +118,13 @@ fn speech_is_found_by_meaning_in_another_language_and_never_from_stale_passages(
     scratch.write("shapes.srt", swapped);
     assert_eq!(first(), json!([0.5, true]));
 }
+
+#[test]
+fn a_slide_is_found_by_its_own_subject_and_by_no_other() {
+    let scratch = of_video("slides.mp4");
+    let found = best_hits(&scratch, json!(["heaps", "photosynthesis"]));
+    assert!(found[0].0 < 2.0 && found[1].0 > 2.0, "{found:?}");
+    assert!(found.iter().all(|&(_, probability)| probability >= 0.5), "{found:?}");
+    let nearest = best_hits(&scratch, json!(["quicksort", "neural networks", "recursion"]));
+    assert!(nearest.iter().all(|&(_, probability)| probability < 0.5), "{nearest:?}");
+}

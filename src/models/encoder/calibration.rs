@@ -14,6 +14,8 @@ pub struct Calibration {
     /// From a frame's cosine with a text, less its [background](super::background), to whether the
     /// frame shows that. Even odds are where the best frame of a video is as likely right as wrong.
     pub text: Logistic,
+    /// A frame whose cosine with the names of subjects is this far above its background is a slide.
+    pub slide: f32,
     /// From the cosine of two pictures to whether they are of the same thing.
     pub picture: Logistic,
     /// A shot stays in the scene if its cosine with one of the scene's last shots reaches this.
@@ -26,6 +28,7 @@ impl Calibration {
     /// This and the next were set on the base models. `docs/performance.md` has the measurements.
     pub const SIGLIP_2: Self = Self {
         text: Logistic { midpoint: 0.085, slope: 100.0 },
+        slide: 0.026,
         picture: Logistic { midpoint: 0.82, slope: 30.0 },
         same_scene: 0.75,
         same_cluster: 0.8,
@@ -33,6 +36,7 @@ impl Calibration {
 
     pub const SIGLIP: Self = Self {
         text: Logistic { midpoint: 0.075, slope: 80.0 },
+        slide: -0.005,
         picture: Logistic { midpoint: 0.8, slope: 30.0 },
         same_scene: 0.725,
         same_cluster: 0.8,
@@ -40,7 +44,8 @@ impl Calibration {
 
     /// None of these is measured. The slope is CLIP's own scale. The LAION sets keep the pairs that
     /// it scores above about 0.26, and the background is guessed to be 0.11. The rest is SigLIP's.
-    pub const CLIP: Self = Self { text: Logistic { midpoint: 0.15, slope: 100.0 }, ..Self::SIGLIP };
+    pub const CLIP: Self =
+        Self { text: Logistic { midpoint: 0.15, slope: 100.0 }, slide: 0.15, ..Self::SIGLIP };
 
     /// That of a repository or folder. It reads one small file and downloads nothing; an encoder
     /// that is not at hand is taken for one of the defaults.

@@ -14,6 +14,7 @@ use std::sync::{Arc, LazyLock};
 use anyhow::Result;
 use image::RgbImage;
 
+pub use self::background::{Background, Contrast};
 pub use self::calibration::Calibration;
 pub use self::names::{DEFAULT_ENCODER, FORMER_ENCODER};
 use self::onnx::Exported;
@@ -80,10 +81,10 @@ impl Encoder {
         Ok(TextEncoder { phrases: phrases?, tower: tower? })
     }
 
-    /// The vector of a frame's [`background`]. `text` is this encoder's, of this `fidelity`.
-    pub fn background(&self, text: &TextEncoder, fidelity: Fidelity) -> Result<Vec<f32>> {
+    /// `text` is this encoder's, of this `fidelity`.
+    pub fn background(&self, text: &TextEncoder, fidelity: Fidelity) -> Result<Background> {
         let network = format!("{} {fidelity:?}", self.fingerprint());
-        background::vector(&network, |phrase| Ok(text.embed(phrase)?.pooled))
+        Background::new(&network, self.calibration().slide, |phrase| Ok(text.embed(phrase)?.pooled))
     }
 }
 

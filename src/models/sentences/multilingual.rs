@@ -33,7 +33,7 @@ pub struct MultilingualEncoder {
 
 impl MultilingualEncoder {
     /// From the cosine of a query and a passage to whether the passage is what was meant.
-    pub const CALIBRATION: Logistic = Logistic { midpoint: 0.52, slope: 12.0 };
+    pub const CALIBRATION: Logistic = Logistic { midpoint: 0.55, slope: 12.0 };
     /// The best of some dozens of unrelated passages has about this cosine.
     pub const RELATED: f32 = 0.35;
 
