@@ -158,3 +158,20 @@ fn the_publishers_files_are_downloaded_once() {
     assert!(ran.status.success(), "{ran:?}");
     assert_eq!(offline.run(READ_SLIDE, &[]).json(), slide());
 }
+
+#[test]
+fn a_search_reads_one_video_and_finds_the_second_at_which_a_line_came() {
+    let scratch = with_ocr(Scratch::new());
+    let found = scratch.probe(&["search", VIDEO, "740 euros", "--json"]);
+    found.said(&["no track `text` yet"]);
+    let hit = &found.json()["hits"][0];
+    assert_eq!(json!([hit["by"], hit["time"], hit["good"]]), json!(["text", 9.0, true]));
+    let all = scratch.value(r#"search_all("740 euros", 2).map(|hit| hit.by)"#);
+    assert_eq!(all, json!(["text", "picture"]));
+
+    let unread = Scratch::new().with_variable("PROBE_OCR", "no such model");
+    let found = unread.probe(&["search", VIDEO, "a green triangle", "-n", "1"]);
+    found.said(&["the text on screen is not searched"]);
+    assert!(found.succeeded().contains("0:06-0:09"), "{found:?}");
+    unread.probe(&["search", VIDEO, "euros", "--by", "text"]).failed_with(&["no such model"]);
+}

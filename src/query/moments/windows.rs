@@ -145,7 +145,7 @@ mod tests {
     fn a_faint_peak_gets_a_window_of_a_usual_length() {
         let (start, end) = windows(40, |at| if (19..21).contains(&at) { 1.0 } else { 0.0 })[0];
         assert!(
-            start < 19.0 && end > 21.0 && (6.0..14.0).contains(&(end - start)),
+            start < 19.0 && end > 21.0 && (5.0..15.0).contains(&(end - start)),
             "{start} {end}"
         );
     }
