@@ -57,6 +57,9 @@ fn each_line_of_a_talk_is_stored_once_with_its_times_and_is_found() {
         read_text(crop(get_frame_at(line.start), line.box)).map(|read| read.text)"#;
     assert_eq!(scratch.value(reread), json!(["error E4821 the disk is full"]));
 
+    let hit = &scratch.probe(&["search", VIDEO, "error E4821", "--json"]).json()["hits"][0];
+    assert_eq!([&hit["by"], &hit["time"]], [&json!("text"), &json!(22.5)]);
+
     // From here on no model is needed.
     let scratch = scratch.with_variable("PROBE_OCR", "").without_models();
     let search = |pattern: &str| {
