@@ -6,6 +6,7 @@ const GOOD = 0.5;
 const LIKELY = 0.25;
 const HOPELESS = 0.02;
 const UNRELATED = 0.004; // About the most that a picture of something quite different gets.
+const STEEP_RISE = 5; // In log odds. A small thing is never likely, but its shot is far less so without it.
 
 const LONG_SHOT = 12; // Seconds. In a longer shot, things come and go.
 const CLOSER_LOOKS = 3; // So many long shots get more frames than the index has.
@@ -47,10 +48,11 @@ fn seems_to_show(subject, time) {
 }
 
 fn is_believable(subject, best, is_present) {
+    let is_likely = best.probability >= LIKELY || (best.rise ?? 0) >= STEEP_RISE;
     best.probability >= GOOD || best.probability >= HOPELESS && (
-        is_present && best.probability >= LIKELY
+        is_present && is_likely
         || clearly_shows(subject, best.time)
-        || (is_present || best.probability >= LIKELY) && seems_to_show(subject, best.time))
+        || (is_present || is_likely) && seems_to_show(subject, best.time))
 }
 
 fn find_spans(subject, is_present) {
@@ -121,6 +123,7 @@ fn stretches_in(shot, subject, looks_closer) {
             end: if i + 1 == curve.len() { shot.end } else { edge(subject, level, point.time, curve[i + 1].time) },
             score: best.score,
             probability: best.probability,
+            rise: strength(best) - low,
             time: best.time,
             middle: run[div(run.len(), 2)].time,
         });
