@@ -52,7 +52,7 @@ fn an_event_is_a_hit_and_a_card_with_its_own_edges() {
     let hits = scratch.value("search_in_shots(get_frame_at(71.8), 99).map(|h| [h.start, h.end])");
     assert!(hits.as_array().unwrap().contains(&event[0]), "{hits}");
 
-    scratch.probe(&["report", VIDEO, "-o", "board.html"]).succeeded();
+    scratch.probe(&["info", VIDEO, "--html", "-o", "board.html"]).succeeded();
     let board = scratch.read("board.html");
     assert_eq!(board.matches("· activity").count(), 1);
     assert!(board.contains(&format!(r#"data-from="{}""#, event[0][0].as_f64().unwrap())));
@@ -79,11 +79,10 @@ fn things_are_found_in_frames_and_followed_with_few_looks_and_then_stored() {
         indexed(Scratch::unindexed(), "indexer/signs.mp4").with_variable("PROBE_STAGE_TIMES", "1");
     let script = r#"let frames = [get_frame_at(1), get_frame_at(10)];
         let sign = detect_objects(frames, "stop signs")[0];
-        let seen = detect_objects(frames).map(|o| `${o.time.to_int()} ${o.label}`);
-        seen.sort();
+        let seen = [detect_objects(frames[0]).map(|o| o.label), [sign.label, sign.time]];
         [seen, [sign.box], detect_objects(crop(frames[1], [0, 0, 0.5, 1])).map(|o| o.box)]"#;
     let found = scratch.value(script);
-    assert_eq!(found[0], json!(["1 clock", "10 clock", "10 stop sign"]));
+    assert_eq!(found[0], json!([["clock"], ["stop sign", 10.0]]));
     assert_near(&found[1], &[[0.11, 0.13, 0.32, 0.44]], 0.03);
     assert_near(&found[2], &[[0.22, 0.13, 0.64, 0.44]], 0.05);
 

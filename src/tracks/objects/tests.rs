@@ -64,6 +64,17 @@ fn a_later_visitor_in_the_same_place_is_another_but_a_hidden_chair_is_not() {
 }
 
 #[test]
+fn a_car_that_creeps_out_is_not_the_one_that_comes_in_there_later() {
+    let places = [0.09, 0.05, 0.01, 0.0];
+    let looks = looks_of(20, |nth| match nth as usize {
+        nth @ ..4 => vec![seen("car", 0.99, places[nth])],
+        nth @ 16.. => vec![seen("car", 0.99, places[19 - nth])],
+        _ => Vec::new(),
+    });
+    assert_eq!(followed(&looks), [("car", 0.0, 2.0), ("car", 8.0, 10.0)]);
+}
+
+#[test]
 fn no_track_crosses_a_cut() {
     let mut looks = looks_of(6, |_| vec![seen("person", 0.99, 0.4)]);
     looks[3].follows_cut = true;

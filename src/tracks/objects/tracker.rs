@@ -14,6 +14,8 @@ const CONFIDENT: f32 = 0.7;
 const PATIENCE: f64 = 2.0;
 /// The same for a lifeless thing that stood still, and may only be hidden.
 const PATIENCE_AT_REST: f64 = 120.0;
+/// The seconds in one place that tell standing still from a slow way out of the picture.
+const REST: f64 = 1.5;
 /// The IoU of a box with one in the same place.
 const SAME_PLACE: f64 = 0.7;
 /// The weight of the latest step in a thing's velocity.
@@ -120,8 +122,9 @@ struct Track {
 impl Track {
     fn is_expected(&self, time: f64) -> bool {
         let Detection { label, region, .. } = self.last.detection;
-        let was_there = |before: &Sighting| before.detection.region.iou(region) >= SAME_PLACE;
-        let is_at_rest = !label.is_alive() && self.earlier.last().is_none_or(was_there);
+        let was_there = |seen: &&Sighting| seen.detection.region.iou(region) >= SAME_PLACE;
+        let mut stay = self.earlier.iter().chain([&self.last]).rev().take_while(was_there);
+        let is_at_rest = !label.is_alive() && stay.any(|seen| self.last.end - seen.start >= REST);
         time - self.last.end <= if is_at_rest { PATIENCE_AT_REST } else { PATIENCE }
     }
 
