@@ -51,9 +51,9 @@ class Bench:
     def __init__(self, probe: Path, folder: Path) -> None:
         self.probe, self.folder = probe, folder
 
-    def index(self, label: str, video: Path, quality: str = "normal") -> tuple[Path, Run]:
+    def index(self, label: str, video: Path, quality: str = "normal", *flags: str) -> tuple[Path, Run]:
         index = self.folder / f"{video.name}.{quality}.probe"
-        built = run(self.probe, "index", "--quality", quality, "-o", index, "--", video)
+        built = run(self.probe, "index", "--force", "--quality", quality, *flags, "-o", index, "--", video)
         duration = float(run(self.probe, "run", index, "-e", "print(get_video_info().duration);").output)
         show(label, f"{built.seconds:.1f} s, {duration / built.seconds:.0f} times real time")
         show("  peak memory", f"{built.peak_mb:.0f} MB")
@@ -62,6 +62,26 @@ class Bench:
         for stage, seconds, calls in STAGE.findall(built.output):
             show(f"  {stage}, summed over threads", f"{float(seconds):.2f} s in {calls} calls")
         return index, built
+
+    def beside(self, earlier: Path, video: Path, rounds: int) -> None:
+        """In turns, so that a busy moment of the machine falls on both."""
+        runs: dict[Path, list[Run]] = {earlier: [], self.probe: []}
+        for _ in range(rounds):
+            for nth, (probe, done) in enumerate(runs.items()):
+                done.append(run(probe, "index", "--force", "-o", self.folder / f"turn-{nth}.probe", "--", video))
+        medians = [statistics.median(one.seconds for one in done) for done in runs.values()]
+        for label, median, done in zip(["the earlier probe", "this one"], medians, runs.values(), strict=True):
+            each = ", ".join(f"{one.seconds:.1f}" for one in done)
+            show(f"index in turns: {label}", f"{median:.1f} s ({each}), {max(one.peak_mb for one in done):.0f} MB")
+        show("  this one against the earlier", f"{medians[1] / medians[0]:.3f} times the time")
+
+    def many_cues(self, small: Path) -> None:
+        subtitles, index = self.folder / "many.srt", self.folder / "many.probe"
+        line = "of a talk that goes on" + " and on" * 7
+        subtitles.write_text("".join(f"00:00:01,000 --> 00:00:02,000\nline {nth} {line}\n\n" for nth in range(200_000)))
+        run(self.probe, "index", small, "-o", index, "--subtitles", subtitles)
+        seconds, peak_mb = self.script(index, "print(1);", 10), run(self.probe, "run", index, "-e", "print(1);").peak_mb
+        show("a trivial script beside 200,000 cues", f"{1000 * seconds:.0f} ms, {peak_mb:.0f} MB")
 
     def script(self, index: Path, code: str, repeats: int) -> float:
         """The median time from start to exit, after one run that warms the disk cache."""
@@ -125,6 +145,9 @@ def main() -> None:
     parser.add_argument("video")
     parser.add_argument("--qualities", default="normal,fast", help="which to index at [default: %(default)s]")
     parser.add_argument("--baseline", metavar="COMMAND", help="another indexer, to be run with the video's path")
+    parser.add_argument("--earlier", type=Path, metavar="PROBE", help="another build, to index the video in turns with")
+    for track in ("text", "objects"):
+        parser.add_argument(f"--{track}", type=Path, metavar="VIDEO", help=f"also index this video --with {track}")
     parser.add_argument("--peers", action="store_true", help="time PyTorch too; needs torch, transformers and pillow")
     parser.add_argument(
         "--long", action="store_true", help="also the video ten times over, and ten hours; needs ffmpeg"
@@ -146,6 +169,14 @@ def main() -> None:
             baseline = run(*shlex.split(arguments.baseline), video)
             show("baseline", f"{baseline.seconds:.1f} s, {baseline.peak_mb:.0f} MB")
             show("  its last line", baseline.output.strip().rpartition("\n")[2])
+        if arguments.earlier:
+            run(arguments.earlier, "index", warm_up, "-o", bench.folder / "earlier-warm-up.probe")
+            bench.beside(arguments.earlier, video, 3)
+        for track in ("text", "objects"):
+            if other := getattr(arguments, track):
+                run(bench.probe, "index", warm_up, "--with", track, "-o", bench.folder / f"{track}-warm-up.probe")
+                bench.index(f"index with {track}", other, "normal", "--with", track)
+        bench.many_cues(warm_up)
         bench.queries(index)
         bench.frame(bench.folder / "warm-up.probe")
         bench.vlm(index)
