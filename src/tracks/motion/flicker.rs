@@ -1,7 +1,7 @@
 //! The small parts of a view that never rest: a clock, a lamp, the speaker beside the slides.
 
-use super::Sample;
 use super::cells::{Cells, HEIGHT, WIDTH};
+use super::sample::Sample;
 use crate::base::Rect;
 
 /// In any stretch this long, a clock's last digit changes.

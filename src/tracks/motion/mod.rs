@@ -6,12 +6,14 @@ mod changes;
 mod difference;
 mod flicker;
 mod light;
+mod sample;
 
 use std::ops::Range;
 
 pub use self::cells::Cells;
 pub use self::changes::{Change, join_motion, join_views};
 pub use self::difference::Difference;
+pub use self::sample::Sample;
 use super::pictures::FrameThumbnail;
 use crate::base::Rect;
 use crate::media::{Thumbnail, Timeline};
@@ -25,13 +27,6 @@ const MEMORY: usize = 8;
 const MARGIN: usize = 3;
 /// The seconds in which a thing that hides the view comes into it, or leaves it.
 const PASSING: f64 = 1.5;
-
-#[derive(Clone, Copy)]
-pub struct Sample<'a> {
-    pub frame: usize,
-    pub time: f64,
-    pub thumbnail: &'a Thumbnail,
-}
 
 /// The pictures of a chunk and its context, a few each second.
 pub struct Motion<'a> {

@@ -2,6 +2,7 @@
 
 mod looks;
 mod naming;
+mod sighting;
 mod tracker;
 
 use anyhow::{Context as _, Result};

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::tracker::Sighting;
+use super::sighting::Sighting;
 use crate::models::{Detection, Label};
 
 /// What is seen in only one look counts if that look holds this long, or for the whole video.

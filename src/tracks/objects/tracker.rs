@@ -6,6 +6,7 @@
 
 use super::looks::Look;
 use super::naming;
+use super::sighting::Sighting;
 use crate::index::Row;
 use crate::models::{Detection, Label};
 
@@ -38,14 +39,6 @@ const ROUNDS: [Round; 5] = [
     Round { is_confident: false, buffer: 0.3, least_iou: 0.4, may_relabel: false },
     Round { is_confident: false, buffer: 0.3, least_iou: 0.4, may_relabel: true },
 ];
-
-/// A detection, and the time for which it holds.
-#[derive(Debug, Clone, Copy)]
-pub struct Sighting {
-    pub start: f64,
-    pub end: f64,
-    pub detection: Detection,
-}
 
 #[derive(Debug)]
 pub struct Thing {
