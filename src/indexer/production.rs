@@ -12,7 +12,7 @@ use super::retention::{self, Retention};
 use super::sound::{self, SoundJob};
 use crate::base::Events;
 use crate::base::stopwatch::Stopwatch;
-use crate::index::{Contents, IndexError, Track, TrackHeader, names};
+use crate::index::{Contents, IndexError, Track, TrackHeader, names, structure};
 use crate::media::VideoFile;
 use crate::tracks::{Context, Needs, Producer, Started, Work};
 
@@ -212,8 +212,9 @@ impl Production<'_> {
                 )
             };
             let Track { header, table } = contents.track(input).with_context(missing)?;
+            let fits = input != names::SHOTS || structure::are_shots(table, &contents.timeline);
             ensure!(
-                table.is_sound(header.shape),
+                fits && table.is_sound(header.shape),
                 IndexError::damaged_track(self.index_path, input)
             );
         }

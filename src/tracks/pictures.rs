@@ -13,7 +13,7 @@ use crate::media::{Orientation, Thumbnail, Timeline};
 pub const CLOSE_FRAMES: usize = 3;
 /// The seconds past each end of a chunk that are decoded with it: enough that one of two neighbours
 /// sees all of a two-second dissolve.
-const CONTEXT_SECONDS: f64 = 1.3;
+const CONTEXT_SECONDS: f64 = 1.1;
 /// The seconds between the frames that are buffered for a producer to choose from.
 pub const CANDIDATE_SPACING: f64 = 0.5;
 

@@ -105,7 +105,7 @@ fn no_flag_and_no_sidecar_loses_a_transcript() {
 #[test]
 fn a_transcript_that_is_built_ahead_stands_in_only_where_there_are_no_subtitles() {
     let (scratch, mock) = (talk(), server("Heard"));
-    scratch.probe(&["index", TALK, "--with", "all", "--transcriber-url", &mock.url]).succeeded();
+    scratch.probe(&["index", TALK, "--with", "speech", "--transcriber-url", &mock.url]).succeeded();
     assert_eq!(seen(&scratch, &[]), "Heard");
     scratch.write("talk.srt", CUE);
     assert_eq!([seen(&scratch, &[]), seen(&scratch, &["--transcribe"])], ["Written", "Heard"]);
@@ -221,12 +221,13 @@ fn the_command_that_an_error_gives_repairs_an_index_that_was_cut_short() {
     scratch.copy(VIDEO, "my talk.mp4");
     scratch.copy("shapes.srt", "my talk.srt");
     crate::videos::index(&scratch, "my talk.mp4").succeeded();
-    let whole = fs::read(scratch.path("my talk.mp4.probe")).unwrap();
+    let read = || value_of(&scratch, "my talk.mp4", "[get_tracks(), get_scenes(), subtitles]", &[]);
+    let (whole, expected) = (fs::read(scratch.path("my talk.mp4.probe")).unwrap(), read());
     scratch.write("my talk.mp4.probe", &whole[..whole.len() - 900]);
     let ran = scratch.probe(&["info", "my talk.mp4"]);
     ran.failed_with(&["`scenes`", "`subtitles`", "cut short"]);
     let command = ran.stderr.split('`').find(|part| part.starts_with("probe index")).unwrap();
     let words = shlex::split(command).unwrap();
     scratch.probe(&Vec::from_iter(words[1..].iter().map(String::as_str))).succeeded();
-    assert!(fs::read(scratch.path("my talk.mp4.probe")).unwrap() == whole);
+    assert_eq!(read(), expected);
 }

@@ -6,5 +6,6 @@ mod pass;
 mod sampler;
 mod scanner;
 mod shortcuts;
+mod view;
 
 pub use pass::{PictureJob, PicturePass};

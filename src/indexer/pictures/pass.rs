@@ -7,19 +7,19 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::{Context as _, Result};
-use image::RgbImage;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::chunks::{Chunk, plan_runs};
 use super::scanner::{Plan, Scanner};
 use super::shortcuts;
+use super::view::View;
 use crate::base::cache::lock;
 use crate::base::checkpoints::Checkpoints;
 use crate::index::{Contents, Table};
-use crate::media::{Orientation, Shortcuts, VideoFile};
+use crate::media::{Shortcuts, VideoFile};
 use crate::tracks::Context;
-use crate::tracks::pictures::{FrameThumbnail, PictureChunk, PictureWork, Sampling, TimedPicture};
+use crate::tracks::pictures::{PictureWork, Sampling};
 
 /// For the frames inside all the decoders, which sets how many there are on a large machine.
 const DECODER_BYTES: usize = 500 << 20;
@@ -69,8 +69,15 @@ impl PicturePass<'_> {
         let mut finished: BTreeMap<_, _> = runs.iter().flatten().filter_map(saved).collect();
         let is_finished = |chunk: &&Chunk| finished.contains_key(&chunk.start);
         let done: usize = runs.iter().flatten().filter(is_finished).map(Chunk::len).sum();
-        if done > 0 {
-            let percent = 100 * done / timeline.frame_count();
+        // A chunk that only some of the jobs finished is decoded again, but their work stands.
+        let frames_of = |job: &PictureJob<'_>| -> usize {
+            let saved =
+                runs.iter().flatten().filter(|chunk| job.checkpoints.load(key_of(chunk)).is_some());
+            saved.map(Chunk::len).sum()
+        };
+        let work: usize = self.jobs.iter().map(frames_of).sum();
+        if work > 0 {
+            let percent = 100 * work / (self.jobs.len() * timeline.frame_count());
             events.note(format!("resuming {video_name}: {percent}% was done before"));
         }
         self.finish(&runs, &mut finished, done as u64)?;
@@ -172,6 +179,7 @@ impl PicturePass<'_> {
     }
 
     fn finish_chunk(&self, scanner: &mut Scanner<'_>, chunk: &Chunk) -> Result<Vec<Piece>> {
+        let Self { video, contents, .. } = *self;
         let saved: Vec<Option<Piece>> =
             self.jobs.iter().map(|job| job.checkpoints.get(key_of(chunk))).collect();
         let mut parts: Vec<Vec<Table>> = vec![Vec::new(); self.jobs.len()];
@@ -189,8 +197,15 @@ impl PicturePass<'_> {
                 };
                 if saved[at].is_none() {
                     let part = &(std::mem::replace(&mut starts[at], end)..end);
-                    let mut view =
-                        View { pass: self, scanner, chunk, part, earlier: &[], pictures };
+                    let mut view = View {
+                        video,
+                        contents,
+                        scanner,
+                        chunk,
+                        part,
+                        earlier: Vec::new(),
+                        pictures,
+                    };
                     parts[at].push(job.work.produce(&mut view)?);
                 }
             }
@@ -203,12 +218,18 @@ impl PicturePass<'_> {
                 continue;
             }
             if parts.is_empty() {
+                let earlier = self
+                    .jobs
+                    .iter()
+                    .zip(&pieces)
+                    .map(|(job, piece): (_, &Piece)| (job.track, &piece.rows));
                 let mut view = View {
-                    pass: self,
+                    video,
+                    contents,
                     scanner,
                     chunk,
                     part: chunk,
-                    earlier: &pieces,
+                    earlier: earlier.collect(),
                     pictures: Vec::new(),
                 };
                 parts.push(job.work.produce(&mut view)?);
@@ -218,65 +239,5 @@ impl PicturePass<'_> {
             pieces.push(piece);
         }
         Ok(pieces)
-    }
-}
-
-/// A chunk as one producer sees it.
-struct View<'a, 'plan> {
-    pass: &'a PicturePass<'a>,
-    scanner: &'a mut Scanner<'plan>,
-    chunk: &'a Chunk,
-    part: &'a Range<usize>,
-    /// Those of the jobs before it.
-    earlier: &'a [Piece],
-    pictures: Vec<TimedPicture>,
-}
-
-impl PictureChunk for View<'_, '_> {
-    fn frames(&self) -> Range<usize> {
-        self.part.clone()
-    }
-
-    fn whole(&self) -> Range<usize> {
-        self.chunk.clone()
-    }
-
-    fn input(&self, track: &str) -> Result<&Table> {
-        let new = self.pass.jobs.iter().zip(self.earlier).find(|(job, _)| job.track == track);
-        let stored = || self.pass.contents.track(track).map(|track| &track.table);
-        let table = new.map(|(_, piece)| &piece.rows).or_else(stored);
-        table.with_context(|| format!("there is no track `{track}`"))
-    }
-
-    fn pictures(&self) -> &[TimedPicture] {
-        &self.pictures
-    }
-
-    fn thumbnails(&self) -> &[FrameThumbnail] {
-        &self.scanner.thumbnails
-    }
-
-    fn orientation(&self) -> Orientation {
-        self.pass.video.orientation
-    }
-
-    fn can_revisit(&self) -> bool {
-        self.scanner.can_revisit()
-    }
-
-    fn revisit(&mut self, frames: &[usize]) -> Result<()> {
-        self.scanner.revisit(frames)
-    }
-
-    fn is_candidate(&self, frame: usize) -> bool {
-        self.scanner.buffer.holds(frame)
-    }
-
-    fn square(&mut self, frame: usize, side: u32) -> Result<RgbImage> {
-        self.scanner.square(frame, side)
-    }
-
-    fn picture(&mut self, frame: usize, width: u32, height: u32) -> Result<RgbImage> {
-        self.scanner.picture(frame, width, height)
     }
 }

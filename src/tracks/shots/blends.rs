@@ -19,6 +19,8 @@ const MARGIN: usize = 3;
 // A stretch is scored only if its ends differ this much, coarsely and apart from motion,
 const LEAST_DISTANCE: f32 = 6.0;
 const LEAST_CHANGE: f32 = 15.0;
+// differ all over, unlike when a tilt brings the ground into view,
+const MOST_CONCENTRATION: f32 = 0.62;
 // have few edges in common,
 const MOST_SHARED_EDGES: f32 = 0.45;
 // and it goes fairly straight from one to the other, in no single leap.
@@ -35,6 +37,8 @@ const WEIGHTS: [[f32; 12]; 2] = [
 ];
 const LEAST_LOG_ODDS: f32 = 1.25;
 
+/// Two stretches in a row are one transition if they are this direct together.
+const SAME_WAY: f32 = 0.85;
 /// A stretch is trimmed while its ends stay this share of their distance apart.
 const KEPT_DISTANCE: f32 = 0.92;
 
@@ -45,7 +49,7 @@ pub struct Blend {
     pub middle: usize,
 }
 
-/// None overlaps frames that are `taken`.
+/// None lies at the frames that fades have `taken`.
 pub fn find(
     timeline: &Timeline<'_>,
     decoded: &[FrameThumbnail],
@@ -63,19 +67,28 @@ pub fn find(
     }
     scored.retain(|(log_odds, _)| *log_odds >= LEAST_LOG_ODDS);
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut found, mut blends) = (Vec::<Range<usize>>::new(), Vec::new());
+    let mut found: Vec<Range<usize>> = Vec::new();
     for (_, steps) in scored {
-        let frames = samples.frame(steps.start)..samples.frame(steps.end);
-        if found
-            .iter()
-            .chain(taken)
-            .all(|other| other.end <= frames.start || frames.end <= other.start)
+        let reach = samples.frame(steps.start.saturating_sub(MARGIN))
+            ..samples.frame((steps.end + MARGIN).min(samples.grid.len() - 1));
+        let is_apart = |a: &Range<usize>, b: &Range<usize>| a.end <= b.start || b.end <= a.start;
+        // What lies right beside a fade is the rest of its ramp.
+        if found.iter().all(|other| is_apart(other, &steps))
+            && taken.iter().all(|fade| is_apart(fade, &reach))
         {
-            found.push(frames);
-            blends.push(samples.locate(steps));
+            found.push(steps);
         }
     }
-    blends
+    found.sort_by_key(|steps| steps.start);
+    found.dedup_by(|next, kept| {
+        let coarse = |a: usize, b: usize| samples.coarse[a].distance(&samples.coarse[b]);
+        let by_way_of_both = coarse(kept.start, kept.end) + coarse(kept.end, next.end);
+        let goes_on = next.start <= kept.end + MARGIN
+            && coarse(kept.start, next.end) >= SAME_WAY * by_way_of_both;
+        kept.end = if goes_on { next.end } else { kept.end };
+        goes_on
+    });
+    found.into_iter().map(|steps| samples.locate(steps)).collect()
 }
 
 /// The decoded frames at even steps.
@@ -158,6 +171,9 @@ impl<'a> Samples<'a> {
         let largest_leap = leaps.iter().map(|leap| leap.0).fold(0.0, f32::max) / whole;
         let holds_cut = leaps.iter().any(|&(leap, is_cut)| is_cut && leap > LARGEST_CUT * whole);
         if directness < LEAST_DIRECTNESS || largest_leap > LARGEST_LEAP || holds_cut {
+            return None;
+        }
+        if self.coarse[first].concentration(&self.coarse[last]) > MOST_CONCENTRATION {
             return None;
         }
         let [before, middle, after] = [first, marks[2], last].map(|step| self.signature(step));

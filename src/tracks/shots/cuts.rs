@@ -10,7 +10,7 @@ use crate::tracks::pictures::{CLOSE_FRAMES, FrameThumbnail};
 /// The seconds each side in which a large change must stand out, and a flash must be over.
 const NEAR: f64 = 0.3;
 /// The same for a small change: choppy footage stands still between its updates, as slides do.
-const FAR: f64 = 0.6;
+pub const FAR: f64 = 0.6;
 
 /// A new line on a slide is about this much; a moved pointer is less.
 const SMALLEST_CUT: f32 = 0.25;

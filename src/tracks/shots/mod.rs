@@ -57,7 +57,14 @@ impl PictureWork for ShotDetection<'_> {
         let (timeline, frames) = (self.context.timeline, chunk.frames());
         let cuts = self.context.stopwatch.time("cuts", || {
             let changes = Changes::new(timeline, chunk.thumbnails());
-            let missing = if chunk.can_revisit() { changes.missing_frames() } else { Vec::new() };
+            let mut missing =
+                if chunk.can_revisit() { changes.missing_frames() } else { Vec::new() };
+            // Further out, a cut is the next chunk's to place.
+            let near = timeline.time_of(frames.start) - cuts::FAR
+                ..=timeline.time_of(frames.end) + cuts::FAR;
+            missing.retain(|&frame| {
+                near.contains(&timeline.time_of(frame)) || frames.contains(&frame)
+            });
             if missing.is_empty() {
                 return Ok(changes.cuts());
             }

@@ -25,16 +25,27 @@ impl Coarse {
         mean_difference(&self.luma, &other.luma) + mean_difference(&self.chroma, &other.chroma)
     }
 
+    fn difference_at(&self, other: &Self, cell: usize) -> u32 {
+        let colour =
+            [cell, CELLS + cell].map(|at| u32::from(self.chroma[at].abs_diff(other.chroma[at])));
+        u32::from(self.luma[cell].abs_diff(other.luma[cell])) + colour[0] + colour[1]
+    }
+
+    /// The share of the difference that lies in the quarter of the cells that differ most.
+    pub fn concentration(&self, other: &Self) -> f32 {
+        let mut amounts: [u32; CELLS] = std::array::from_fn(|cell| self.difference_at(other, cell));
+        amounts.sort_unstable();
+        let share = |cells: &[u32]| cells.iter().sum::<u32>() as f32;
+        share(&amounts[CELLS * 3 / 4..]) / share(&amounts).max(1.0)
+    }
+
     /// The share of the change over these four steps that crosses the picture a quarter at a time,
     /// in the best direction. It is 1 for a wipe, and a quarter for change that is everywhere.
     pub fn sweep(pictures: [&Self; 5]) -> f32 {
         let (mut in_step, mut total) = ([0; 4], 0);
         for (step, pair) in pictures.windows(2).enumerate() {
             for cell in 0..CELLS {
-                let (a, b) = (pair[0], pair[1]);
-                let colour =
-                    [cell, CELLS + cell].map(|at| u32::from(a.chroma[at].abs_diff(b.chroma[at])));
-                let amount = u32::from(a.luma[cell].abs_diff(b.luma[cell])) + colour[0] + colour[1];
+                let amount = pair[0].difference_at(pair[1], cell);
                 let (across, down) = (cell % COLUMNS / 4, (cell / COLUMNS * 4 + 2) / ROWS);
                 for (sum, quarter) in in_step.iter_mut().zip([across, 3 - across, down, 3 - down]) {
                     *sum += if quarter == step { amount } else { 0 };
