@@ -174,7 +174,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("search_all(query, n=5)", Body::Probe(search::search_all),
          "hits from pictures, speech and screen text, likeliest first: `start, end, time, by, probability`, and `text` unless `by` is `\"picture\"`",
          "The other values of `by` are `\"subtitles\"` and `\"text\"`. Speech is found by its words and by meaning, in some fifty languages. \
-          The hits are those of [`probe search`](folders.md#searching), so screen text is read first if the index lacks it."),
+          Each also has a `score`. What is absent still gives hits, with a low `probability`. They are those of [`probe search`](folders.md#searching), so screen text is read first if the index lacks it."),
         ("search_in_shots(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_shots),
          "hits, best first: shots with `score`, `probability` (that it shows the query) and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \

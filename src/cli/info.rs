@@ -22,7 +22,7 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// Make a storyboard: one HTML page with a picture and the subtitles of each shot
+    /// Make a storyboard: one HTML page with the picture, subtitles and screen text of each shot
     #[arg(long, conflicts_with = "json")]
     html: bool,
     /// Write the storyboard here, not to stdout

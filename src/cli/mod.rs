@@ -49,9 +49,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Read videos once, into indexes of their shots, scenes, embeddings and subtitles
+    /// Read videos once, into indexes of their shots, scenes, embeddings, activity and subtitles
     Index(index::Args),
-    /// Find moments in a video or a folder of them, by picture and by subtitles
+    /// Find moments in a video or a folder of them, by what is seen, said or written on screen
     Search(search::Args),
     /// Describe a video's index
     Info(info::Args),

@@ -171,7 +171,7 @@ fn table(hits: &[Shown]) -> impl Iterator<Item = String> {
         let what = match hit.by {
             Kind::Picture => format!("picture at {}", clock::format(hit.time)),
             Kind::Subtitles => format!("subtitles: {text}"),
-            Kind::Text if hit.exact == Some(false) => format!("text, but for a letter: {text}"),
+            Kind::Text if hit.exact == Some(false) => format!("text, not quite as typed: {text}"),
             Kind::Text => format!("text: {text}"),
         };
         let weak = if hit.good { "" } else { "(weak) " };

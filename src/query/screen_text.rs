@@ -50,7 +50,8 @@ impl ScreenText {
     /// one that lingers no longer than that is left to the shot before.
     pub fn during(&self, span: Span) -> Vec<&str> {
         let belongs = |line: &&Row| {
-            line.start < span.end && (line.start >= span.start || line.end > span.start + 0.5)
+            line.start < span.end
+                && (line.start >= span.start || line.end > span.start + 0.5 || line.end >= span.end)
         };
         self.lines.iter().filter(belongs).filter_map(|line| line.text.as_deref()).collect()
     }

@@ -78,15 +78,17 @@ impl Label {
         if let Some(label) = Self::all().find(|label| is_meant(label.name())) {
             return Ok(label);
         }
-        let likeness = |name: &str| {
+        let similarity = |name: &str| {
             let shares_word = name
                 .split(' ')
                 .any(|part| is_meant(part) || word.split(' ').any(|own| own == part));
             strsim::jaro_winkler(name, &word) + f64::from(shares_word)
         };
         let mut alike: Vec<&str> = Self::all().map(Self::name).collect();
-        alike.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
-        let related = RELATED.iter().find(|(words, _)| words.iter().any(|word| is_meant(word)));
+        alike.sort_by(|a, b| similarity(b).total_cmp(&similarity(a)));
+        let related = RELATED.iter().find(|(words, _)| {
+            words.iter().any(|own| is_meant(own) || word.rsplit(' ').next() == Some(*own))
+        });
         bail!(
             "the detector has no label {word:?}; the nearest are: {}. It knows only COCO's 80 kinds of thing; \
              for any other, search for it or ask the VLM",

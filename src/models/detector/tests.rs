@@ -70,8 +70,13 @@ fn a_label_may_be_plural_and_an_unknown_one_names_the_nearest() {
     {
         assert_eq!(Label::parse(word).unwrap().name(), label);
     }
-    let nearest =
-        [("persn", "person"), ("women", "person"), ("van", "car, truck"), ("phone", "cell phone")];
+    let nearest = [
+        ("persn", "person"),
+        ("women", "person"),
+        ("van", "car, truck"),
+        ("delivery van", "car, truck"),
+        ("phone", "cell phone"),
+    ];
     // The model's list has `hat` and `door`, which it never learned.
     for (word, label) in nearest.into_iter().chain([("hat", ""), ("door", ""), ("", "")]) {
         let error = Label::parse(word).unwrap_err().to_string();

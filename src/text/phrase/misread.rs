@@ -29,7 +29,7 @@ pub fn runs_like(phrase: &str, words: &[&str]) -> Vec<Range<usize>> {
     (0..words.len()).filter_map(run_from).collect()
 }
 
-/// A letter may be lost, added or taken for another, or for a digit. But a number with another
+/// A letter may be lost, added, swapped with the next or taken for another, or for a digit. But a number with another
 /// digit, or with one more, is another number.
 fn is_one_slip(wanted: &[char], read: &[char]) -> bool {
     let head = wanted.iter().zip(read).take_while(|(a, b)| a == b).count();
@@ -39,6 +39,7 @@ fn is_one_slip(wanted: &[char], read: &[char]) -> bool {
         ([], []) => true,
         ([only], []) | ([], [only]) => !only.is_numeric(),
         ([a], [b]) => !(a.is_numeric() && b.is_numeric()),
+        ([a, b], [c, d]) => (a, b) == (d, c) && !a.is_numeric() && !b.is_numeric(),
         _ => false,
     }
 }
@@ -52,10 +53,19 @@ mod tests {
         let finds = |phrase, line: &str| {
             !runs_like(phrase, &line.split(' ').collect::<Vec<_>>()).is_empty()
         };
-        for line in ["an eror e4821 here", "error e482l", "errore4821", "errors e 4821"] {
+        for line in
+            ["an eror e4821 here", "error e482l", "errore4821", "erorr e4821", "errors e 4821"]
+        {
             assert!(finds("Error: E4821", line), "{line}");
         }
-        for line in ["error e4822", "error e482", "error e48210", "eror e482l", "terrors e4821"] {
+        for line in [
+            "error e4822",
+            "error e4812",
+            "error e482",
+            "error e48210",
+            "eror e482l",
+            "terrors e4821",
+        ] {
             assert!(!finds("error E4821", line), "{line}");
         }
         assert!(!finds("cart", "card"));

@@ -36,7 +36,7 @@ pub fn events(changes: &[Change], duration: f64) -> Vec<Event> {
         let thing = left_behind(first, first, region);
         let (before, after) = (outline(&first.before, &thing), outline(&first.after, &thing));
         let (has_come, has_gone) = (after > CLEARER * before, before > CLEARER * after);
-        let moves = if has_gone { 0 } else { moves_until_gone(first, &thing, later) };
+        let moves = if has_gone { 0 } else { moves_until_gone(first, &thing, later, duration) };
 
         let mut whole = first.clone();
         later[..moves].iter().for_each(|change| whole.extend(change));
@@ -60,7 +60,7 @@ pub fn events(changes: &[Change], duration: f64) -> Vec<Event> {
 }
 
 /// How many of the `later` changes it takes for the view to be as before `first`; 0 if it never is.
-fn moves_until_gone(first: &Change, thing: &Cells, later: &[Change]) -> usize {
+fn moves_until_gone(first: &Change, thing: &Cells, later: &[Change], duration: f64) -> usize {
     let (Some(mut region), mut largest @ 1..) = (first.region, thing.count()) else { return 0 };
     for (count, change) in (1..=MOST_MOVES).zip(later) {
         let Some(moved) = change.region.filter(|_| change.start - first.end <= LONGEST_STAY) else {
@@ -69,7 +69,11 @@ fn moves_until_gone(first: &Change, thing: &Cells, later: &[Change]) -> usize {
         region = region.union(moved);
         let left = left_behind(first, change, region);
         let is_trace = |cells: &Cells, of: usize| cells.count() as f64 <= TRACE * of as f64;
-        if is_trace(&left.intersection(thing), thing.count()) && is_trace(&left, largest) {
+        // A clip may end while the thing is still on its way out.
+        let is_cut_off = count == later.len() && duration - change.end <= SHORTEST_EVENT;
+        if is_trace(&left.intersection(thing), thing.count())
+            && (is_cut_off || is_trace(&left, largest))
+        {
             return count;
         }
         largest = largest.max(left.count());

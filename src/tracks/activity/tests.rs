@@ -78,6 +78,18 @@ fn a_thing_that_is_there_at_first_and_at_last_does_not_make_its_absence_an_event
 }
 
 #[test]
+fn a_visit_is_whole_though_the_video_ends_as_the_visitor_leaves() {
+    let events =
+        events_in(
+            30,
+            |time, x, y| {
+                if covers(visitor(5.0..31.0, time), x, y) { 30.0 } else { wall(x, y, 0.0) }
+            },
+        );
+    assert_spans(&events, &[(5.0, 30.0)]);
+}
+
+#[test]
 fn what_is_left_for_good_does_not_swallow_later_visits() {
     let events = events_in(60, |time, x, y| {
         let is_parcel = time >= 8.0 && (50..54).contains(&x) && (28..32).contains(&y);
