@@ -50,6 +50,21 @@ fn damage(scratch: &Scratch, index: &str, track: &str) {
 }
 
 #[test]
+fn stored_text_objects_and_activity_are_read_without_their_video_or_models() {
+    let scratch = Scratch::new().without_models();
+    scratch.copy("formats/index-2-text-objects.probe", "signs.probe");
+    let value = |code: &str| {
+        scratch.probe(&["run", "signs.probe", "-e", &format!("print(to_json({code}))")]).json()
+    };
+    assert_eq!(value("[get_screen_text().len(), get_screen_text()[0].text]"), json!([16, "1112"]));
+    assert_eq!(value(r#"get_track("objects")[0].label"#), "clock");
+    assert_eq!(
+        value("get_activity().map(|e| [e.start, e.end])"),
+        json!([[4.4, 27.6], [33.4, 38.6]])
+    );
+}
+
+#[test]
 fn both_formats_give_the_same_tracks_in_both_languages_and_neither_is_rewritten() {
     for sample in ["index-1.probe", "index-2.probe"] {
         let scratch = Scratch::new().without_models();
