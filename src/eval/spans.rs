@@ -1,17 +1,15 @@
 //! Comparing predicted spans with true ones. An IoU equal to a threshold reaches it.
 
+use crate::query;
+
 pub type Span = [f64; 2];
 
 /// QVHighlights scores this many predictions.
 const MAX_RANKED: usize = 10;
 
-fn overlap(a: Span, b: Span) -> f64 {
-    (a[1].min(b[1]) - a[0].max(b[0])).max(0.0)
-}
-
 pub fn iou(a: Span, b: Span) -> f64 {
-    let union = a[1].max(b[1]) - a[0].min(b[0]);
-    if union > 0.0 { overlap(a, b) / union } else { 0.0 }
+    let [a, b] = [a, b].map(|[start, end]| query::Span { start, end });
+    a.iou(b)
 }
 
 /// The time that both sides cover, over the time that either does. Two empty sides agree.

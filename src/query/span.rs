@@ -25,6 +25,13 @@ impl Span {
         later.start < earlier.end || later.start == earlier.start
     }
 
+    /// Intersection over union; 0 if either is a moment.
+    pub(crate) fn iou(self, other: Self) -> f64 {
+        let shared = (self.end.min(other.end) - self.start.max(other.start)).max(0.0);
+        let union = self.end.max(other.end) - self.start.min(other.start);
+        if union > 0.0 { shared / union } else { 0.0 }
+    }
+
     pub fn clamp_to(self, outer: Self) -> Self {
         Self {
             start: self.start.clamp(outer.start, outer.end),

@@ -82,7 +82,7 @@ impl<'a> Windows<'a> {
         let odds = |rival: &Window| (SHARPNESS * (rival.merit - best.merit)).exp();
         let odds: Vec<f64> = rivals.iter().map(odds).collect();
         let expected_iou = |window: &Window| -> f64 {
-            rivals.iter().zip(&odds).map(|(rival, odds)| odds * iou(window.span, rival.span)).sum()
+            rivals.iter().zip(&odds).map(|(rival, odds)| odds * window.span.iou(rival.span)).sum()
         };
         let scored = rivals.iter().map(|window| (window, expected_iou(window)));
         scored.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(window, _)| window.clone())
@@ -111,10 +111,6 @@ impl Iterator for Windows<'_> {
         }
         Some(window)
     }
-}
-
-fn iou(a: Span, b: Span) -> f64 {
-    (a.end.min(b.end) - a.start.max(b.start)).max(0.0) / (a.end.max(b.end) - a.start.min(b.start))
 }
 
 #[cfg(test)]
