@@ -1,5 +1,6 @@
 //! Models that run on this machine, chat models that run elsewhere, and the hub they come from.
 
+mod bert;
 pub mod chat;
 mod detector;
 mod encoder;

@@ -1,0 +1,71 @@
+//! BERT's encoder, which the models of text share.
+
+use anyhow::Result;
+use serde::Deserialize;
+use tract_onnx::prelude::Tensor;
+
+use super::hub::ModelFiles;
+use crate::base::vector;
+use crate::nn::{Graph, Network, Precision, Weights, values};
+
+#[derive(Deserialize)]
+struct Config {
+    hidden_size: usize,
+    num_hidden_layers: usize,
+    num_attention_heads: usize,
+    layer_norm_eps: f32,
+}
+
+pub struct Bert {
+    pub width: usize,
+    network: Network,
+    /// Most of the file is the token table, which is read row by row.
+    weights: Weights,
+    prefix: &'static str,
+}
+
+impl Bert {
+    /// `prefix` opens the name of each weight, as `roberta.` does in a model with a head.
+    pub fn load(files: &ModelFiles, prefix: &'static str) -> Result<Self> {
+        let (config, weights): (Config, _) = (files.json("config.json")?, files.weights()?);
+        let network = network(&config, &weights, prefix)?;
+        Ok(Self { width: config.hidden_size, network, weights, prefix })
+    }
+
+    /// The last layer's state of each token, one after another. `types` gives each token's segment.
+    pub fn states(&self, ids: &[u32], types: &[u32]) -> Result<Vec<f32>> {
+        let rows = |table, ids: &[u32]| {
+            self.weights.rows(&format!("{}embeddings.{table}.weight", self.prefix), ids)
+        };
+        let mut embedded = rows("word_embeddings", ids)?;
+        let places = Vec::from_iter(0..ids.len() as u32);
+        vector::add(&mut embedded, &rows("position_embeddings", &places)?);
+        vector::add(&mut embedded, &rows("token_type_embeddings", types)?);
+        let input = Tensor::from_shape(&[ids.len(), self.width], &embedded)?;
+        Ok(values(&self.network.run([input])?[0])?.to_vec())
+    }
+}
+
+fn network(config: &Config, weights: &Weights, prefix: &str) -> Result<Network> {
+    let mut graph = Graph::new(weights).with_precision(Precision::Int8);
+    let embedded = graph.input(&[graph.symbol("tokens"), config.hidden_size.into()])?;
+    let first_norm = format!("{prefix}embeddings.LayerNorm");
+    let mut states = graph.layer_norm(embedded, &first_norm, config.layer_norm_eps)?;
+    for layer in 0..config.num_hidden_layers {
+        let part = |part: &str| format!("{prefix}encoder.layer.{layer}.{part}");
+        // BERT normalises after each residual connection.
+        let output = |graph: &mut Graph<'_>, x, residual, name: &str| {
+            let projected = graph.linear(x, &part(&format!("{name}.dense")))?;
+            let sum = graph.add(projected, residual)?;
+            graph.layer_norm(sum, &part(&format!("{name}.LayerNorm")), config.layer_norm_eps)
+        };
+        let mut project = |kind| graph.linear(states, &part(&format!("attention.self.{kind}")));
+        let inputs = [project("query")?, project("key")?, project("value")?];
+        let attended = graph.full_attention(config.num_attention_heads, inputs, None)?;
+        states = output(&mut graph, attended, states, "attention.output")?;
+        let wide = graph.linear(states, &part("intermediate.dense"))?;
+        let active = graph.gelu(wide)?;
+        states = output(&mut graph, active, states, "output")?;
+    }
+    graph.finish(&[states])
+}
