@@ -265,6 +265,9 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the first match as an array of the whole match and then its groups, or nothing",
          "Case matters unless the pattern starts with `(?i)`. The syntax is that of Rust's `regex` crate."),
         ("regex_find_all(pattern, text)", Body::Pure(utility::regex_find_all), "an array of such matches", ""),
+        ("numbers_in(text)", Body::Pure(utility::numbers_in), "its numbers in order, from digits or words",
+         "It reads `1,200`, `7 million`, `twenty-one`, `a dozen`, `twice` and, if there is no other number, `never`. Words may be English, \
+          Dutch, French, German, Italian, Portuguese or Spanish. Ordinals and clock times are left out."),
         ("format_time(seconds)", Body::Pure(utility::format_time), "`\"1:02:03\"`, or `\"2:03\"`", ""),
         ("parse_time(text)", Body::Pure(utility::parse_time), "seconds", "It reads `83.5`, `1:23.5` and `1:02:03`."),
     ]),

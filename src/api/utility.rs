@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::args::Args;
 use crate::base::clock;
 use crate::base::text::abbreviate;
+use crate::text::numbers;
 use crate::text::phrase::{MAX_COMPILED_BYTES, MAX_PATTERN_BYTES};
 
 pub fn to_json(args: &Args<'_>) -> Result<Value> {
@@ -31,6 +32,15 @@ pub fn regex_find(args: &Args<'_>) -> Result<Value> {
 pub fn regex_find_all(args: &Args<'_>) -> Result<Value> {
     let (regex, text) = regex_and_text(args)?;
     Ok(regex.captures_iter(text).map(|found| groups(&found)).collect())
+}
+
+/// Whole numbers are integers, so that they print as such and can index an array.
+pub fn numbers_in(args: &Args<'_>) -> Result<Value> {
+    let value = |number: f64| match number as i64 {
+        whole if whole as f64 == number => Value::from(whole),
+        _ => Value::from(number),
+    };
+    Ok(numbers::numbers_in(args.text("text")?).into_iter().map(value).collect())
 }
 
 pub fn format_time(args: &Args<'_>) -> Result<Value> {

@@ -1,15 +1,14 @@
 //! Scoring one answer. A failed or missing one scores as an empty one does, and never as right.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::question::{Expected, Question};
 use super::row::{Row, Verdict};
 use super::spans::{self, Span};
 use crate::api::option_letter;
+use crate::text::numbers;
 
 pub type Scores = Vec<(&'static str, f64)>;
 
@@ -141,17 +140,13 @@ pub fn text_of(value: &Value) -> String {
 
 /// The numbers that an answer is or holds. A list of instances stands for its length.
 pub fn numbers_in(answer: &Value) -> Vec<f64> {
-    static NUMBER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[0-9]+(\.[0-9]+)?").expect("a valid pattern"));
     match answer {
         Value::Array(instances) if !instances.iter().any(Value::is_number) => {
             vec![instances.len() as f64]
         }
         Value::Number(number) => number.as_f64().into_iter().collect(),
-        other => NUMBER
-            .find_iter(&text_of(other))
-            .filter_map(|found| found.as_str().parse().ok())
-            .collect(),
+        Value::Array(items) => items.iter().flat_map(numbers_in).collect(),
+        other => numbers::numbers_in(&text_of(other)),
     }
 }
 
@@ -195,6 +190,11 @@ mod tests {
         assert_eq!(scores(Expected::Count(3.0), None, json!({"answer": "3 times"})), [1.0, 0.0]);
         assert_eq!(scores(Expected::Count(3.0), None, json!({"answer": "3 or 4"})), [0.0, 0.0]);
         assert_eq!(scores(Expected::Count(3.0), None, json!({"answer": [{}, {}]})), [0.0, 1.0]);
+        for (count, answer) in
+            [(3.0, "Three."), (1000.0, "1,000"), (2.0, "twice, from 1:05"), (0.0, "never")]
+        {
+            assert_eq!(scores(Expected::Count(count), None, json!({"answer": answer})), [1.0, 0.0]);
+        }
         let right = Expected::List(items_in(&json!("Bear, pig,\nthe wolf → hare")));
         assert_eq!(
             scores(right, None, json!({"answer": ["A wolf.", "wolf", "cat"]})),

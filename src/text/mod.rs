@@ -2,6 +2,7 @@
 
 mod cue;
 mod language;
+pub mod numbers;
 pub mod passages;
 pub mod phrase;
 pub mod subtitles;

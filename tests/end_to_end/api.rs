@@ -61,6 +61,7 @@ fn conformance() -> Vec<(&'static str, &'static str, Value)> {
         same(r#"subject_of("How many times does a red car appear in the video?")"#, json!("a red car")),
         (r#"option_in("I pick (B). A is wrong", ["x1", "y1"]) ?? option_in("Answer: B", ["x", "y"])"#, r#"option_in("A man", {"x", "y"}) or option_in("B. y", {"x", "y"})"#, json!("B")),
         same(r#"json_in("Sure: {\"a\": [1]} there")"#, json!({"a": [1]})),
+        same(r#"to_json(numbers_in("twice, 1,200 or 2.5"))"#, json!("[2,1200,2.5]")),
         same("format_time(3723.5)", json!("1:02:03")),
         same(r#"parse_time("1:02:03")"#, json!(3723)),
         same("subtitles[1].text == args.missing", json!(false)),
