@@ -2,14 +2,22 @@
 
 import os
 import shutil
+import signal
+import subprocess
 import unittest
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from scratch import Scratch
 from selenium import webdriver
+from selenium.common.exceptions import TimeoutException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.ui import WebDriverWait
+
+VIDEO_STATE = """[...document.querySelectorAll("video")].map(
+  ({ currentTime, paused, seeking, readyState }) => JSON.stringify({ currentTime, paused, seeking, readyState })
+).join()"""
 
 
 def start_browser() -> webdriver.Chrome:
@@ -57,3 +65,30 @@ class BrowserTest(unittest.TestCase):
 
     def wait(self, condition: Callable[[], object]) -> None:
         WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
+
+    def wait_for(self, observe: Callable[[], object], expected: object) -> None:
+        """Fails with what was last seen."""
+        seen = []
+
+        def is_expected() -> bool:
+            seen.append(observe())
+            return seen[-1] == expected
+
+        with suppress(TimeoutException):
+            self.wait(is_expected)
+        self.assertEqual(seen[-1], expected, self.value(VIDEO_STATE))
+
+    @contextmanager
+    def stalled_display(self) -> Iterator[None]:
+        """Holds up the process that draws this browser's pages, as a busy machine does."""
+        listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
+        processes = [line.split(maxsplit=2) for line in listing.splitlines()]
+        family = [str(self.browser.service.process.pid)]
+        for member in family:
+            family.extend(pid for pid, parent, _ in processes if parent == member)
+        [display] = [int(pid) for pid, _, command in processes if pid in family and "--type=gpu-process" in command]
+        os.kill(display, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(display, signal.SIGCONT)

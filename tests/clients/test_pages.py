@@ -73,7 +73,7 @@ class Pages(BrowserTest):
         self.open("run")
         self.shown(".evidence button")[1].click()
         video = "document.querySelector('video')"
-        self.wait(lambda: self.value(f"{video}.paused && {video}.currentTime > 18.3"))
+        self.wait_for(lambda: self.value(f"{video}.paused && {video}.currentTime > 18.3"), True)
         self.assertAlmostEqual(float(str(self.value(f"{video}.played.start(0)"))), 15, delta=0.1)
         self.assertFalse(self.value(f"{video}.ended"))
 
@@ -84,7 +84,7 @@ class Pages(BrowserTest):
         self.shown(".evidence button")[1].click()
         self.wait(lambda: self.shown("#player input"))
         self.shown("#player input")[0].send_keys(str(self.scratch.path / "shapes.mp4"))
-        self.wait(lambda: self.value("document.querySelector('video').currentTime >= 15"))
+        self.wait_for(lambda: self.value("document.querySelector('video').currentTime >= 15"), True)
         self.assertEqual(self.shown("#player .notice"), [])
 
     def test_questions_are_filtered_and_markup_is_shown_as_text(self) -> None:

@@ -1,6 +1,9 @@
 """The pages' player, judged by its pixels: each frame of these videos shows its number in eight bars."""
 
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from browser import BrowserTest
 from scratch import FIXTURES
@@ -25,6 +28,11 @@ image.decode().then(() => {
   done([0, 1, 2, 3, 4, 5, 6, 7].reduce((number, bit) => number + (isLit(bit) << bit), 0));
 });
 """
+
+
+class WithoutRanges(SimpleHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
 
 
 class Player(BrowserTest):
@@ -55,9 +63,11 @@ class Player(BrowserTest):
             return None
         return int(self.browser.execute_async_script(READ_NUMBER, self.shown("video")[0].screenshot_as_base64))
 
+    def notices(self) -> list[str]:
+        return [found.text for found in self.shown("#player .notice")]
+
     def rests_on(self, number: int, notice: str = "") -> None:
-        self.wait(lambda: self.number_shown() == number)
-        self.assertEqual([found.text for found in self.shown("#player .notice")], [notice] if notice else [])
+        self.wait_for(lambda: (self.number_shown(), self.notices()), (number, [notice] if notice else []))
 
     def open_moved(self, page: str) -> None:
         (self.scratch.path / "pages/moved").mkdir(exist_ok=True)
@@ -77,6 +87,27 @@ class Player(BrowserTest):
                 self.rests_on(55)
                 self.cite(1)
                 self.rests_on(84)
+
+    def test_a_span_that_ends_while_the_display_is_busy_rests_on_its_last_frame(self) -> None:
+        self.scratch.probe("run", "lead.mp4", "-e", "final_answer(0, [[4.4, 7.4]]);", "--record", "long.jsonl")
+        self.scratch.probe("report", "long.jsonl", "-o", "pages/long.html")
+        self.open("long")
+        self.cite(0)
+        self.wait(lambda: self.value(f"{VIDEO}.currentTime > 4.8"))
+        with self.stalled_display():
+            self.wait_for(lambda: self.value(f"{VIDEO}.paused && !{VIDEO}.seeking"), True)
+        self.rests_on(84)
+
+    def test_a_server_that_allows_no_seeking_is_said_so(self) -> None:
+        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(WithoutRanges, directory=str(self.scratch.path)))
+        threading.Thread(target=server.serve_forever).start()
+        self.addCleanup(server.server_close)
+        self.addCleanup(server.shutdown)
+        self.browser.get(f"http://127.0.0.1:{server.server_port}/pages/lead.mp4.html")
+        self.cite(1)
+        self.rests_on(0, "The player could not seek to 0:06. A web server must support range requests for that.")
+        self.choose("lead.mp4")
+        self.rests_on(84)
 
     def test_a_file_chosen_by_hand_shows_the_same_frame_whatever_its_container(self) -> None:
         converted = [("lead-offset.mp4", "lead.webm"), ("offset.mkv", "lead-offset.mp4"), ("offset.mp4", LATE_SOUND)]

@@ -82,13 +82,17 @@ function openVideo(source) {
   };
   const callback = video.requestVideoFrameCallback?.((_, frame) => opened(frame.mediaTime));
   let timer = 0;
+  let drawing = 0;
+  // A page that has not been drawn yet has had no chance to report its picture.
+  const giveUp = () => (drawing = requestAnimationFrame(() => opened(null)));
   video.onloadeddata = () => {
-    timer = setTimeout(() => opened(null), callback && video.videoWidth ? FIRST_PICTURE_TIMEOUT_MS : 0);
+    timer = setTimeout(giveUp, callback && video.videoWidth ? FIRST_PICTURE_TIMEOUT_MS : 0);
   };
   cancelOpening = () => {
     video.onloadeddata = null;
     video.cancelVideoFrameCallback?.(callback);
     clearTimeout(timer);
+    cancelAnimationFrame(drawing);
   };
 }
 
@@ -136,11 +140,26 @@ function seek() {
   continueSeek();
 }
 
+/**
+ * A seek to any other time lands elsewhere, with no error.
+ * @param {number} time A `currentTime`.
+ */
+function isSeekable(time) {
+  const { seekable } = video;
+  const ranges = Array.from({ length: seekable.length }, (_, nth) => nth);
+  return ranges.some((nth) => time <= seekable.end(nth) + FRAME_SECONDS);
+}
+
 // No seek passes `duration`, which for an MP4 with an offset falls short of the end until Chromium has read further.
 // Each seek to the limit makes it read on, and `durationchange` brings the next.
 function continueSeek() {
   if (!playing || pendingSeek === null) return;
   const isInReach = pendingSeek <= video.duration;
+  if (!isSeekable(Math.min(pendingSeek, video.duration))) {
+    pendingSeek = null;
+    tell(`The player could not seek to ${clock(playing.start)}. A web server must support range requests for that.`);
+    return;
+  }
   video.currentTime = pendingSeek;
   if (!isInReach) return;
   pendingSeek = null;
@@ -158,9 +177,16 @@ function follow() {
   if (playing.end > playing.start && isRunning && time >= playing.end - FRAME_SECONDS) {
     video.pause();
     // A busy browser overshoots, into the next shot.
-    video.currentTime = zero + playing.end - NUDGE;
+    const last = zero + playing.end - NUDGE;
+    if (isSeekable(Math.min(last, video.duration))) video.currentTime = last;
     playing.end = Infinity;
   }
+}
+
+// Chromium drops a paused video's new frame if its display is still busy with the one before, and then shows the old
+// frame for good. Asking for a callback makes it draw the current frame, so each frame is followed by such a request.
+function keepPictureCurrent() {
+  video.requestVideoFrameCallback?.(keepPictureCurrent);
 }
 
 function closePlayer() {
@@ -169,6 +195,7 @@ function closePlayer() {
   player.hidden = true;
 }
 
+keepPictureCurrent();
 video.addEventListener("durationchange", continueSeek);
 video.addEventListener("timeupdate", follow);
 video.addEventListener("play", function eachFrame() {
