@@ -62,34 +62,6 @@ fn json_in(reply) {
     value
 }
 
-fn is_yes(reply) {
-    regex_find(#"(?i)^\W*yes\b"#, reply) != ()
-}
-
-fn check_each(question, targets) {
-    let prompt = `${question} Answer yes or no.`;
-    let replies = vlm_query_batch(targets.map(|target| [prompt, zoom(target, 0, 1)]));
-    targets.map(|target, i| as_span(target) + #{reply: replies[i], yes: is_yes(replies[i])})
-}
-
-fn choose_option(question, options, frames) {
-    let frames = [frames].flatten();
-    if options.is_empty() {
-        return vlm_query(question, frames);
-    }
-    let rotated = |by| options.slice(by % options.len()) + options.take(by % options.len());
-    let prompt = |i| with_options(`Question: ${question}` + "\nChoices:", rotated.call(i)) + "\nAnswer with the letter.";
-    let votes = [];
-    for (reply, i) in vlm_query_batch(frames.map(|frame, i| [prompt.call(i), frame])) {
-        let letter = option_in(reply, rotated.call(i));
-        if letter != () {
-            votes.push(str(LETTERS[(LETTERS.index_of(letter) + i) % options.len()]));
-        }
-    }
-    // A tie goes to the earlier frame.
-    if !votes.is_empty() { votes.max_by(|letter| votes.count(|vote| vote == letter)) }
-}
-
 fn subject_of(question) {
     let patterns = [
         #"["“]([^"”]+)["”]"#,

@@ -35,9 +35,24 @@ pub struct ModelCall {
     pub prompt: Value,
     pub frames: Vec<Frame>,
     pub max_tokens: u64,
+    #[serde(flatten)]
+    pub manner: Manner,
     pub reply: Reply,
     /// The reply came from an earlier recording.
     pub reused: bool,
+}
+
+/// How a VLM is asked, where that is not the plain way.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manner {
+    /// The prompt is a question with these options.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub together: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tiles: Option<u32>,
 }
 
 impl ModelCall {
@@ -49,13 +64,14 @@ impl ModelCall {
         frames: Vec<Frame>,
         max_tokens: u64,
     ) -> Self {
-        let reply = Reply { text: String::new(), tokens: Tokens::default(), is_truncated: false };
-        Self { role, model: model.to_owned(), prompt, frames, max_tokens, reply, reused: false }
+        let (model, reply) = (model.to_owned(), Reply::new("", Tokens::default(), false));
+        let manner = Manner::default();
+        Self { role, model, prompt, frames, max_tokens, manner, reply, reused: false }
     }
 
     fn key(&self, ignores_model: bool) -> String {
         let model = (!ignores_model).then_some((&self.model, self.max_tokens));
-        json!([self.role, model, self.prompt, self.frames]).to_string()
+        json!([self.role, model, self.prompt, self.frames, self.manner]).to_string()
     }
 }
 

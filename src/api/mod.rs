@@ -27,7 +27,7 @@ pub use answer::{Answer, option_letter};
 pub use call::{Call, Trace};
 pub use frames::frames_in;
 pub use ledger::{Budget, Ledger, ModelCall, ModelRole, ModelUsage, Usage};
-pub use models::{ModelChoice, Models};
+pub use models::{ModelChoice, Models, Vlm};
 pub use signature::Signature;
 pub use table::{Ability, Body, Cost, FUNCTIONS, Function};
 pub use values::rounded;

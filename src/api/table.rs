@@ -218,12 +218,17 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
           seen there. One that leaves and comes back is two. See [Activity and objects](objects.md)."),
     ]),
     ("Models", Cost::Model, &[
-        ("vlm_query(prompt, frames, max_tokens?)", Body::Probe(vlm::vlm_query),
+        ("vlm_query(prompt, frames, max_tokens?, together=false, tiles=1)", Body::Probe(vlm::vlm_query),
          "a string: the VLM's reply about a frame, an array of frames or a clip. It is one call, however many frames",
-         "A model that handles one picture at a time is asked about each, and the reply has a line for each, such as `[12.5s] Yes.` \
+         "The embedded model is asked about each frame, and the reply has a line for each, such as `[12.5s] Yes.` With `together` it sees up to 32 in one prompt and gives one reply. \
+          `tiles` (up to 4) also shows it each frame in that many tiles along the longer side, to read small things; each tile costs as much as a frame. \
           `max_tokens` defaults to 96 for the embedded model and 2048 for a server."),
-        ("vlm_query_batch(queries, max_tokens?)", Body::Probe(vlm::vlm_query_batch),
+        ("vlm_query_batch(queries, max_tokens?, together=false, tiles=1)", Body::Probe(vlm::vlm_query_batch),
          "the replies to `[[prompt, frames], ...]`, in order", "A server gets eight requests at a time."),
+        ("vlm_choose(question, options, frames)", Body::Probe(vlm::vlm_choose),
+         "the VLM's pick, seeing the frames together: `letter`, `probabilities` in the options' order, and its `reply`. For a check, the options are `[\"yes\", \"no\"]`",
+         "It is one call, and a second question about the same frames is cheap. The embedded model takes up to 32 frames. \
+          A server that gives no log-probabilities gives its pick 1. If its reply picks nothing, `letter` is nothing and all are 0."),
         ("llm_query(prompt, max_tokens=4096)", Body::Probe(llm::llm_query),
          "a string: the LLM's reply to a text, with no other context", "`prompt` may also be an array of maps with `role` and `content`."),
     ]),
@@ -242,10 +247,10 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("order_events(events)", Body::Helper,
          "`event, start, end` for each description's first appearance, in time order", ""),
         ("check_each(question, targets)", Body::Helper,
-         "the targets (hits, shots or spans), each with the VLM's `reply` about its best frame and a bool `yes`", ""),
+         "the targets (hits, shots or spans), each with the VLM's `reply` about its best frame, a bool `yes`, and the `probability` of yes", ""),
         ("choose_option(question, options, frames)", Body::Helper,
-         "the letter that the VLM picks most often over the frames, or its reply if there are no options",
-         "The options are rotated from frame to frame, against a small model's taste for one letter."),
+         "the letter of the likeliest option by the frames, or the VLM's reply if there are no options",
+         "The options are rotated, against a small model's taste for one letter."),
     ]),
     ("Helpers for spans and text", Cost::Free, &[
         ("merge_spans(spans, gap=1)", Body::Helper,

@@ -4,23 +4,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::args::{Args, describe};
 use super::call::Call;
 use super::frames::frames_in;
-use super::ledger::{Ledger, ModelCall, ModelRole};
+use super::ledger::{Ledger, Manner, ModelCall, ModelRole};
 use super::models::Models;
-use crate::models::chat::{Message, Picture, Prompt, Reply, Role};
+use crate::base::text::abbreviate;
+use crate::models::chat::{Choice, Message, Picture, Prompt, Reply, Role};
 use crate::query::{Footage, Supervisor};
 
 const MAX_FRAMES_A_QUERY: usize = 64;
 const MAX_BATCH: usize = 256;
+/// The most that SmolVLM was trained with.
+const MAX_TILES: usize = 4;
 pub(super) const MAX_PROMPT_BYTES: usize = 1 << 20;
 
 pub fn vlm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let query = query(call.models, args.text("prompt")?, args.get("frames"), args)?;
-    Ok(ask_all(call, vec![query])?.remove(0).into())
+    Ok(ask_all(call, vec![query])?.remove(0).text.into())
 }
 
 pub fn vlm_query_batch(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
@@ -35,10 +38,50 @@ pub fn vlm_query_batch(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         _ => anyhow::bail!("each query must be [prompt, frames], not {}", describe(item)),
     };
     let queries = items.iter().map(read).collect::<Result<_>>()?;
-    Ok(ask_all(call, queries)?.into())
+    Ok(ask_all(call, queries)?.into_iter().map(|reply| reply.text).collect())
+}
+
+pub fn vlm_choose(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
+    let option = |option: &Value| match option {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(option.to_string()),
+        _ => None,
+    };
+    let options: Vec<String> = args.read("options", "an array of strings", |options| {
+        options.as_array()?.iter().map(option).collect()
+    })?;
+    ensure!(
+        (1..=Choice::MAX_OPTIONS).contains(&options.len()),
+        "it takes 1 to {} options, not {}",
+        Choice::MAX_OPTIONS,
+        options.len()
+    );
+    let manner = Manner { options, ..Manner::default() };
+    let query = model_call(call.models, args.text("question")?, args.get("frames"), manner)?;
+    let reply = ask_all(call, vec![query])?.remove(0);
+    let letter = reply.likeliest().map(Choice::letter);
+    if letter.is_none() {
+        call.warn(format!("the VLM picked no option; it said {:?}", abbreviate(&reply.text, 80)));
+    }
+    Ok(json!({"letter": letter, "probabilities": reply.probabilities, "reply": reply.text}))
 }
 
 fn query(models: &Models, prompt: &str, frames: &Value, args: &Args<'_>) -> Result<ModelCall> {
+    let tiles = args.count("tiles", MAX_TILES)? as u32;
+    let manner = Manner {
+        together: args.read("together", "true or false", Value::as_bool)?,
+        tiles: (tiles > 1).then_some(tiles),
+        options: Vec::new(),
+    };
+    let mut query = model_call(models, prompt, frames, manner)?;
+    if !args.get("max_tokens").is_null() {
+        let limit = models.vlm.capacity().max_tokens as usize;
+        query.max_tokens = args.count("max_tokens", limit)?.max(1) as u64;
+    }
+    Ok(query)
+}
+
+fn model_call(models: &Models, prompt: &str, frames: &Value, manner: Manner) -> Result<ModelCall> {
     let frames = frames_in(frames)?;
     ensure!(!frames.is_empty(), "there are no frames to look at");
     ensure!(
@@ -46,17 +89,16 @@ fn query(models: &Models, prompt: &str, frames: &Value, args: &Args<'_>) -> Resu
         "{} frames are past the limit of {MAX_FRAMES_A_QUERY} a query",
         frames.len()
     );
-    ensure!(prompt.len() <= MAX_PROMPT_BYTES, "the prompt is past the limit of 1 MiB");
-    let capacity = models.vlm.capacity();
-    let max_tokens = match args.get("max_tokens") {
-        Value::Null => capacity.default_tokens,
-        _ => args.count("max_tokens", capacity.max_tokens as usize)?.max(1) as u64,
-    };
-    Ok(ModelCall::new(ModelRole::Vlm, models.vlm_name(), prompt.into(), frames, max_tokens))
+    let bytes = prompt.len() + manner.options.iter().map(String::len).sum::<usize>();
+    ensure!(bytes <= MAX_PROMPT_BYTES, "the prompt is past the limit of 1 MiB");
+    let max_tokens = models.vlm.capacity().default_tokens;
+    let plain =
+        ModelCall::new(ModelRole::Vlm, models.vlm_name(), prompt.into(), frames, max_tokens);
+    Ok(ModelCall { manner, ..plain })
 }
 
 /// The replies in order. If one query fails, those that were answered are still charged and recorded.
-fn ask_all(call: &mut Call<'_>, mut queries: Vec<ModelCall>) -> Result<Vec<String>> {
+fn ask_all(call: &mut Call<'_>, mut queries: Vec<ModelCall>) -> Result<Vec<Reply>> {
     call.ledger.check_vlm_calls(queries.len())?;
     queries.iter_mut().for_each(|query| call.ledger.reuse(query));
     let unanswered: Vec<&ModelCall> = queries.iter().filter(|query| !query.reused).collect();
@@ -67,7 +109,7 @@ fn ask_all(call: &mut Call<'_>, mut queries: Vec<ModelCall>) -> Result<Vec<Strin
         call.trace.waited += started.elapsed();
     }
 
-    let (mut texts, mut failure) = (Vec::new(), None);
+    let (mut answered, mut failure) = (Vec::new(), None);
     for mut query in queries {
         if !query.reused {
             match replies.next().flatten() {
@@ -78,17 +120,20 @@ fn ask_all(call: &mut Call<'_>, mut queries: Vec<ModelCall>) -> Result<Vec<Strin
                 }
             }
         }
-        if query.reply.is_truncated && query.reply.text.is_empty() {
+        if query.reply.is_truncated
+            && query.reply.text.is_empty()
+            && query.manner.options.is_empty()
+        {
             call.warn(format!(
                 "the VLM used its {} tokens before it answered; raise `max_tokens`",
                 query.max_tokens
             ));
         }
         call.ledger.charge(&query);
-        texts.push(query.reply.text.clone());
+        answered.push(query.reply.clone());
         call.trace.model_calls.push(query);
     }
-    failure.map_or(Ok(texts), Err)
+    failure.map_or(Ok(answered), Err)
 }
 
 struct Asker<'a> {
@@ -123,16 +168,24 @@ impl Asker<'_> {
         let prompt = query.prompt.as_str().context("a VLM's prompt is text")?;
         // A missing video should not cost a download to discover.
         self.footage.check_video()?;
+        let go_on = || self.ledger.check_time();
         let mut pictures = Vec::new();
         for frame in &query.frames {
             pictures.push(Picture {
                 key: self.footage.picture_key(frame)?,
-                label: format!("[{:.1}s]", frame.time),
-                decode: Box::new(|| self.footage.picture(frame)),
+                time: frame.time,
+                tiles: query.manner.tiles.unwrap_or(1),
+                // One prompt may have many frames to encode.
+                decode: Box::new(|| go_on().and_then(|()| self.footage.picture(frame))),
             });
+        }
+        let Manner { options, together, .. } = query.manner.clone();
+        if !options.is_empty() {
+            let choice = Choice { question: prompt.to_owned(), options };
+            return self.models.vlm.choose_by_pictures(&choice, &pictures, go_on);
         }
         let messages = &[Message::new(Role::User, prompt)];
         let prompt = Prompt { messages, pictures: &pictures, max_tokens: query.max_tokens };
-        self.models.vlm.reply_about_pictures(prompt, || self.ledger.check_time())
+        self.models.vlm.reply_about_pictures(prompt, together, go_on)
     }
 }

@@ -10,6 +10,7 @@ pub mod folders;
 pub mod letters;
 pub mod logistic;
 mod rect;
+pub mod stash;
 pub mod stopwatch;
 pub mod text;
 pub mod vector;

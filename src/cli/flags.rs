@@ -8,8 +8,9 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::agent::AgentSettings;
-use crate::api::{Ability, Budget, ModelChoice, Models};
+use crate::api::{Ability, Budget, ModelChoice, Models, Vlm};
 use crate::base::{Events, text};
+use crate::models::FORMER_VLM;
 use crate::models::chat::Endpoint;
 use crate::query::Scoring;
 use crate::sandbox::{Language, Limits};
@@ -24,7 +25,7 @@ pub struct ModelFlags {
     /// An OpenAI-compatible server for the LLM; its key, if any, goes in PROBE_LLM_KEY
     #[arg(long, env = "PROBE_LLM_URL", value_name = "URL")]
     llm_url: Option<String>,
-    /// The VLM, named as the LLM is, or a SmolVLM repository or folder to run here [default: HuggingFaceTB/SmolVLM-256M-Instruct]
+    /// The VLM, named as the LLM is, or a SmolVLM repository or folder to run here [default: HuggingFaceTB/SmolVLM2-500M-Video-Instruct]
     #[arg(long, env = "PROBE_VLM", value_name = "MODEL")]
     vlm: Option<String>,
     /// An OpenAI-compatible server for the VLM; its key, if any, goes in PROBE_VLM_KEY
@@ -53,6 +54,21 @@ impl ModelFlags {
 
     pub fn names_none(&self) -> bool {
         set(&self.llm).or(set(&self.vlm)).is_none()
+    }
+
+    /// As [`Self::load`], but a recording that is reused keeps the default VLM of its day.
+    pub fn load_to_reuse(
+        &self,
+        recording: Option<&Recording>,
+        events: &Events,
+    ) -> Result<Arc<Models>> {
+        let mut choice = self.choice()?;
+        if set(&self.vlm).is_none() && recording.is_some_and(|own| own.start.vlm == FORMER_VLM) {
+            events
+                .note(format!("the VLM is {FORMER_VLM}, as in the recording; --vlm names another"));
+            choice.vlm = Vlm::Embedded(FORMER_VLM.to_owned());
+        }
+        Ok(Models::new(choice, events).into())
     }
 
     pub fn load(&self, events: &Events) -> Result<Arc<Models>> {

@@ -48,7 +48,7 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     };
     let mut settings = args.script.settings(task, None, &events)?;
     args.record.apply(&mut settings)?;
-    let models = args.models.load(&events)?;
+    let models = args.models.load_to_reuse(settings.reuse.as_deref(), &events)?;
     let session = Session::start(args.index.open(&args.video, &events)?, models, settings)?;
     let mut repl = Repl { session, console, has_failed: false };
     let result = if io::stdin().is_terminal() { repl.converse() } else { repl.read_piped() };

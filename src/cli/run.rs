@@ -145,7 +145,7 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         (Some(_), false) => Prints::ToStdout,
     };
     let events = console.events(prints);
-    let (models, agent) = (common.models.load(&events)?, common.agent.settings()?);
+    let agent = common.agent.settings()?;
 
     let emitted =
         script.as_ref().map(|script| task_in_script(&script.source)).transpose()?.flatten();
@@ -162,6 +162,7 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
     let mut settings =
         Settings { reuses_any_model, ..common.script.settings(task, language, &events)? };
     common.record.apply(&mut settings)?;
+    let models = common.models.load_to_reuse(settings.reuse.as_deref(), &events)?;
     let footage = common.index.open(video, &events)?;
     let clips = common.save_clips.as_deref().map(ClipFolder::create).transpose()?;
     if clips.is_some() {

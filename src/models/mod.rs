@@ -19,7 +19,7 @@ pub use encoder::{
 };
 pub use hub::ModelFiles;
 pub use sentences::{MULTILINGUAL_ENCODER, MultilingualEncoder, SENTENCE_ENCODER, SentenceEncoder};
-pub use vlm::{EMBEDDED_VLM, EmbeddedVlm};
+pub use vlm::{EMBEDDED_VLM, EmbeddedVlm, FORMER_VLM};
 
 #[cfg(test)]
 mod tests;

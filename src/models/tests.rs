@@ -5,11 +5,9 @@ use std::path::Path;
 use image::RgbImage;
 use serde_json::Value;
 
-use super::vlm::smolvlm::SmolVlm;
 use super::*;
 use crate::base::Events;
 use crate::base::vector::dot;
-use crate::nn::Precision;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/reference");
 
@@ -93,21 +91,4 @@ fn other_sizes_and_onnx_exports_match_transformers() {
         let text = encoder.text_encoder(Fidelity::Exact).unwrap().embed("A red circle").unwrap();
         assert_close(&text.pooled, &expected["text"], 0.9999);
     }
-}
-
-#[test]
-fn the_vlm_gives_the_tokens_that_transformers_gives() {
-    let vlm = SmolVlm::load(&files(EMBEDDED_VLM), Precision::Exact).unwrap();
-    let features = vlm.encode_image(&picture(512)).unwrap();
-    for expected in reference()["replies"].as_array().unwrap() {
-        let reply = vlm.answer(&features, expected["prompt"].as_str().unwrap(), 12).unwrap();
-        assert_eq!(reply.text, expected["reply"]);
-        assert_eq!(reply.tokens.input, expected["input_tokens"]);
-        assert_eq!(reply.tokens.output, expected["output_tokens"]);
-    }
-    let length = |prompt| vlm.answer(&features, prompt, 1).unwrap().tokens.input;
-    assert!(
-        length("<end_of_utterance>") > length("a") + 2,
-        "a special token in a prompt must stay text"
-    );
 }

@@ -8,7 +8,7 @@ use tract_linalg::multithread::{Executor, multithread_tract_scope};
 use tract_onnx::tract_core::internal::*;
 use tract_onnx::tract_core::ops::array::{Slice, TypedConcat};
 use tract_onnx::tract_core::ops::einsum::EinSum;
-use tract_onnx::tract_core::ops::nn::{self, RmsNorm, Softmax, SoftmaxKind};
+use tract_onnx::tract_core::ops::nn::{Softmax, SoftmaxKind};
 use tract_onnx::tract_core::ops::{binary::TypedBinOp, math};
 
 use super::int8;
@@ -73,15 +73,6 @@ impl<'a> Graph<'a> {
         self.broadcast(math::add(), a, b)
     }
 
-    pub fn multiply(&mut self, a: Wire, b: Wire) -> Result<Wire> {
-        self.broadcast(math::mul(), a, b)
-    }
-
-    pub fn scale(&mut self, x: Wire, factor: f32) -> Result<Wire> {
-        let factor = self.constant(tensor0(factor))?;
-        self.multiply(x, factor)
-    }
-
     pub fn einsum(&mut self, axes: &str, a: Wire, b: Wire) -> Result<Wire> {
         self.wire(EinSum::new(axes.parse()?, f32::datum_type()), &[a, b])
     }
@@ -110,16 +101,6 @@ impl<'a> Graph<'a> {
             Precision::Exact => self.project(x, self.weights.tensor(&format!("{name}.weight"))?),
             Precision::Int8 => self.int8_linear(x, name, None),
         }
-    }
-
-    pub fn rms_norm(&mut self, x: Wire, name: &str, epsilon: f32) -> Result<Wire> {
-        let normal = self.wire(RmsNorm { axis: 1, eps: rctensor0(epsilon) }, &[x])?;
-        let gain = self.weight(&format!("{name}.weight"))?;
-        self.multiply(normal, gain)
-    }
-
-    pub fn silu(&mut self, x: Wire) -> Result<Wire> {
-        self.wire(nn::silu::silu(), &[x])
     }
 
     /// Over the last axis.

@@ -161,9 +161,24 @@ fn exchange(asked: &ModelCall, call: &Call, trace: &Trace<'_>, budget: &mut Size
             div.seen {
                 @if !asked.frames.is_empty() { (frames(&asked.frames, captions.as_deref(), trace, budget)) }
                 @if captions.is_none() { p.reply dir="auto" { (clip(reply, MAX_TEXT)) } }
+                @if !asked.manner.options.is_empty() { (options(asked)) }
             }
             @if asked.reply.is_truncated { span.chip { "cut off at " (asked.max_tokens) " tokens" } }
             @if asked.reused { span.chip { "reused" } }
+        }
+    }
+}
+
+fn options(asked: &ModelCall) -> Markup {
+    html! {
+        table.hits {
+            @for (option, &probability) in asked.manner.options.iter().zip(&asked.reply.probabilities) {
+                tr {
+                    td.text dir="auto" { (abbreviate(option, 300)) }
+                    td.share { (bar(probability, None)) }
+                    td.number { (format!("{probability:.3}")) }
+                }
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ mod folders;
 mod indexing;
 mod languages;
 mod library;
+mod looking;
 mod manners;
 mod mcp;
 mod mock;

@@ -60,5 +60,6 @@ pub fn reply(body: &Value) -> Result<Reply, String> {
             output: count(&usage["output_tokens"]),
         },
         is_truncated: matches!(stop, Some("max_tokens" | "model_context_window_exceeded")),
+        probabilities: Vec::new(),
     })
 }

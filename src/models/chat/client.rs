@@ -1,6 +1,6 @@
 //! Sending a request, and sending it again when that can help.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -19,11 +19,15 @@ use crate::models::http;
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
+/// The most that OpenAI, vLLM and Ollama give.
+const TOP_LOGPROBS: u32 = 20;
 
 pub struct ChatClient {
     pub endpoint: Endpoint,
     /// The server has refused several in one request.
     pub(super) takes_one_picture: AtomicBool,
+    /// The server has refused to give them, or its dialect has none.
+    lacks_logprobs: AtomicBool,
     agent: Agent,
     events: Events,
 }
@@ -36,6 +40,7 @@ impl ChatClient {
             config = config.proxy(None);
         }
         Self {
+            lacks_logprobs: (endpoint.dialect == Dialect::Anthropic).into(),
             endpoint,
             takes_one_picture: false.into(),
             agent: config.build().into(),
@@ -44,7 +49,24 @@ impl ChatClient {
     }
 
     pub fn complete(&self, messages: &[Message], max_tokens: u64) -> Result<Reply, ChatError> {
-        self.persist(|| self.attempt(messages, max_tokens))
+        Ok(self.persist(|| self.attempt(messages, max_tokens, false))?.0)
+    }
+
+    /// Also gives the log-probabilities of the reply's tokens, or null where the server has none.
+    pub(super) fn complete_with_logprobs(
+        &self,
+        messages: &[Message],
+        max_tokens: u64,
+    ) -> Result<(Reply, Value), ChatError> {
+        if !self.lacks_logprobs.load(Ordering::Relaxed) {
+            match self.persist(|| self.attempt(messages, max_tokens, true)) {
+                Err(error) if error.may_be_about_a_field => {}
+                result => return result,
+            }
+        }
+        let reply = self.complete(messages, max_tokens)?;
+        self.lacks_logprobs.store(true, Ordering::Relaxed);
+        Ok((reply, Value::Null))
     }
 
     /// Posts a form, to which the model's name is added, and returns the JSON that answers it.
@@ -91,9 +113,14 @@ impl ChatClient {
         }
     }
 
-    fn attempt(&self, messages: &[Message], max_tokens: u64) -> Result<Reply, ChatError> {
+    fn attempt(
+        &self,
+        messages: &[Message],
+        max_tokens: u64,
+        wants_logprobs: bool,
+    ) -> Result<(Reply, Value), ChatError> {
         let endpoint = &self.endpoint;
-        let (path, request, read_reply): (_, _, fn(&Value) -> _) = match endpoint.dialect {
+        let (path, mut request, read_reply): (_, _, fn(&Value) -> _) = match endpoint.dialect {
             Dialect::OpenAi | Dialect::Compatible => {
                 (openai::PATH, openai::request(endpoint, messages, max_tokens), openai::reply)
             }
@@ -106,9 +133,14 @@ impl ChatClient {
                 (ollama::PATH, ollama::request(endpoint, messages, max_tokens), ollama::reply)
             }
         };
+        if wants_logprobs {
+            (request["logprobs"], request["top_logprobs"]) = (true.into(), TOP_LOGPROBS.into());
+        }
         let response = self.post(path, Some("application/json"), request.to_string());
         let body = self.json_of(response, "raise --model-timeout")?;
-        read_reply(&body).map_err(|cause| ChatError::new(Fault::Permanent, cause))
+        let reply = read_reply(&body).map_err(|cause| ChatError::new(Fault::Permanent, cause))?;
+        let logprobs = body.pointer(openai::LOGPROBS).or(body.pointer(ollama::LOGPROBS));
+        Ok((reply, logprobs.cloned().unwrap_or_default()))
     }
 
     fn json_of(

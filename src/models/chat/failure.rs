@@ -27,11 +27,13 @@ pub struct ChatError {
     pub(super) message: String,
     /// How long the server asked to be left alone.
     pub(super) retry_after: Option<Duration>,
+    /// The request might pass without its optional fields. Not every server names the one it minds.
+    pub(super) may_be_about_a_field: bool,
 }
 
 impl ChatError {
     pub(super) fn new(fault: Fault, message: impl Into<String>) -> Self {
-        Self { fault, message: message.into(), retry_after: None }
+        Self { fault, message: message.into(), retry_after: None, may_be_about_a_field: false }
     }
 }
 
@@ -83,7 +85,9 @@ pub(super) fn diagnose(
         _ => String::new(),
     };
     let message = format!("it answered {status}: {said}{remedy}");
-    Some(ChatError { fault, message, retry_after: retry_after(response) })
+    let may_be_about_a_field =
+        text.contains("logprob") || (fault == Fault::Permanent && matches!(status, 400 | 422));
+    Some(ChatError { fault, message, retry_after: retry_after(response), may_be_about_a_field })
 }
 
 fn retry_after(response: &Response<String>) -> Option<Duration> {

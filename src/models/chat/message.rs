@@ -60,6 +60,21 @@ pub struct Reply {
     pub tokens: Tokens,
     /// The model was stopped at its output limit.
     pub is_truncated: bool,
+    /// Of a choice's options.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probabilities: Vec<f64>,
+}
+
+impl Reply {
+    pub fn new(text: impl Into<String>, tokens: Tokens, is_truncated: bool) -> Self {
+        Self { text: text.into(), tokens, is_truncated, probabilities: Vec::new() }
+    }
+
+    /// The first of the likeliest options, unless the model picked none.
+    pub fn likeliest(&self) -> Option<usize> {
+        let most = self.probabilities.iter().copied().fold(0.0, f64::max);
+        self.probabilities.iter().position(|&own| own == most && own > 0.0)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Chat models: the trait that they all share, and those behind an HTTP API.
 
 mod anthropic;
+mod choice;
 mod client;
 mod endpoint;
 mod failure;
@@ -10,6 +11,7 @@ mod ollama;
 mod openai;
 mod remote;
 
+pub use choice::Choice;
 pub use client::ChatClient;
 pub use endpoint::Endpoint;
 pub use failure::Fault;

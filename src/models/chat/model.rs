@@ -3,6 +3,7 @@
 use anyhow::Result;
 use image::RgbImage;
 
+use super::choice::Choice;
 use super::failure::{ChatError, Fault};
 use super::message::{Message, Reply, Tokens};
 
@@ -13,6 +14,9 @@ pub trait ChatModel: Send + Sync {
     fn capacity(&self) -> Capacity;
 
     fn reply(&self, prompt: Prompt<'_>) -> Result<Reply>;
+
+    /// The reply has the options' probabilities.
+    fn choose(&self, choice: &Choice, pictures: &[Picture<'_>]) -> Result<Reply>;
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +26,8 @@ pub struct Capacity {
     /// How many prompts are worth sending at once.
     pub concurrency: usize,
     pub takes_several_pictures: bool,
+    /// It is shown several pictures at once only if the caller asks for that.
+    pub is_better_with_one: bool,
     /// The limit of a reply about pictures if the caller sets none, and the most that it may set.
     pub default_tokens: u64,
     pub max_tokens: u64,
@@ -35,46 +41,82 @@ pub struct Prompt<'a> {
     pub max_tokens: u64,
 }
 
-/// A picture that is decoded only if the model has not kept its features.
+/// A picture that is decoded only if the model has not kept what it made of it.
 pub struct Picture<'a> {
-    /// Equal for equal pixels.
+    /// Equal only for equal pixels.
     pub key: String,
-    /// What tells it from the prompt's other pictures.
-    pub label: String,
+    pub time: f64,
+    /// Above 1, it is also seen in tiles: this many along its longer side.
+    pub tiles: u32,
     pub decode: Box<dyn Fn() -> Result<RgbImage> + 'a>,
 }
 
+impl Picture<'_> {
+    /// What tells it from the prompt's other pictures.
+    pub(super) fn label(&self) -> String {
+        format!("[{:.1}s]", self.time)
+    }
+}
+
 impl dyn ChatModel {
-    /// Shows the pictures together if the model takes that. Otherwise it is asked about each, and
-    /// the reply has a labelled line for each. `go_on` is asked before every request.
+    /// A model that is not shown the pictures together is asked about each, and the reply has a
+    /// labelled line for each. `go_on` is asked before every request.
     pub fn reply_about_pictures(
         &self,
         prompt: Prompt<'_>,
+        together: bool,
         go_on: impl Fn() -> Result<()>,
     ) -> Result<Reply> {
-        let ask = |pictures| {
+        let together = together || !self.capacity().is_better_with_one;
+        let ask = |pictures: &[Picture<'_>]| {
             go_on()?;
-            let reply = self.reply(Prompt { pictures, ..prompt })?;
-            Ok(Reply { text: reply.text.trim().to_owned(), ..reply })
+            self.reply(Prompt { pictures, ..prompt })
         };
-        if prompt.pictures.len() == 1 {
-            return ask(prompt.pictures);
-        }
-        if self.capacity().takes_several_pictures {
-            match ask(prompt.pictures) {
-                Err(error) if is_too_many_pictures(&error) => {}
-                result => return result,
+        self.about_all_or_each(prompt.pictures, together, ask, |replies, tokens| {
+            let line = |(reply, picture): (&Reply, &Picture<'_>)| {
+                let words: Vec<&str> = reply.text.split_whitespace().collect();
+                format!("{} {}", picture.label(), words.join(" "))
+            };
+            let lines: Vec<String> = replies.iter().zip(prompt.pictures).map(line).collect();
+            Reply::new(lines.join("\n"), tokens, replies.iter().any(|reply| reply.is_truncated))
+        })
+    }
+
+    /// A model that takes one picture at a time gives the mean of its probabilities for each.
+    pub fn choose_by_pictures(
+        &self,
+        choice: &Choice,
+        pictures: &[Picture<'_>],
+        go_on: impl Fn() -> Result<()>,
+    ) -> Result<Reply> {
+        let ask = |pictures: &[Picture<'_>]| {
+            go_on()?;
+            self.choose(choice, pictures)
+        };
+        self.about_all_or_each(pictures, true, ask, |replies, tokens| {
+            let sum = |option: usize| replies.iter().map(|reply| reply.probabilities[option]).sum();
+            choice.weighed(&(0..choice.options.len()).map(sum).collect::<Vec<_>>(), tokens)
+        })
+    }
+
+    fn about_all_or_each(
+        &self,
+        pictures: &[Picture<'_>],
+        together: bool,
+        ask: impl Fn(&[Picture<'_>]) -> Result<Reply>,
+        join: impl FnOnce(&[Reply], Tokens) -> Reply,
+    ) -> Result<Reply> {
+        if pictures.len() == 1 || (together && self.capacity().takes_several_pictures) {
+            match ask(pictures) {
+                Ok(reply) => return Ok(Reply { text: reply.text.trim().to_owned(), ..reply }),
+                Err(error) if pictures.len() > 1 && is_too_many_pictures(&error) => {}
+                Err(error) => return Err(error),
             }
         }
-        let (mut lines, mut tokens, mut is_truncated) = (Vec::new(), Tokens::default(), false);
-        for picture in prompt.pictures {
-            let reply = ask(std::slice::from_ref(picture))?;
-            let words: Vec<&str> = reply.text.split_whitespace().collect();
-            lines.push(format!("{} {}", picture.label, words.join(" ")));
-            tokens += reply.tokens;
-            is_truncated |= reply.is_truncated;
-        }
-        Ok(Reply { text: lines.join("\n"), tokens, is_truncated })
+        let replies: Vec<Reply> = pictures.chunks(1).map(ask).collect::<Result<_>>()?;
+        let mut tokens = Tokens::default();
+        replies.iter().for_each(|reply| tokens += reply.tokens);
+        Ok(join(&replies, tokens))
     }
 }
 

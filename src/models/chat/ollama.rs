@@ -7,6 +7,8 @@ use super::endpoint::Endpoint;
 use super::message::{Message, Reply, Tokens, count};
 
 pub const PATH: &str = "/api/chat";
+/// Where an answer has its tokens' log-probabilities, as a JSON pointer.
+pub const LOGPROBS: &str = "/logprobs";
 
 pub fn request(endpoint: &Endpoint, messages: &[Message], max_tokens: u64) -> Value {
     let message = |m: &Message| json!({"role": m.role, "content": m.text(), "images": m.pictures().collect::<Vec<_>>()});
@@ -29,5 +31,6 @@ pub fn reply(body: &Value) -> Result<Reply, String> {
             output: count(&body["eval_count"]),
         },
         is_truncated: body["done_reason"] == "length",
+        probabilities: Vec::new(),
     })
 }

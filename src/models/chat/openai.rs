@@ -6,6 +6,8 @@ use super::endpoint::{Dialect, Endpoint};
 use super::message::{Message, Part, Reply, Tokens, count};
 
 pub const PATH: &str = "/chat/completions";
+/// Where an answer has its tokens' log-probabilities, as a JSON pointer.
+pub const LOGPROBS: &str = "/choices/0/logprobs/content";
 
 pub fn request(endpoint: &Endpoint, messages: &[Message], max_tokens: u64) -> Value {
     let limit =
@@ -40,7 +42,7 @@ pub fn reply(body: &Value) -> Result<Reply, String> {
     if choice["finish_reason"] == "content_filter" {
         return Err("it refused: the provider's content filter stopped the reply".into());
     }
-    let text = match &choice["message"]["content"] {
+    let text: String = match &choice["message"]["content"] {
         Value::Array(parts) => parts
             .iter()
             .filter(|part| part["type"] == "text")
@@ -53,5 +55,5 @@ pub fn reply(body: &Value) -> Result<Reply, String> {
         cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
         output: count(&usage["completion_tokens"]),
     };
-    Ok(Reply { text, tokens, is_truncated: choice["finish_reason"] == "length" })
+    Ok(Reply::new(text, tokens, choice["finish_reason"] == "length"))
 }

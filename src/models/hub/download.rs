@@ -22,6 +22,8 @@ const STRETCH_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_FRUITLESS_ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 const MAX_REDIRECTS: usize = 5;
+/// The user is told of a download from this size on, before it starts.
+const ANNOUNCED_BYTES: u64 = 10_000_000;
 /// The extension of a blob that is on its way.
 const PARTIAL: &str = "incomplete";
 
@@ -84,6 +86,7 @@ impl Request<'_> {
             fs::rename(&blob, blob.with_extension(PARTIAL))?;
         }
         if !blob.is_file() {
+            self.announce(description.size, folder);
             self.fetch(&agent, &description, &blob)?;
         }
         if !is_whole(&link, file) {
@@ -95,6 +98,16 @@ impl Request<'_> {
             fs::write(refs.join("main"), &description.commit)?;
         }
         Ok(link)
+    }
+
+    fn announce(&self, size: Option<u64>, folder: &Path) {
+        let size = match size.unwrap_or_default() {
+            ..ANNOUNCED_BYTES => return,
+            size @ ..1_000_000_000 => format!("{:.0} MB", size as f64 / 1e6),
+            size => format!("{:.1} GB", size as f64 / 1e9),
+        };
+        let cache = folder.parent().unwrap_or(folder).display();
+        self.events.note(format!("{}: {size}, to be kept in {cache}", self.task));
     }
 
     /// The hub's own answer carries the facts, so redirects are followed only while they stay there.

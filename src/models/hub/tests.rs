@@ -115,6 +115,7 @@ fn hub_with(served: Vec<(&'static str, String)>, cache: &Path) -> (ModelFiles, A
             let header =
                 |name: &str, value: &str| tiny_http::Header::from_bytes(name, value).unwrap();
             let response = tiny_http::Response::from_string(body)
+                .with_chunked_threshold(usize::MAX)
                 .with_status_code(if file.is_some() { 200 } else { 404 })
                 .with_header(header("x-repo-commit", "c0ffee"))
                 .with_header(header("etag", &format!("{:x}", Sha256::digest(body))));
@@ -167,4 +168,25 @@ fn weights_that_the_hub_lacks_are_named() {
         let error = format!("{:#}", hub_with(served, cache.path()).0.weights().err().unwrap());
         assert!(error.contains(complaint), "{error}");
     }
+}
+
+#[test]
+fn the_size_of_a_large_file_is_told_before_its_download_starts() {
+    let cache = tempfile::tempdir().unwrap();
+    let served = vec![("small.txt", "x".into()), ("large.txt", "x".repeat(12_000_000))];
+    let (files, requests) = hub_with(served, cache.path());
+    let notes = Arc::new(Mutex::new(Vec::new()));
+    let heard = Arc::clone(&notes);
+    let events = Events::new(move |event| {
+        if let crate::base::Event::Note(text) = event {
+            heard.lock().unwrap().push((requests.load(Ordering::Relaxed), text.to_owned()));
+        }
+    });
+    let files = ModelFiles { events, ..files };
+    for file in ["small.txt", "large.txt", "large.txt"] {
+        files.get(file).unwrap();
+    }
+    let place = cache.path().display();
+    let told = format!("downloading owner/tiny (large.txt): 12 MB, to be kept in {place}");
+    assert_eq!(*notes.lock().unwrap(), [(3, told)]);
 }

@@ -1,17 +1,30 @@
 //! A Llama decoder with a KV cache: the language half of SmolVLM.
+//!
+//! Its weights are in bf16, as it was trained. In int8 its probabilities are off by a tenth, even
+//! with outliers spread by a rotation.
+//!
+//! It calls the kernels itself: a graph would be slow to build, and would copy the cache at each token.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use serde::Deserialize;
-use tract_onnx::prelude::{TDim, Tensor};
 
-use crate::nn::{Graph, Network, Weights, Wire, values};
+use crate::base::cache::Lazy;
+use crate::base::vector::{add, dot};
+use crate::nn::{
+    Bf16Layer, KeysAndValues, Weights, bf16_linear, causal_attention, gated_silu, rms_norm, values,
+};
 
 const PREFIX: &str = "model.text_model";
+const HEAD: &str = "lm_head.weight";
+/// Their states stay in the processor's cache while the weights pass through it.
+const TOKENS_AT_ONCE: usize = 192;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct LlamaConfig {
     pub hidden_size: usize,
     pub max_position_embeddings: usize,
+    intermediate_size: usize,
     num_hidden_layers: usize,
     num_attention_heads: usize,
     num_key_value_heads: usize,
@@ -23,144 +36,187 @@ pub struct LlamaConfig {
 pub struct Llama {
     pub config: LlamaConfig,
     weights: Weights,
-    network: Network,
+    layers: Vec<Layer>,
+    last_gain: Vec<f32>,
+    /// Only writing needs the logits of all tokens.
+    head: Lazy<Bf16Layer>,
 }
 
-/// The keys and values of the tokens read so far, two tensors a layer.
+struct Layer {
+    attention_gain: Vec<f32>,
+    queries_keys_values: Bf16Layer,
+    attention_output: Bf16Layer,
+    perceptron_gain: Vec<f32>,
+    gates_and_up: Bf16Layer,
+    down: Bf16Layer,
+}
+
+/// The keys and values of the tokens read so far, by layer and by group of heads.
 pub struct KvCache {
     length: usize,
-    tensors: Vec<Tensor>,
+    head_dim: usize,
+    layers: Vec<Vec<KeysAndValues>>,
 }
 
-/// What every layer needs to know about where the new tokens stand.
-struct Positions {
-    cosines: Wire,
-    sines: Wire,
-    mask: Wire,
-    past: TDim,
+impl KvCache {
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// Forgets all but the first `length` tokens, and gives their memory back.
+    pub fn truncate(&mut self, length: usize) {
+        self.length = self.length.min(length);
+        for KeysAndValues { keys, values } in self.layers.iter_mut().flatten() {
+            for rows in [keys, values] {
+                rows.truncate(self.length * self.head_dim);
+                rows.shrink_to_fit();
+            }
+        }
+    }
 }
 
 impl Llama {
     pub fn new(config: LlamaConfig, weights: &Weights) -> Result<Self> {
-        let mut graph = Graph::new(weights);
-        let (new, past) = (graph.symbol("new"), graph.symbol("past"));
-        let mut x = graph.input(&[new.clone(), config.hidden_size.into()])?;
-        let angles = [new.clone(), 1.into(), config.head_dim.into()];
-        let positions = Positions {
-            cosines: graph.input(&angles)?,
-            sines: graph.input(&angles)?,
-            mask: graph.input(&[new.clone(), past.clone() + &new])?,
-            past,
-        };
-        let mut outputs = Vec::new();
-        for layer in 0..config.num_hidden_layers {
-            let name = format!("{PREFIX}.layers.{layer}");
-            x = config.attend(&mut graph, x, &name, &positions, &mut outputs)?;
-            x = config.feed_forward(&mut graph, x, &name)?;
-        }
-        let last = graph.slice(x, 0, new.clone() - 1, new)?;
-        let last = graph.rms_norm(last, &format!("{PREFIX}.norm"), config.rms_norm_eps)?;
-        outputs.push(graph.linear_without_bias(last, "lm_head")?);
-        Ok(Self { network: graph.finish(&outputs)?, config, weights: weights.clone() })
+        let (heads, groups) = (config.num_attention_heads, config.num_key_value_heads);
+        ensure!(
+            groups > 0 && heads.is_multiple_of(groups) && config.head_dim.is_multiple_of(2),
+            "the model's config.json has {heads} heads of {} values in {groups} groups",
+            config.head_dim
+        );
+        let layer = |layer| Layer::new(&config, weights, &format!("{PREFIX}.layers.{layer}"));
+        Ok(Self {
+            layers: (0..config.num_hidden_layers)
+                .into_par_iter()
+                .map(layer)
+                .collect::<Result<_>>()?,
+            last_gain: config.gain(weights, &format!("{PREFIX}.norm"))?,
+            head: Lazy::default(),
+            weights: weights.clone(),
+            config,
+        })
     }
 
     pub fn embed(&self, ids: &[u32]) -> Result<Vec<f32>> {
         self.weights.rows(&format!("{PREFIX}.embed_tokens.weight"), ids)
     }
 
-    pub fn empty_cache(&self) -> Result<KvCache> {
-        let empty =
-            Tensor::zero::<f32>(&[0, self.config.num_key_value_heads, self.config.head_dim])?;
-        Ok(KvCache { length: 0, tensors: vec![empty; 2 * self.config.num_hidden_layers] })
+    pub fn empty_cache(&self) -> KvCache {
+        let layer = vec![KeysAndValues::default(); self.config.num_key_value_heads];
+        KvCache {
+            length: 0,
+            head_dim: self.config.head_dim,
+            layers: vec![layer; self.layers.len()],
+        }
     }
 
-    /// Reads embedded tokens and returns the logits of the one that follows.
+    /// Reads embedded tokens, and returns the state from which the next one is told.
     pub fn read(&self, embedded: &[f32], cache: &mut KvCache) -> Result<Vec<f32>> {
-        let LlamaConfig { hidden_size, head_dim, rope_theta, .. } = self.config;
-        let new = embedded.len() / hidden_size;
-        let (past, total, half) = (cache.length, cache.length + new, head_dim / 2);
-        let (mut cosines, mut sines, mut mask) = (Vec::new(), Vec::new(), Vec::new());
-        for position in past..total {
-            for feature in 0..head_dim {
-                let angle =
-                    position as f32 / rope_theta.powf((feature % half) as f32 / half as f32);
-                cosines.push(angle.cos());
-                // The rotation's minus sign is here, so that the graph only swaps halves.
-                sines.push(if feature < half { -angle.sin() } else { angle.sin() });
+        let width = self.config.hidden_size;
+        let mut last = Vec::new();
+        for tokens in embedded.chunks(TOKENS_AT_ONCE * width) {
+            let (mut states, count) = (tokens.to_vec(), tokens.len() / width);
+            let turns: Vec<_> = (0..count).map(|at| self.config.turns(cache.length + at)).collect();
+            for (layer, groups) in self.layers.iter().zip(&mut cache.layers) {
+                layer.attend(&self.config, &mut states, &turns, groups)?;
+                layer.feed_forward(&self.config, &mut states);
             }
-            mask.extend((0..total).map(|seen| if seen <= position { 0.0 } else { -1e9_f32 }));
+            cache.length += count;
+            last = states.split_off(states.len() - width);
         }
-        let inputs = [
-            Tensor::from_shape(&[new, hidden_size], embedded)?,
-            Tensor::from_shape(&[new, 1, head_dim], &cosines)?,
-            Tensor::from_shape(&[new, 1, head_dim], &sines)?,
-            Tensor::from_shape(&[new, total], &mask)?,
-        ];
-        let mut outputs = self.network.run(inputs.into_iter().chain(cache.tensors.drain(..)))?;
-        let logits = outputs.split_off(2 * self.config.num_hidden_layers);
-        *cache = KvCache { length: total, tensors: outputs };
-        Ok(values(&logits[0])?.to_vec())
+        Ok(rms_norm(&last, &self.last_gain, self.config.rms_norm_eps))
+    }
+
+    pub fn logits(&self, state: &[f32]) -> Result<Vec<f32>> {
+        let head = self.head.get_or_make(|| {
+            let [tokens, _] = self.weights.matrix(HEAD)?.shape();
+            bf16_linear(&self.weights, state.len(), &[(HEAD.into(), tokens)])
+        })?;
+        Ok(head.apply(state))
+    }
+
+    /// The logits of only these tokens.
+    pub fn logits_of(&self, state: &[f32], ids: &[u32]) -> Result<Vec<f32>> {
+        Ok(self.weights.rows(HEAD, ids)?.chunks(state.len()).map(|row| dot(row, state)).collect())
     }
 }
 
 impl LlamaConfig {
-    /// Grouped-query attention. Adds the layer's KV cache as inputs, and its extension to `caches`.
+    fn gain(&self, weights: &Weights, name: &str) -> Result<Vec<f32>> {
+        let gain = values(&weights.tensor(&format!("{name}.weight"))?)?.to_vec();
+        ensure!(
+            gain.len() == self.hidden_size,
+            "the weights {name} do not have the size that config.json gives them"
+        );
+        Ok(gain)
+    }
+
+    /// Rotary position embedding: the sine and cosine by which each pair of a head's values turns.
+    fn turns(&self, position: usize) -> Vec<(f32, f32)> {
+        let pairs = self.head_dim / 2;
+        let angle = |pair| position as f32 / self.rope_theta.powf(pair as f32 / pairs as f32);
+        (0..pairs).map(|pair| angle(pair).sin_cos()).collect()
+    }
+}
+
+impl Layer {
+    fn new(config: &LlamaConfig, weights: &Weights, name: &str) -> Result<Self> {
+        let LlamaConfig { hidden_size: width, intermediate_size: wide, head_dim, .. } = *config;
+        let (queries, keys) =
+            (config.num_attention_heads * head_dim, config.num_key_value_heads * head_dim);
+        let linear = |inputs, parts: &[(&str, usize)]| {
+            let named =
+                parts.iter().map(|(part, rows)| (format!("{name}.{part}_proj.weight"), *rows));
+            bf16_linear(weights, inputs, &named.collect::<Vec<_>>())
+        };
+        let attention = [("self_attn.q", queries), ("self_attn.k", keys), ("self_attn.v", keys)];
+        Ok(Self {
+            attention_gain: config.gain(weights, &format!("{name}.input_layernorm"))?,
+            queries_keys_values: linear(width, &attention)?,
+            attention_output: linear(queries, &[("self_attn.o", width)])?,
+            perceptron_gain: config.gain(weights, &format!("{name}.post_attention_layernorm"))?,
+            gates_and_up: linear(width, &[("mlp.gate", wide), ("mlp.up", wide)])?,
+            down: linear(wide, &[("mlp.down", width)])?,
+        })
+    }
+
+    /// Grouped-query attention. It adds the tokens' keys and values to `groups`.
     fn attend(
         &self,
-        graph: &mut Graph<'_>,
-        x: Wire,
-        name: &str,
-        positions: &Positions,
-        caches: &mut Vec<Wire>,
-    ) -> Result<Wire> {
-        let (heads, groups, width) =
-            (self.num_attention_heads, self.num_key_value_heads, self.head_dim);
-        let normal = graph.rms_norm(x, &format!("{name}.input_layernorm"), self.rms_norm_eps)?;
-        let mut project = |part, heads| {
-            let projected =
-                graph.linear_without_bias(normal, &format!("{name}.self_attn.{part}_proj"))?;
-            graph.reshape_tokens(projected, &[heads, width])
-        };
-        let (query, key, value) =
-            (project("q", heads)?, project("k", groups)?, project("v", groups)?);
-        let (query, key) =
-            (self.rotate(graph, query, positions)?, self.rotate(graph, key, positions)?);
-        let mut remember = |new| {
-            let past = graph.input(&[positions.past.clone(), groups.into(), width.into()])?;
-            graph.concat(0, &[past, new])
-        };
-        let (keys, values) = (remember(key)?, remember(value)?);
-        caches.extend([keys, values]);
-
-        let query = graph.scale(query, (width as f32).sqrt().recip())?;
-        let query = graph.reshape_tokens(query, &[groups, heads / groups, width])?;
-        let scores = graph.einsum("qghd,kgd->ghqk", query, keys)?;
-        let scores = graph.add(scores, positions.mask)?;
-        let attention = graph.softmax(scores)?;
-        let mixed = graph.einsum("ghqk,kgd->qghd", attention, values)?;
-        let mixed = graph.reshape_tokens(mixed, &[heads * width])?;
-        let attended = graph.linear_without_bias(mixed, &format!("{name}.self_attn.o_proj"))?;
-        graph.add(x, attended)
+        config: &LlamaConfig,
+        states: &mut [f32],
+        turns: &[Vec<(f32, f32)>],
+        groups: &mut [KeysAndValues],
+    ) -> Result<()> {
+        let (count, width) = (turns.len(), config.head_dim);
+        let normal = rms_norm(states, &self.attention_gain, config.rms_norm_eps);
+        let mut projected = self.queries_keys_values.apply(&normal);
+        let (row, shared) = (projected.len() / count, groups.len() * width);
+        let mut queries = Vec::with_capacity(count * (row - 2 * shared));
+        for (token, turns) in projected.chunks_mut(row).zip(turns) {
+            let (turned, values) = token.split_at_mut(row - shared);
+            turned.chunks_mut(width).for_each(|head| turn(head, turns));
+            let (own_queries, keys) = turned.split_at(row - 2 * shared);
+            queries.extend_from_slice(own_queries);
+            for (at, group) in groups.iter_mut().enumerate() {
+                group.keys.extend_from_slice(&keys[at * width..][..width]);
+                group.values.extend_from_slice(&values[at * width..][..width]);
+            }
+        }
+        let mixed = causal_attention(&queries, count, width, groups)?;
+        add(states, &self.attention_output.apply(&mixed));
+        Ok(())
     }
 
-    /// Rotary position embedding.
-    fn rotate(&self, graph: &mut Graph<'_>, x: Wire, positions: &Positions) -> Result<Wire> {
-        let half = self.head_dim / 2;
-        let swapped = [graph.slice(x, 2, half, self.head_dim)?, graph.slice(x, 2, 0, half)?];
-        let swapped = graph.concat(2, &swapped)?;
-        let (along, across) =
-            (graph.multiply(x, positions.cosines)?, graph.multiply(swapped, positions.sines)?);
-        graph.add(along, across)
+    fn feed_forward(&self, config: &LlamaConfig, states: &mut [f32]) {
+        let normal = rms_norm(states, &self.perceptron_gain, config.rms_norm_eps);
+        let gated = gated_silu(&self.gates_and_up.apply(&normal), config.intermediate_size);
+        add(states, &self.down.apply(&gated));
     }
+}
 
-    fn feed_forward(&self, graph: &mut Graph<'_>, x: Wire, name: &str) -> Result<Wire> {
-        let normal =
-            graph.rms_norm(x, &format!("{name}.post_attention_layernorm"), self.rms_norm_eps)?;
-        let gate = graph.linear_without_bias(normal, &format!("{name}.mlp.gate_proj"))?;
-        let gate = graph.silu(gate)?;
-        let wide = graph.linear_without_bias(normal, &format!("{name}.mlp.up_proj"))?;
-        let gated = graph.multiply(gate, wide)?;
-        let narrow = graph.linear_without_bias(gated, &format!("{name}.mlp.down_proj"))?;
-        graph.add(x, narrow)
+fn turn(head: &mut [f32], turns: &[(f32, f32)]) {
+    let (firsts, seconds) = head.split_at_mut(turns.len());
+    for ((first, second), (sine, cosine)) in firsts.iter_mut().zip(seconds).zip(turns) {
+        (*first, *second) = (*first * cosine - *second * sine, *second * cosine + *first * sine);
     }
 }

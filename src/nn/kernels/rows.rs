@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
+use rten_vecmath::{ApproxGelu, Normalize, NormalizeOptions, Silu, Sum, SumSquare, SumSquareSub};
 
 /// Fewer rows than this are not worth handing to another thread.
 const ROWS_PER_TASK: usize = 32;
@@ -21,6 +21,36 @@ pub fn layer_norm(rows: &mut [f32], gain: &[f32], bias: &[f32], epsilon: f32) {
         };
         Normalize::new_mut(row, options).dispatch();
     });
+}
+
+pub fn rms_norm(rows: &[f32], gain: &[f32], epsilon: f32) -> Vec<f32> {
+    let mut rows = rows.to_vec();
+    for row in rows.chunks_mut(gain.len()) {
+        let mean_square = SumSquare::new(row).dispatch() / gain.len() as f32;
+        let options = NormalizeOptions {
+            scale: (mean_square + epsilon).sqrt().recip(),
+            element_scale: Some(gain),
+            ..NormalizeOptions::default()
+        };
+        Normalize::new_mut(row, options).dispatch();
+    }
+    rows
+}
+
+/// Each row is `width` gates and then as many values. Gives the values times their gates' SiLU.
+pub fn gated_silu(rows: &[f32], width: usize) -> Vec<f32> {
+    let mut results = vec![0.0; rows.len() / 2];
+    let pairs = results.par_chunks_mut(width).zip(rows.par_chunks(2 * width));
+    pairs.with_min_len(ROWS_PER_TASK).for_each(|(results, row)| {
+        let (gates, values) = row.split_at(width);
+        results.copy_from_slice(gates);
+        Silu {}.map_mut(results);
+        vectorised(
+            #[inline(always)]
+            || results.iter_mut().zip(values).for_each(|(result, value)| *result *= value),
+        );
+    });
+    results
 }
 
 /// The tanh approximation.

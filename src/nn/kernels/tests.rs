@@ -1,6 +1,8 @@
 //! Each kernel against its formula.
 
 use super::attention::Attention;
+use super::bf16::Bf16Layer;
+use super::causal::{KeysAndValues, causal_attention};
 use super::int8::Int8Layer;
 use super::merging::{destinations, merge};
 use crate::base::vector::dot;
@@ -84,4 +86,37 @@ fn the_most_alike_tokens_merge_into_their_weighted_mean() {
         (&mut merged, &mut sizes),
     );
     assert_eq!((merged, sizes), ([1.0, 3.0, 7.0, 8.0], [1.0, 4.0, 1.0, 2.0]));
+}
+
+#[test]
+fn bf16_products_are_exact_at_any_shape() {
+    for (count, inputs, outputs) in [(1, 7, 3), (2, 64, 32), (13, 130, 67)] {
+        let rounded = |value| half::bf16::from_f32(value).to_f32();
+        let weights: Vec<f32> = noise(outputs * inputs, 2).into_iter().map(rounded).collect();
+        let (tokens, row) =
+            (noise(count * inputs, 1), |n: usize| weights[n * inputs..][..inputs].to_vec());
+        let exact = |at: usize| dot(&tokens[at / outputs * inputs..][..inputs], &row(at % outputs));
+        let found = Bf16Layer::new(inputs, outputs, row).apply(&tokens);
+        assert_near(&found, &(0..count * outputs).map(exact).collect::<Vec<_>>(), 1e-4);
+    }
+}
+
+#[test]
+fn causal_attention_sees_only_the_past_of_its_own_group() {
+    let (heads, width, past) = (6, 4, 5);
+    for count in [1, 40] {
+        let rows = |seed| noise((past + count) * width, seed);
+        let groups = [1, 3].map(|seed| KeysAndValues { keys: rows(seed), values: rows(seed + 1) });
+        let queries = noise(count * heads * width, 5);
+        let exact = |at: usize| {
+            let (query, seen) =
+                (&queries[at / width * width..][..width], past + at / width / heads);
+            let KeysAndValues { keys, values } = &groups[at / width % heads / 3];
+            let weight = |key: usize| (dot(query, &keys[key * width..][..width]) / 2.0).exp();
+            (0..=seen).map(|key| weight(key) * values[key * width + at % width]).sum::<f32>()
+                / (0..=seen).map(weight).sum::<f32>()
+        };
+        let found = causal_attention(&queries, count, width, &groups).unwrap();
+        assert_near(&found, &(0..queries.len()).map(exact).collect::<Vec<_>>(), 1e-5);
+    }
 }

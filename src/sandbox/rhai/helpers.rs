@@ -14,6 +14,7 @@ use crate::sandbox::script::Cell;
 
 pub const STANDARD_LIBRARY: &str = concat!(
     include_str!("../../../stdlib/replies.rhai"),
+    include_str!("../../../stdlib/looking.rhai"),
     include_str!("../../../stdlib/search.rhai"),
     include_str!("../../../stdlib/spans.rhai"),
 );
