@@ -43,7 +43,7 @@ pub fn resume(
     let is_same_run = (start.language, start.task())
         == (session.state.setup.language, &session.state.task)
         && extends(&session.state.setup.functions, &start.functions)
-        && start.globals.subtitles == session.state.footage.cues()?
+        && start.globals.subtitles == session.state.footage.opening_cues()?
         && (start.llm.as_deref(), start.vlm.as_str())
             == (Some(model), session.state.models.vlm_name())
         && recorded_libraries.eq(libraries);

@@ -27,6 +27,7 @@ const KEYS: &[&str] = &[
     "quality",
     "transcriber",
     "transcriber-url",
+    "vocabulary",
     "timeout",
     "memory",
     "max-tokens",

@@ -10,7 +10,7 @@ use super::flags::set;
 use crate::base::Events;
 use crate::index::Quality;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
-use crate::models::speech::SpeechModel;
+use crate::models::speech::{SpeechModel, Vocabulary};
 use crate::query::Footage;
 use crate::text::LanguageTag;
 
@@ -29,12 +29,15 @@ pub struct IndexFlags {
     /// Transcribe the speech, and let scripts and searches see that as the subtitles
     #[arg(long, conflicts_with = "subtitles")]
     transcribe: bool,
-    /// For the speech track: a size of Whisper (tiny, base, small, ...), its repository or folder, openai/whisper-1, or a name at --transcriber-url [default: base]
+    /// For the speech track: a size of Whisper (tiny, base, small, ...), its repository or folder, openai/whisper-1, or a name at --transcriber-url [default: small]
     #[arg(long, env = "PROBE_TRANSCRIBER", value_name = "MODEL")]
     transcriber: Option<String>,
     /// An OpenAI-compatible server for --transcribe; its key, if any, goes in PROBE_TRANSCRIBER_KEY
     #[arg(long, env = "PROBE_TRANSCRIBER_URL", value_name = "URL")]
     transcriber_url: Option<String>,
+    /// Names that the speech track should spell so, with commas between them
+    #[arg(long, env = "PROBE_VOCABULARY", value_name = "NAME,...", value_parser = Vocabulary::parse)]
+    vocabulary: Option<Vocabulary>,
     /// How closely to look: fast, normal or dense [default: normal]
     #[arg(long)]
     quality: Option<Quality>,
@@ -59,6 +62,7 @@ impl IndexFlags {
         IndexOptions {
             subtitles,
             transcriber: SpeechModel::named(set(&self.transcriber), set(&self.transcriber_url)),
+            vocabulary: self.vocabulary.clone().unwrap_or_default(),
             language: self.language.clone(),
             subtitle_encoding: self.subtitle_encoding,
             quality: self.quality,

@@ -98,6 +98,8 @@ pub struct SpeechId {
     pub is_remote: bool,
     /// The one that was asked for.
     pub language: Option<String>,
+    /// The names that it was told to expect.
+    pub vocabulary: Option<String>,
 }
 
 impl SpeechId {
@@ -111,6 +113,7 @@ impl SpeechId {
             model: header.recipe.model.clone()?,
             is_remote: header.setting("remote")?,
             language: header.setting("language"),
+            vocabulary: header.setting("vocabulary"),
         })
     }
 
@@ -118,6 +121,7 @@ impl SpeechId {
         let recipe = Recipe::new(version, Some(&self.model))
             .with("remote", self.is_remote)
             .with("language", &self.language);
+        let recipe = self.vocabulary.iter().fold(recipe, |own, list| own.with("vocabulary", list));
         TrackHeader { costly: true, ..TrackHeader::new(names::SPEECH, Shape::Spans, recipe) }
     }
 }

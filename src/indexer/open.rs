@@ -34,6 +34,7 @@ impl IndexedVideo {
         let options = IndexOptions {
             with: vec![track.to_owned()],
             transcriber: self.options.transcriber.clone().filter(|model| !model.is_remote()),
+            vocabulary: self.options.vocabulary.clone(),
             detector: self.options.detector.clone(),
             ocr: self.options.ocr.clone(),
             output: self.options.output.clone(),

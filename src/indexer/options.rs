@@ -6,7 +6,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use crate::index::{Quality, names};
-use crate::models::speech::SpeechModel;
+use crate::models::speech::{SpeechModel, Vocabulary};
 use crate::text::LanguageTag;
 use crate::text::subtitles::Sidecars;
 use crate::tracks::Producer;
@@ -21,6 +21,7 @@ pub struct IndexOptions {
     /// Of the speech, if a transcript is asked for, and else of the subtitles.
     pub language: Option<LanguageTag>,
     pub transcriber: Option<SpeechModel>,
+    pub vocabulary: Vocabulary,
     /// Subtitle files must really lie under this canonical folder.
     pub within: Option<PathBuf>,
     pub sidecars: Sidecars,

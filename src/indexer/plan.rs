@@ -12,7 +12,7 @@ use crate::index::provenance::{SpeechId, SubtitlesId};
 use crate::index::{CueChoice, Index, TrackHeader, names};
 use crate::media::VideoFacts;
 use crate::models::DEFAULT_ENCODER;
-use crate::models::speech::SpeechModel;
+use crate::models::speech::{SpeechModel, Vocabulary};
 use crate::text::LanguageTag;
 use crate::tracks::{
     Activity, Embeddings, Objects, Passages, Producer, Scenes, Shots, Speech, Text,
@@ -160,10 +160,18 @@ impl Planner<'_> {
         let named = options.transcriber.clone().filter(|_| is_asked);
         let asked_before =
             made_by.as_ref().and_then(|id| LanguageTag::parse(id.language.as_ref()?));
+        let vocabulary = match made_by.as_ref().and_then(|id| id.vocabulary.as_ref()) {
+            Some(list) if !is_asked || options.vocabulary.list().is_none() => {
+                Vocabulary::parse(list)?
+            }
+            _ if is_asked => options.vocabulary.clone(),
+            _ => Vocabulary::default(),
+        };
         let mut speech = Speech {
             insists_on_model: named.is_some(),
             model: named.or(local).unwrap_or_default(),
             language: if is_asked { options.language.clone() } else { asked_before },
+            vocabulary,
             to_complete: None,
         };
         let is_same_model = made_by.is_some_and(|id| {

@@ -79,13 +79,15 @@ impl Production<'_> {
                 derived => derived?,
             }
         }
-        // A second round is for a track whose input came out otherwise than before.
+        // A second round is for a track that waited for an aid, or whose input came out otherwise.
         loop {
             let mut due = Vec::new();
             for &producer in waiting.iter().filter(|producer| producer.needs() != Needs::OnlyTracks)
             {
                 due.extend(self.is_due(producer, contents)?.then_some(producer));
             }
+            let due_names: Vec<&str> = due.iter().map(|producer| producer.name()).collect();
+            due.retain(|producer| !producer.aids().iter().any(|aid| due_names.contains(aid)));
             if due.is_empty() {
                 break;
             }
@@ -156,7 +158,8 @@ impl Production<'_> {
             let (facts, checkpoints) =
                 (&contents.metadata.facts, self.log.of(&contents.metadata, &header));
             match work {
-                Work::Sound(work) if facts.has_audio => {
+                Work::Sound(mut work) if facts.has_audio => {
+                    work.consult(contents);
                     listeners.push((producer, header, work, checkpoints))
                 }
                 Work::Pictures(work) if facts.width > 0 => {

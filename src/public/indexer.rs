@@ -12,7 +12,7 @@ use super::video::Video;
 use crate::base::{Event, Events};
 use crate::index::Quality;
 use crate::indexer::{self, IndexOptions, Policy};
-use crate::models::speech::SpeechModel;
+use crate::models::speech::{SpeechModel, Vocabulary};
 use crate::query;
 
 /// Builds the tracks that an index lacks, as `probe index` does, and leaves the rest as it is.
@@ -68,6 +68,15 @@ impl Indexer {
     /// The model for the track `speech`, as `--transcriber` and `--transcriber-url` name it.
     pub fn transcriber(mut self, model: &str, url: Option<&str>) -> Self {
         self.options.transcriber = SpeechModel::named(Some(model), url);
+        self
+    }
+
+    /// Names that the track `speech` should spell so, as `--vocabulary` lists them.
+    pub fn vocabulary(mut self, names: &str) -> Self {
+        match Vocabulary::parse(names) {
+            Ok(vocabulary) => self.options.vocabulary = vocabulary,
+            Err(error) => self.invalid = Some(error),
+        }
         self
     }
 

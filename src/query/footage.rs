@@ -23,6 +23,8 @@ pub struct Footage {
     source: IndexedVideo,
     /// Read from the index on first use, unless other cues were given in its place.
     transcript: OnceLock<Transcript>,
+    /// Of a video that had no cues until its speech was transcribed on first use.
+    later_transcript: OnceLock<Transcript>,
     has_given_cues: bool,
     pub(super) screen_text: OnceLock<Arc<ScreenText>>,
     /// The index after a track was added to it. All else is still read from the one that was opened.
@@ -46,6 +48,7 @@ impl Footage {
         Self {
             source,
             transcript: OnceLock::new(),
+            later_transcript: OnceLock::new(),
             has_given_cues: false,
             screen_text: OnceLock::new(),
             later_index: Mutex::new(None),
@@ -60,11 +63,24 @@ impl Footage {
     }
 
     pub fn transcript(&self) -> Result<&Transcript> {
-        if let Some(transcript) = self.transcript.get() {
-            return Ok(transcript);
+        match self.index_with_later_cues() {
+            Some(later) => transcript_of(&later, &self.later_transcript),
+            None => transcript_of(self.index(), &self.transcript),
         }
-        let cues = self.index().cues()?;
-        Ok(self.transcript.get_or_init(|| Transcript::new(cues)))
+    }
+
+    /// The global `subtitles`. It never changes, or a cell would not run again as it did.
+    pub fn opening_cues(&self) -> Result<&[Cue]> {
+        Ok(transcript_of(self.index(), &self.transcript)?.cues())
+    }
+
+    fn index_with_later_cues(&self) -> Option<Arc<Index>> {
+        let had_none = !self.has_given_cues && self.index().cue_track().is_none();
+        self.later_index().filter(|later| had_none && later.cue_track().is_some())
+    }
+
+    fn with_cue_index<T>(&self, read: impl FnOnce(&Index) -> T) -> T {
+        read(self.index_with_later_cues().as_deref().unwrap_or(self.index()))
     }
 
     pub fn cues(&self) -> Result<&[Cue]> {
@@ -74,14 +90,14 @@ impl Footage {
     pub fn cue_count(&self) -> Result<usize> {
         match self.has_given_cues {
             true => Ok(self.cues()?.len()),
-            false => Ok(self.index().cue_track().map_or(0, |track| track.rows)),
+            false => Ok(self.with_cue_index(|index| index.cue_track().map_or(0, |own| own.rows))),
         }
     }
 
     pub fn subtitle_source(&self) -> Option<String> {
         match self.transcript.get().filter(|_| self.has_given_cues) {
             Some(given) => (!given.cues().is_empty()).then(|| "the question set".to_owned()),
-            None => self.index().cue_source(),
+            None => self.with_cue_index(Index::cue_source),
         }
     }
 
@@ -123,7 +139,9 @@ impl Footage {
     pub fn is_same_as(&self, other: &Self) -> bool {
         let facts = |footage: &Self| {
             let (index, metadata) = (footage.index(), footage.index().metadata());
-            let cues = index.cue_track().map(|track| (track.header.recipe.clone(), track.rows));
+            let cues = footage.with_cue_index(|index| {
+                index.cue_track().map(|track| (track.header.recipe.clone(), track.rows))
+            });
             (
                 metadata.video_checksum,
                 index.timeline().ok().map(|own| own.lead()),
@@ -258,4 +276,12 @@ impl Footage {
         let reader = FrameReader::open(&video, rayon::current_num_threads().min(4))?;
         Ok((video, reader))
     }
+}
+
+fn transcript_of<'a>(index: &Index, slot: &'a OnceLock<Transcript>) -> Result<&'a Transcript> {
+    if let Some(transcript) = slot.get() {
+        return Ok(transcript);
+    }
+    let cues = index.cues()?;
+    Ok(slot.get_or_init(|| Transcript::new(cues)))
 }

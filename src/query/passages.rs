@@ -58,7 +58,7 @@ impl Footage {
         match self.has_given_cues() {
             true => self.cues().map_or(0, <[Cue]>::len),
             false if self.with_latest_index(has_current_passages) => 0,
-            false => self.index().cue_track().map_or(0, |track| track.rows),
+            false => self.cue_count().unwrap_or(0),
         }
     }
 

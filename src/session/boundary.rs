@@ -59,7 +59,7 @@ impl Host for Boundary<'_> {
     }
 
     fn subtitles(&self) -> Result<Vec<Cue>> {
-        Ok(self.state.footage.cues()?.to_vec())
+        Ok(self.state.footage.opening_cues()?.to_vec())
     }
 
     fn print(&mut self, line: &str) {

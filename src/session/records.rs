@@ -53,7 +53,10 @@ impl State {
             scoring: self.scoring,
             language: self.setup.language,
             functions: self.setup.functions.clone(),
-            globals: Globals { task: self.task.clone(), subtitles: footage.cues()?.to_vec() },
+            globals: Globals {
+                task: self.task.clone(),
+                subtitles: footage.opening_cues()?.to_vec(),
+            },
             stdlib: self.setup.stdlib.clone(),
         })
     }

@@ -265,7 +265,7 @@ impl Session {
         for past in
             past_cells(&entries)?.iter().chain(&past_cells(more)?).filter(|past| !past.was_killed())
         {
-            past.play(&mut worker, &|| Ok(self.state.footage.cues()?.to_vec()))
+            past.play(&mut worker, &|| Ok(self.state.footage.opening_cues()?.to_vec()))
                 .with_context(|| format!("cannot restore the variables of {}", past.label()))?;
         }
         worker.set_time_limit(self.limits.seconds);

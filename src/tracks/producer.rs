@@ -29,6 +29,11 @@ pub trait Producer: Send + Sync {
         Vec::new()
     }
 
+    /// Tracks that help if they are there, and so are built first. They do not outdate this one.
+    fn aids(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// Why a stored track is not what this would make, or `None` if it is. Every command asks, so
     /// it must be quick.
     fn objection(&self, stored: &TrackHeader) -> Result<Option<String>>;
@@ -71,6 +76,9 @@ pub trait SoundWork: Sync {
     fn language(&self) -> Option<&LanguageTag> {
         None
     }
+
+    /// Comes before [`Self::listen`], with the tracks that there are.
+    fn consult(&mut self, _: &Contents<'_>) {}
 
     /// It cuts the sound into pieces as suits it, and makes only those that `checkpoints` lack.
     /// What it learns on the way goes in `header`.

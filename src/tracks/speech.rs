@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::producer::{Context, Needs, Producer, SoundSource, SoundWork, Started, Work};
 use crate::base::checkpoints::Checkpoints;
 use crate::index::provenance::SpeechId;
-use crate::index::{Table, TrackHeader, names};
+use crate::index::{Contents, Table, TrackHeader, names};
 use crate::media::audio::SAMPLE_RATE;
-use crate::models::speech::{self, SpeechModel};
+use crate::models::speech::{self, Hints, SpeechModel, Vocabulary};
 use crate::text::{Cue, LanguageTag};
 
 const VERSION: u32 = 1;
@@ -20,6 +20,7 @@ pub struct Speech {
     pub insists_on_model: bool,
     /// Without one, it is detected.
     pub language: Option<LanguageTag>,
+    pub vocabulary: Vocabulary,
     /// A transcript by the same model that lacks its first seconds. Only those are heard.
     pub to_complete: Option<(TrackHeader, Vec<Cue>)>,
 }
@@ -33,14 +34,22 @@ impl Producer for Speech {
         Needs::Sound
     }
 
+    fn aids(&self) -> Vec<&str> {
+        if self.model.is_remote() { Vec::new() } else { vec![names::TEXT] }
+    }
+
     fn objection(&self, stored: &TrackHeader) -> Result<Option<String>> {
         let is_own =
             |id: SpeechId| id.model == self.model.name() && id.is_remote == self.model.is_remote();
         let heard: Option<String> = stored.detail(SpeechId::LANGUAGE);
+        let (names, told) =
+            (self.vocabulary.list(), SpeechId::of(stored).and_then(|id| id.vocabulary));
         let objection = if self.insists_on_model && !SpeechId::of(stored).is_some_and(is_own) {
             Some("the transcript is by another model")
         } else if self.language.as_ref().is_some_and(|asked| heard.as_deref() != Some(asked.code)) {
             Some("the transcript is in another language")
+        } else if names.is_some() && names != told {
+            Some("the transcript was made without this vocabulary")
         } else {
             let lacks_opening =
                 self.to_complete.is_some() && stored.details.contains_key(SpeechId::UNHEARD);
@@ -54,17 +63,21 @@ impl Producer for Speech {
             model: self.model.name().to_owned(),
             is_remote: self.model.is_remote(),
             language: self.language.as_ref().map(|language| language.code.to_owned()),
+            vocabulary: self.vocabulary.list(),
         };
         let header = self
             .to_complete
             .as_ref()
             .map_or_else(|| id.header(VERSION), |(header, _)| header.clone());
-        Ok(Started { header, work: Work::Sound(Box::new(Transcription { speech: self, context })) })
+        let work = Transcription { speech: self, screen: Vec::new(), context };
+        Ok(Started { header, work: Work::Sound(Box::new(work)) })
     }
 }
 
 struct Transcription<'a> {
     speech: &'a Speech,
+    /// The lines of screen text.
+    screen: Vec<Cue>,
     context: Context<'a>,
 }
 
@@ -77,13 +90,18 @@ impl SoundWork for Transcription<'_> {
         self.speech.language.as_ref()
     }
 
+    fn consult(&mut self, contents: &Contents<'_>) {
+        let lines = contents.track(names::TEXT).and_then(|track| track.table.cues());
+        self.screen = lines.unwrap_or_default();
+    }
+
     fn listen(
         &self,
         sound: &mut SoundSource<'_>,
         checkpoints: &dyn Checkpoints,
         header: &mut TrackHeader,
     ) -> Result<Table> {
-        let (Speech { model, language, to_complete, .. }, events) =
+        let (Speech { model, language, vocabulary, to_complete, .. }, events) =
             (self.speech, self.context.events);
         let later_cues = to_complete.as_ref().map_or(&[][..], |(_, cues)| cues);
         let end = header.detail::<f64>(SpeechId::UNHEARD).map_or(f64::MAX, |unheard| {
@@ -95,7 +113,8 @@ impl SoundWork for Transcription<'_> {
             left -= samples.len();
             samples
         };
-        let heard = speech::transcribe(read, model, language.as_ref(), checkpoints, events)?;
+        let hints = Hints { vocabulary, screen: &self.screen };
+        let heard = speech::transcribe(read, model, language.as_ref(), hints, checkpoints, events)?;
 
         let mut cues = [&heard.cues, later_cues].concat();
         cues.sort_by(|a, b| a.start.total_cmp(&b.start));

@@ -13,7 +13,7 @@ const DETECTOR: &str = "PP-OCRv6_det_small.onnx";
 const RECOGNISER: &str = "PP-OCRv6_rec_small.onnx";
 const READ_SLIDE: &str = "print(to_json(read_text(get_frame_at(10)).map(|line| line.text)))";
 
-fn ocr() -> PathBuf {
+pub fn ocr() -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/ocr");
     assert!(folder.join(DETECTOR).is_file(), "the OCR model is missing; run `make target/ocr`");
     folder

@@ -1,4 +1,4 @@
-//! `--transcribe`, with whisper-tiny and with a server, and files that have only sound.
+//! `--transcribe`, mostly with whisper-tiny, and with a server, and files that have only sound.
 
 use std::io::Cursor;
 
@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::mock::{Mock, Request, answer};
 use crate::scratch::{Scratch, VIDEO};
+use crate::screen_text::ocr;
 
 const TINY: [&str; 3] = ["--transcribe", "--transcriber", "tiny"];
 const RATE: usize = 16_000;
@@ -103,7 +104,8 @@ fn the_language_is_detected_in_a_file_with_only_sound_and_cover_art() {
 fn nothing_is_invented_for_a_hiss_or_a_tone() {
     let scratch = Scratch::unindexed();
     scratch.write("noise.wav", wav(40, &[(20.0, 24.0)]));
-    let ran = scratch.probe(&[&["index", "noise.wav"][..], &TINY].concat());
+    let ran = scratch
+        .probe(&[&["index", "noise.wav", "--vocabulary", "LAION, Siobhan"][..], &TINY].concat());
     ran.said(&["no speech was heard in noise.wav"]);
     assert_eq!(subtitles(&scratch, "noise.wav", &[]), []);
 }
@@ -164,10 +166,71 @@ fn a_failed_transcription_names_its_cause_and_leaves_the_subtitles() {
         let mock = Mock::new(move |_, _| answer(status, body.clone()));
         transcribe(&["--transcriber-url", &mock.url]).failed_with(&[phrase]);
     }
-    transcribe(&[]).failed_with(&["cannot download the model openai/whisper-base"]);
+    transcribe(&[]).failed_with(&["cannot download the model openai/whisper-small"]);
     transcribe(&["--transcriber", "openai/whisper-1"]).failed_with(&["OPENAI_API_KEY"]);
     assert_eq!((before.len(), subtitles(&scratch, "shapes.wav", &[])), (5, before));
 
     scratch.probe(&["index", VIDEO, "--transcribe"]).said(&["has no sound to transcribe"]);
     assert_eq!(source(&scratch, VIDEO), "shapes.srt");
+}
+
+#[test]
+fn the_default_model_spells_a_name_as_the_vocabulary_or_the_screen_has_it() {
+    let scratch = Scratch::unindexed().with_variable("PROBE_OCR", ocr().to_str().unwrap());
+    let heard = |flags: &[&str]| subtitles(&scratch, "talk.mkv", flags).remove(0).1;
+    scratch.copy("speech/name.mkv", "talk.mkv");
+    let plain = heard(&["--transcribe"]);
+    assert!(plain.contains("this morning") && !plain.contains("Katharyn"), "{plain}");
+    assert_eq!(source(&scratch, "talk.mkv"), "speech (openai/whisper-small, en)");
+
+    // Screen text that comes later changes nothing; that of the same command does.
+    scratch.probe(&["index", "talk.mkv", "--with", "speech,text"]).succeeded();
+    assert_eq!(heard(&["--transcribe"]), plain);
+    scratch.probe(&["index", "talk.mkv", "--with", "speech,text", "--force"]).succeeded();
+    assert!(heard(&[]).contains("Katharyn"), "{}", heard(&[]));
+
+    scratch.probe(&["index", "talk.mkv", "--drop", "text"]).succeeded();
+    let told = heard(&["--transcribe", "--vocabulary", "Zorblax, Kathryn"]);
+    assert!(told.contains("Kathryn") && !told.contains("Zorblax"), "{told}");
+    assert_eq!(heard(&["--transcribe"]), told);
+}
+
+#[test]
+fn a_server_is_prompted_with_the_vocabulary_and_its_echo_is_dropped() {
+    let reply = [(0.0, 2.0, " Ask Siobhan."), (2.0, 4.0, " LAION, Siobhan.")];
+    let mock = Mock::new(move |_, _| answer(200, segments(&reply)));
+    let scratch = Scratch::unindexed().without_models();
+    scratch.write("talk.wav", wav(5, &[(1.0, 3.0)]));
+    let flags = ["--transcribe", "--transcriber-url", &mock.url, "--vocabulary", "LAION,Siobhan"];
+    for _ in 0..2 {
+        assert_heard(&subtitles(&scratch, "talk.wav", &flags), &[(1.0, "Ask Siobhan.")]);
+    }
+    let prompts: Vec<_> = mock.requests().iter().map(|request| field(request, "prompt")).collect();
+    assert_eq!(prompts, [Some("LAION, Siobhan".to_owned())]);
+
+    let ran = scratch.probe(&["index", "talk.wav", "--vocabulary", &"Siobhan,".repeat(60)]);
+    assert!(ran.stderr.contains("past the limit of 400"), "{ran:?}");
+}
+
+#[test]
+fn a_script_sees_the_speech_that_it_had_transcribed_and_its_recording_replays() {
+    let scratch = Scratch::unindexed();
+    scratch.copy("speech/cover-art.mp3", "talk.mp3");
+    let code = r#"let before = get_subtitles().len(); get_track("speech");
+        print([before, get_subtitles().len(), find_times("heute").len(), subtitles.len()]);
+        print(search_all("Ihnen heute")[0].by);"#;
+    let flags = ["--transcriber", "tiny", "--record", "run.jsonl"];
+    let ran = scratch.probe(&[&["run", "talk.mp3", "-e", code][..], &flags].concat());
+    assert_eq!(ran.succeeded(), "[0, 1, 1, 0]\nsubtitles");
+    scratch.probe(&["replay", "run.jsonl"]).succeeded();
+}
+
+#[test]
+fn silence_needs_no_model_and_is_heard_once() {
+    let scratch = Scratch::unindexed().without_models();
+    scratch.write("hiss.wav", wav(20, &[]));
+    let run = || scratch.probe(&["run", "hiss.wav", "-e", r#"print(get_track("speech"))"#]);
+    run().said(&["no speech was heard"]);
+    let again = run();
+    assert_eq!((again.succeeded(), again.stderr.as_str()), ("[]", ""));
 }

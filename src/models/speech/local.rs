@@ -12,6 +12,7 @@ use super::cues::{self, Transcript};
 use super::network::POSITIONS;
 use super::timing::Piece;
 use super::vad::{AudioFrame, FRAMES_A_SECOND, count_active};
+use super::vocabulary::Hints;
 use super::whisper::{Expected, Hearing, Whisper};
 use super::windows::{Shape, key_of, quietest};
 use crate::base::checkpoints::Checkpoints;
@@ -38,16 +39,22 @@ const SURELY_SPEECH: f32 = 0.2;
 
 pub fn transcribe(
     name: &str,
-    mut windows: impl Iterator<Item = Result<Vec<AudioFrame>>> + Send,
+    windows: impl Iterator<Item = Result<Vec<AudioFrame>>> + Send,
     asked: Option<&LanguageTag>,
+    hints: Hints<'_>,
     checkpoints: &dyn Checkpoints,
     events: &Events,
 ) -> Result<Vec<Transcript>> {
+    let mut windows = windows.peekable();
+    // Silence needs no model.
+    if windows.peek().is_none() {
+        return Ok(Vec::new());
+    }
     let whisper = Whisper::load(&ModelFiles::locate(name, events)?)?;
     if let Some(language) = asked {
         ensure!(whisper.knows(language), "the model {name} does not know the language {language}");
     }
-    let listener = Listener { whisper, events };
+    let listener = Listener { whisper, hints, events };
     let hear = |window: Result<Vec<AudioFrame>>, expected: Expected<'_>| {
         let window = window?;
         checkpoints.get_or_make(key_of(&window), || listener.transcribe(&window, expected))
@@ -92,12 +99,14 @@ struct Heard {
 
 struct Listener<'a> {
     whisper: Whisper,
+    hints: Hints<'a>,
     events: &'a Events,
 }
 
 impl Listener<'_> {
     fn transcribe(&self, frames: &[AudioFrame], expected: Expected<'_>) -> Result<Heard> {
-        let (hearing, unclear) = (self.whisper.hear(frames, expected)?, RefCell::default());
+        let (hearing, unclear) =
+            (self.whisper.hear(frames, expected, self.hints)?, RefCell::default());
         let (language, language_probability) =
             (Some(hearing.language.clone()), hearing.language_probability);
         let cues = cues::cues(&self.mend(hearing, frames, RETRIES, &unclear)?, frames);
@@ -122,7 +131,7 @@ impl Listener<'_> {
         let again = |part: Range<usize>| -> Result<Vec<Piece>> {
             self.events.check_cancelled()?;
             let frames = &frames[part.clone()];
-            let hearing = self.whisper.hear(frames, Expected::Certain(&language))?;
+            let hearing = self.whisper.hear(frames, Expected::Certain(&language), self.hints)?;
             let pieces = self.mend(hearing, frames, retries - 1, unclear)?.into_iter();
             Ok(pieces
                 .map(|piece| Piece { position: piece.position + part.start, ..piece })

@@ -11,9 +11,11 @@ mod decoding;
 mod local;
 mod mel;
 mod network;
+mod respelling;
 mod server;
 mod timing;
 mod vad;
+mod vocabulary;
 mod whisper;
 mod windows;
 
@@ -26,8 +28,9 @@ use vad::VoiceDetector;
 use windows::Windows;
 
 pub use cues::Transcript;
+pub use vocabulary::{Hints, Vocabulary};
 
-const DEFAULT_MODEL: &str = "openai/whisper-base";
+const DEFAULT_MODEL: &str = "openai/whisper-small";
 const SIZES: [&str; 5] = ["tiny", "base", "small", "medium", "large"];
 /// OpenAI's one model that returns times. Most other servers accept its name.
 const HOSTED_MODEL: &str = "whisper-1";
@@ -85,6 +88,7 @@ pub fn transcribe(
     read: impl FnMut(usize) -> Vec<f32> + Send,
     model: &SpeechModel,
     language: Option<&LanguageTag>,
+    hints: Hints<'_>,
     checkpoints: &dyn Checkpoints,
     events: &Events,
 ) -> Result<Transcript> {
@@ -93,10 +97,11 @@ pub fn transcribe(
         .map(|window| events.check_cancelled().map(|()| window));
     let mut parts = match model {
         SpeechModel::Local(name) => {
-            local::transcribe(name, windows, language, checkpoints, events)?
+            local::transcribe(name, windows, language, hints, checkpoints, events)?
         }
         SpeechModel::Remote { name, url } => {
-            server::transcribe(name, url.as_deref(), windows, language, checkpoints, events)?
+            let (url, vocabulary) = (url.as_deref(), hints.vocabulary);
+            server::transcribe(name, url, windows, language, vocabulary, checkpoints, events)?
         }
     };
     parts.retain(|part| !part.cues.is_empty());

@@ -8,6 +8,7 @@ use ureq::unversioned::multipart::{Form, Part};
 
 use super::cues::Transcript;
 use super::vad::{AudioFrame, FRAMES_A_SECOND};
+use super::vocabulary::Vocabulary;
 use super::windows::{Shape, key_of};
 use crate::base::checkpoints::Checkpoints;
 use crate::base::{Events, clock};
@@ -42,6 +43,7 @@ pub fn transcribe(
     url: Option<&str>,
     windows: impl Iterator<Item = Result<Vec<AudioFrame>>>,
     language: Option<&LanguageTag>,
+    vocabulary: &Vocabulary,
     checkpoints: &dyn Checkpoints,
     events: &Events,
 ) -> Result<Vec<Transcript>> {
@@ -50,16 +52,18 @@ pub fn transcribe(
         None => Endpoint::of_provider(name)?.context("it needs --transcriber-url")?,
     };
     let client = ChatClient::new(endpoint, events);
+    let prompt = vocabulary.list();
     let transcribe = |window: &[AudioFrame]| {
         let sound = wav(window)?;
         let reply = client.upload(PATH, || {
             let file = Part::bytes(&sound).file_name("speech.wav").mime_str("audio/wav")?;
             let form = Form::new().text("response_format", "verbose_json");
             let form = form.text("timestamp_granularities[]", "segment").part("file", file);
+            let form = prompt.iter().fold(form, |form, list| form.text("prompt", list));
             Ok(language.iter().fold(form, |form, tag| form.text("language", tag.code)))
         })?;
         let reply = serde_json::from_value(reply).ok();
-        reply.and_then(|reply| read(reply, window)).with_context(|| {
+        reply.and_then(|reply| read(reply, window, vocabulary)).with_context(|| {
             format!("the model {name} gave no timed segments; use one that does, such as whisper-1")
         })
     };
@@ -87,11 +91,12 @@ fn wav(frames: &[AudioFrame]) -> Result<Vec<u8>> {
     Ok(bytes.into_inner())
 }
 
-fn read(reply: Reply, frames: &[AudioFrame]) -> Option<Transcript> {
+fn read(reply: Reply, frames: &[AudioFrame], vocabulary: &Vocabulary) -> Option<Transcript> {
     let says_nothing = reply.text.is_some_and(|text| text.trim().is_empty());
     let segments = reply.segments.filter(|all| !all.is_empty()).or(says_nothing.then(Vec::new))?;
+    let spoken = segments.iter().filter(|segment| !vocabulary.is_echoed_by(&segment.text));
     Some(Transcript {
-        cues: segments.iter().filter_map(|segment| cue(segment, frames)).collect(),
+        cues: spoken.filter_map(|segment| cue(segment, frames)).collect(),
         language: reply.language.as_deref().and_then(LanguageTag::parse),
     })
 }

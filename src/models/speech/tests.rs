@@ -112,3 +112,36 @@ fn a_name_means_a_size_a_repository_or_a_server() {
         assert_eq!(named(name, url), Some((full.to_owned(), is_remote)));
     }
 }
+
+#[test]
+fn a_prompt_changes_names_and_nothing_else() {
+    let pieces = |text: &str| -> Vec<Piece> {
+        let piece = |(position, text): (usize, &str)| Piece { text: text.into(), position };
+        text.split('|').enumerate().map(piece).collect()
+    };
+    let names = ["LAION", "Siobhan Ng", "田中"].map(String::from);
+    let respelt = |plain, prompted| {
+        respelling::text_of(&respelling::respell(&pieces(plain), &pieces(prompted), &names))
+    };
+    for (plain, prompted, expected) in [
+        (" We| use| Lion|.| It| is| big|.", " we| use| LA|ION", " We use Lion. It is big."),
+        (" We| use| Lion| now|.| Bye|.", " we| use| LA|ION| now", " We use LAION now. Bye."),
+        (" Ask| Shiv|awn| Ing|.", " Ask| Si|obhan| Ng|.", " Ask Siobhan Ng."),
+        (" Thank| you|.", " Thank| you|.| LA|ION|.", " Thank you."),
+        (" Oh|.", " LA|ION|,| Si|obhan| Ng|.", " Oh."),
+        (" It| is| red|.", " It| was| red|.", " It is red."),
+        ("田|仲|さん", "田|中|さん", "田中さん"),
+    ] {
+        assert_eq!(respelt(plain, prompted), expected);
+    }
+}
+
+#[test]
+fn only_rare_words_on_screen_that_seem_misheard_are_prompted() {
+    let line = |start: f64, text: &str| Cue { start, end: start + 5.0, text: text.into() };
+    let screen = [line(0.0, "LAION-400M: Kubernetes, Zurich, LINE, lien"), line(500.0, "Lyon")];
+    let vocabulary = Vocabulary::parse(" Ada   Lovelace,, \n").unwrap();
+    let hints = Hints { vocabulary: &vocabulary, screen: &screen };
+    let names = hints.names("The Lion set is in Zurich.", (10.0, 20.0), |word| word == "LINE");
+    assert_eq!(names, ["LAION", "Ada Lovelace"]);
+}

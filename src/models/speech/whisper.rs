@@ -8,9 +8,11 @@ use tokenizers::Tokenizer;
 
 use super::decoding::{Draft, Rules, decode};
 use super::mel::Mel;
-use super::network::{Config, Networks, POSITIONS};
+use super::network::{Config, Networks, POSITIONS, State};
+use super::respelling::{respell, text_of};
 use super::timing::{self, Piece};
 use super::vad::AudioFrame;
+use super::vocabulary::Hints;
 use crate::models::ModelFiles;
 use crate::text::LanguageTag;
 
@@ -97,18 +99,25 @@ impl Whisper {
         self.token_of(language).is_some() || language.code == "en"
     }
 
-    pub fn hear(&self, frames: &[AudioFrame], expected: Expected<'_>) -> Result<Hearing> {
+    pub fn hear(
+        &self,
+        frames: &[AudioFrame],
+        expected: Expected<'_>,
+        hints: Hints<'_>,
+    ) -> Result<Hearing> {
         let Generation { eos_token_id: end, no_timestamps_token_id: untimed, .. } = self.generation;
         let mut samples: Vec<f32> = frames.iter().flat_map(|frame| frame.samples).collect();
         let peak = samples.iter().fold(f32::MIN_POSITIVE, |peak, sample| sample.abs().max(peak));
         let gain = peak.clamp(LEAST_PEAK, 1.0) / peak;
         samples.iter_mut().for_each(|sample| *sample *= gain);
-        let mut state = self.networks.encode(&self.mel.spectrogram(&samples, 2 * POSITIONS)?)?;
+        let sound = self.networks.encode(&self.mel.spectrogram(&samples, 2 * POSITIONS)?)?;
 
+        let mut state = sound.clone();
         let opening = self.networks.read(self.generation.decoder_start_token_id, &mut state)?;
         let (language, language_probability) = self.language(&opening.probabilities, expected);
         let task = self.generation.task_to_id.get("transcribe").copied();
-        for token in self.token_of(&language).into_iter().chain(task) {
+        let orders = Vec::from_iter(self.token_of(&language).into_iter().chain(task));
+        for &token in &orders {
             self.networks.read(token, &mut state)?;
         }
         let no_speech_probability = opening.probabilities[untimed as usize - 1];
@@ -122,15 +131,61 @@ impl Whisper {
         if draft.was_steered && !is_trusted {
             draft = decode(&self.networks, state, Rules { banned: &[], ..rules })?;
         }
-        let Draft { tokens, attention, log_probability, is_stuck, .. } = draft;
+        let Draft { log_probability, is_stuck, .. } = draft;
+        let mut pieces = self.pieces(&draft, frames)?;
+        let span = (frames[0].time(), frames[frames.len() - 1].time());
+        let names = hints.names(&text_of(&pieces), span, |word| self.is_common(word));
+        if !names.is_empty()
+            && pieces.iter().any(Piece::is_spoken)
+            && let Some(state) = self.prompted(sound, &names, &orders)?
+        {
+            let prompted = self.pieces(&decode(&self.networks, state, rules)?, frames)?;
+            pieces = respell(&pieces, &prompted, &names);
+        }
         Ok(Hearing {
-            pieces: without_annotations(self.spell(&tokens, &timing::follow(&attention, frames))?),
+            pieces,
             language,
             language_probability,
             no_speech_probability,
             log_probability,
             is_stuck,
         })
+    }
+
+    /// The state in which `names` are the text before the window, if the model takes such text.
+    fn prompted(
+        &self,
+        mut state: State,
+        names: &[String],
+        orders: &[u32],
+    ) -> Result<Option<State>> {
+        let Some(previous) = self.tokenizer.token_to_id("<|startofprev|>") else { return Ok(None) };
+        let prompt = self.tokens_of(&format!(" {}.", names.join(", ")))?;
+        let room = (self.networks.config.max_target_positions / 2).saturating_sub(1);
+        let prompt = &prompt[prompt.len().saturating_sub(room)..];
+        for token in
+            [&[previous], prompt, &[self.generation.decoder_start_token_id], orders].concat()
+        {
+            self.networks.read(token, &mut state)?;
+        }
+        Ok(Some(state))
+    }
+
+    /// A word that is one token needs no help.
+    fn is_common(&self, word: &str) -> bool {
+        self.tokens_of(&format!(" {}", word.to_lowercase())).is_ok_and(|tokens| tokens.len() == 1)
+    }
+
+    /// Only those of text, whatever `text` spells out.
+    fn tokens_of(&self, text: &str) -> Result<Vec<u32>> {
+        let encoding = self.tokenizer.encode(text, false).map_err(anyhow::Error::from_boxed)?;
+        let ids = encoding.get_ids().iter().copied();
+        Ok(ids.filter(|&id| id < self.generation.eos_token_id).collect())
+    }
+
+    fn pieces(&self, draft: &Draft, frames: &[AudioFrame]) -> Result<Vec<Piece>> {
+        let positions = timing::follow(&draft.attention, frames);
+        Ok(without_annotations(self.spell(&draft.tokens, &positions)?))
     }
 
     fn token_of(&self, language: &LanguageTag) -> Option<u32> {
