@@ -12,6 +12,7 @@ mod ledger;
 mod llm;
 mod models;
 mod objects;
+mod quotes;
 mod screen_text;
 mod search;
 mod signature;

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use crate::base::Events;
 use crate::models::chat::{ChatClient, ChatModel, Endpoint};
 use crate::models::{EMBEDDED_VLM, EmbeddedVlm};
-use crate::query::{Embedder, ObjectFinder, TextReader};
+use crate::query::{AnswerFinder, Embedder, ObjectFinder, TextReader};
 
 #[derive(Clone, Default)]
 pub struct ModelChoice {
@@ -72,6 +72,7 @@ pub struct Models {
     pub llm: Option<ChatClient>,
     pub(super) vlm: Box<dyn ChatModel>,
     pub embedder: Embedder,
+    pub(super) answer_finder: AnswerFinder,
     pub(super) object_finder: ObjectFinder,
     pub(super) text_reader: TextReader,
     /// Hears of the tracks that are built on first use.
@@ -88,6 +89,7 @@ impl Models {
             llm: choice.llm.map(|endpoint| ChatClient::new(endpoint, events)),
             vlm,
             embedder: Embedder::new(events),
+            answer_finder: AnswerFinder::new(events),
             object_finder: ObjectFinder::new(events),
             text_reader: TextReader::new(events),
             events: events.clone(),

@@ -11,8 +11,8 @@ use super::args::Args;
 use super::call::Call;
 use super::signature::Signature;
 use super::{
-    appearance, frames, llm, objects, screen_text, search, structure, tracks, transcript, utility,
-    vlm,
+    appearance, frames, llm, objects, quotes, screen_text, search, structure, tracks, transcript,
+    utility, vlm,
 };
 use crate::query::SearchOptions;
 
@@ -200,6 +200,12 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the central frames of `k` clusters, in time order", "The clusters come from k-means."),
         ("search_in_subtitles(query, n=5)", Body::Subtitles(search::search_in_subtitles),
          "passages of the subtitles by meaning, best first: `start, end, text, score`", "Passages do not overlap. The model knows English."),
+        ("find_answer(question, passages?, start?, end?)", Body::Probe(quotes::find_answer),
+         "up to 3 sentences of the subtitles, or of `passages` (strings), that may answer, best first: `text`, the `words` in it that answer, \
+          `probability`, and `start, end` or the number of the `passage`",
+         "A `probability` under 0.2 means that it is not said. `words` is nothing unless the question and the text are in English and some words \
+          stand out. `relevance` is the chance that the sentence is on the subject, and `question` is as it was read, with slips mended. \
+          See [Quoting](quoting.md)."),
     ]),
     ("Reading frames", Cost::Search, &[
         ("read_text(frames)", Body::Probe(screen_text::read_text),
@@ -251,6 +257,15 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("choose_option(question, options, frames)", Body::Helper,
          "the letter of the likeliest option by the frames, or the VLM's reply if there are no options",
          "The options are rotated, against a small model's taste for one letter."),
+    ]),
+    ("Helpers that quote", Cost::Model, &[
+        ("answer_from_speech(question, start?, end?)", Body::Helper,
+         "`answer, evidence, confidence, note`: the words that answer, from the speech. `answer` is nothing if it is not said",
+         "A video with sound and no subtitles is transcribed first. See [Quoting](quoting.md)."),
+        ("answer_from_text(question, start?, end?, about?)", Body::Helper,
+         "the same from the text on screen. `about` describes what carries the text, such as a sign",
+         "A short range is read at once; a long one builds the track."),
+        ("answer_heading(start?, end?)", Body::Helper, "the same for the title of the slide or screen there", ""),
     ]),
     ("Helpers for spans and text", Cost::Free, &[
         ("merge_spans(spans, gap=1)", Body::Helper,

@@ -10,6 +10,7 @@ use crate::nn::{Graph, Network, Precision, Weights, values};
 
 #[derive(Deserialize)]
 struct Config {
+    model_type: String,
     hidden_size: usize,
     num_hidden_layers: usize,
     num_attention_heads: usize,
@@ -22,6 +23,7 @@ pub struct Bert {
     /// Most of the file is the token table, which is read row by row.
     weights: Weights,
     prefix: &'static str,
+    first_place: u32,
 }
 
 impl Bert {
@@ -29,7 +31,9 @@ impl Bert {
     pub fn load(files: &ModelFiles, prefix: &'static str) -> Result<Self> {
         let (config, weights): (Config, _) = (files.json("config.json")?, files.weights()?);
         let network = network(&config, &weights, prefix)?;
-        Ok(Self { width: config.hidden_size, network, weights, prefix })
+        // RoBERTa keeps its first two positions for padding.
+        let first_place = if config.model_type.ends_with("roberta") { 2 } else { 0 };
+        Ok(Self { width: config.hidden_size, network, weights, prefix, first_place })
     }
 
     /// The last layer's state of each token, one after another. `types` gives each token's segment.
@@ -38,7 +42,7 @@ impl Bert {
             self.weights.rows(&format!("{}embeddings.{table}.weight", self.prefix), ids)
         };
         let mut embedded = rows("word_embeddings", ids)?;
-        let places = Vec::from_iter(0..ids.len() as u32);
+        let places = Vec::from_iter((self.first_place..).take(ids.len()));
         vector::add(&mut embedded, &rows("position_embeddings", &places)?);
         vector::add(&mut embedded, &rows("token_type_embeddings", types)?);
         let input = Tensor::from_shape(&[ids.len(), self.width], &embedded)?;

@@ -7,6 +7,7 @@ mod encoder;
 mod http;
 mod hub;
 pub mod ocr;
+mod reader;
 mod sentences;
 pub mod speech;
 mod tokenizer;
@@ -18,6 +19,7 @@ pub use encoder::{
     PictureEncoder, TextEncoder,
 };
 pub use hub::ModelFiles;
+pub use reader::{EXTRACTOR, Extractor, RANKER, Ranker};
 pub use sentences::{MULTILINGUAL_ENCODER, MultilingualEncoder, SENTENCE_ENCODER, SentenceEncoder};
 pub use vlm::{EMBEDDED_VLM, EmbeddedVlm, FORMER_VLM};
 

@@ -5,6 +5,7 @@
 //! video's own. A [`Library`] is many videos, searched as one.
 
 mod activity;
+mod answers;
 mod appearance;
 mod embedder;
 mod evidence;
@@ -27,6 +28,7 @@ mod text_reader;
 mod tracks;
 pub mod transcript;
 
+pub use answers::{AnswerFinder, Quote};
 pub use appearance::{central_frames, diverse_frames, score_frame, similarity};
 pub use embedder::Embedder;
 pub use footage::Footage;

@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::embedder::{Embedder, Languages};
 use super::footage::Footage;
 use super::span::Span;
-use super::supervisor::Supervisor;
+use super::supervisor::{Supervisor, or_warn};
+use crate::base::Events;
 use crate::base::vector::dot;
 use crate::index::{Index, Table, Vectors, names};
 use crate::text::Cue;
@@ -13,6 +14,7 @@ use crate::text::passages::{passage, passage_texts, text_of};
 use crate::tracks::Passages;
 
 const BATCH: usize = 64;
+const WORTH_STORING: usize = 50;
 
 pub struct Passage {
     pub span: Span,
@@ -44,13 +46,35 @@ impl Footage {
         embedder: &Embedder,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<Passage>> {
+        Ok(best(self.cues()?, &self.cue_cosines(query, embedder, supervisor)?, count))
+    }
+
+    /// One for the passage that each cue opens.
+    pub(super) fn cue_cosines(
+        &self,
+        query: &[f32],
+        embedder: &Embedder,
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<Vec<f32>> {
         let (cues, stored) = (self.cues()?, self.stored_passages());
         let vectors = stored.as_ref().filter(|table| table.rows == cues.len());
-        let scores = match vectors.and_then(Vectors::of) {
-            Some(vectors) => (0..cues.len()).map(|row| dot(&vectors.get(row), query)).collect(),
-            None => cosines(cues, query, Languages::Many, embedder, supervisor)?,
-        };
-        Ok(best(cues, &scores, count))
+        match vectors.and_then(Vectors::of) {
+            Some(vectors) => Ok((0..cues.len()).map(|row| dot(&vectors.get(row), query)).collect()),
+            None => cosines(cues, query, Languages::Many, embedder, supervisor),
+        }
+    }
+
+    /// Builds their track if they are many, so that only the first search pays for them.
+    pub(super) fn store_passages(
+        &self,
+        events: &Events,
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<()> {
+        if self.missing_passages() >= WORTH_STORING && !self.has_given_cues() {
+            let stored = supervisor.wait(|| self.add_track(names::PASSAGES, events));
+            or_warn(stored.map(drop), "the passages are not stored", supervisor)?;
+        }
+        Ok(())
     }
 
     /// How many passages a search by meaning would have to embed.

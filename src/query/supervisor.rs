@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::base::Events;
+use crate::base::{Cancelled, Events};
 
 pub trait Supervisor {
     fn warn(&mut self, text: String);
@@ -33,4 +33,20 @@ impl dyn Supervisor + '_ {
         self.waited(start.elapsed());
         result
     }
+}
+
+/// For a part of a query that the rest can do without.
+pub(super) fn or_warn<T: Default>(
+    result: Result<T>,
+    loss: &str,
+    supervisor: &mut dyn Supervisor,
+) -> Result<T> {
+    result.or_else(|error| {
+        if error.is::<Cancelled>() {
+            return Err(error);
+        }
+        supervisor.go_on()?;
+        supervisor.warn(format!("{loss}: {error:#}"));
+        Ok(T::default())
+    })
 }

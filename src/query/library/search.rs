@@ -7,18 +7,15 @@ use super::hit::{Kind, LibraryHit, Sought, keep_likeliest};
 use super::indexes::{Entry, Library, Skipped};
 use super::pictures::PictureQuery;
 use super::words::{paraphrases, spoken_hits, written_hits};
+use crate::base::Events;
 use crate::base::text::counted;
-use crate::base::{Cancelled, Events};
-use crate::index::names;
 use crate::query::embedder::{Embedder, Languages};
 use crate::query::footage::Footage;
-use crate::query::supervisor::Supervisor;
+use crate::query::supervisor::{Supervisor, or_warn};
 use crate::text::phrase::Keywords;
 
-/// So many passages are embedded for one search and forgotten. One video's are stored from the second
-/// number on.
+/// So many passages are embedded for one search and forgotten.
 const PASSAGES_IN_PASSING: usize = 500;
-const PASSAGES_WORTH_STORING: usize = 50;
 
 impl Library {
     /// The `count` likeliest hits. What cannot be searched is told, and added to `skipped` even if the
@@ -145,10 +142,7 @@ impl Search<'_> {
         };
         if let Some(footage) = self.only {
             let meaning = meaning(supervisor)?;
-            if footage.missing_passages() >= PASSAGES_WORTH_STORING && !footage.has_given_cues() {
-                let stored = supervisor.wait(|| footage.add_track(names::PASSAGES, events));
-                or_warn(stored.map(drop), "the passages are not stored", supervisor)?;
-            }
+            footage.store_passages(events, supervisor)?;
             return paraphrases(&meaning, 0, footage, count, embedder, supervisor);
         }
         let missing = entries.iter().map(|entry| entry.missing_passages);
@@ -205,20 +199,4 @@ impl Search<'_> {
         ensure!(searched > 0, "no video could be searched");
         Ok(hits)
     }
-}
-
-/// For a part of the search that the rest can do without.
-fn or_warn<T: Default>(
-    result: Result<T>,
-    loss: &str,
-    supervisor: &mut dyn Supervisor,
-) -> Result<T> {
-    result.or_else(|error| {
-        if error.is::<Cancelled>() {
-            return Err(error);
-        }
-        supervisor.go_on()?;
-        supervisor.warn(format!("{loss}: {error:#}"));
-        Ok(T::default())
-    })
 }

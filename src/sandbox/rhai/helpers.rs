@@ -17,6 +17,11 @@ pub const STANDARD_LIBRARY: &str = concat!(
     include_str!("../../../stdlib/looking.rhai"),
     include_str!("../../../stdlib/search.rhai"),
     include_str!("../../../stdlib/spans.rhai"),
+    include_str!("../../../stdlib/quoting.rhai"),
+    include_str!("../../../stdlib/phrases.rhai"),
+    include_str!("../../../stdlib/speech.rhai"),
+    include_str!("../../../stdlib/screens.rhai"),
+    include_str!("../../../stdlib/writing.rhai"),
 );
 
 pub fn load_helpers(link: &Rc<Link>, source: &str) -> Result<Helpers> {

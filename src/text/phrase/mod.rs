@@ -7,10 +7,12 @@ mod keywords;
 mod misread;
 mod pattern;
 mod transcript;
+mod wording;
 
 pub use keywords::Keywords;
 pub use pattern::{MAX_COMPILED_BYTES, MAX_PATTERN_BYTES, compile};
 pub use transcript::Transcript;
+pub use wording::{content_stems, is_english, respelled};
 
 #[cfg(test)]
 mod tests;
