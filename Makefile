@@ -4,7 +4,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 PROBE := $(or $(CARGO_TARGET_DIR),target)/release/probe
 DEMO := target/demo
 
-.PHONY: build install setup demo test test-clients lint docs bench
+.PHONY: build install setup demo test test-clients lint docs planner bench
 
 build: setup
 	cargo build --release --locked
@@ -44,6 +44,10 @@ lint: setup target/python-tools .ci/js/node_modules
 
 docs: setup
 	PROBE_UPDATE_DOCS=1 cargo test --release --locked --lib the_reference_page_is_current
+
+# Learns from the example questions in scripts/planner.
+planner: setup
+	PROBE_UPDATE_PLANNER=1 cargo test --release --locked --lib what_was_learned_is_current
 
 target/python-tools: .ci/requirements.txt
 	@.ci/setup python

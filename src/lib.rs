@@ -46,6 +46,8 @@ mod session;
 
 mod agent;
 
+mod planner;
+
 #[cfg(feature = "cli")]
 mod eval;
 

@@ -3,12 +3,12 @@
 // low one. So search proposes, and the VLM decides what is in doubt.
 
 const GOOD = 0.5;
-const LIKELY = 0.25;
-const HOPELESS = 0.02;
+const PLAIN = 0.85; // The VLM need not be asked.
+const HOPELESS = 0.005;
 const UNRELATED = 0.004; // About the most that a picture of something quite different gets.
-const STEEP_RISE = 5; // In log odds. A small thing is never likely, but its shot is far less so without it.
 
 const LONG_SHOT = 12; // Seconds. In a longer shot, things come and go.
+const MOST_SPANS = 200;
 const CLOSER_LOOKS = 3; // So many long shots get more frames than the index has.
 
 fn as_span(item) {
@@ -34,45 +34,46 @@ fn merge_spans(spans, gap) {
 
 // How far the log odds are above an unrelated picture's. Probabilities near 0 or 1 hide what these show.
 fn strength(hit) {
-    let log_odds = |p| ln(p / (1.0 - p));
-    log_odds.call(min(max(hit.probability, 0.0001), 0.9999)) - log_odds.call(UNRELATED)
-}
-
-// A small VLM is slow to say yes to the first question, and quick to say it to the second.
-fn clearly_shows(subject, time) {
-    is_yes(vlm_query(`Does this picture show ${subject}? Answer yes or no.`, get_frame_at(time)))
+    odds_of(hit.probability) - odds_of(UNRELATED)
 }
 
 fn seems_to_show(subject, time) {
-    is_yes(vlm_query(`Is there ${subject} in the image? Answer yes or no.`, get_frame_at(time)))
+    yes_odds(`Does this picture show ${subject}?`, get_frame_at(time)) > 0
 }
 
-fn is_believable(subject, best, is_present) {
-    let is_likely = best.probability >= LIKELY || (best.rise ?? 0) >= STEEP_RISE;
-    best.probability >= GOOD || best.probability >= HOPELESS && (
-        is_present && is_likely
-        || clearly_shows(subject, best.time)
-        || (is_present || is_likely) && seems_to_show(subject, best.time))
+fn clearly_shows(subject, time) {
+    yes_odds(`Does this picture show ${subject}?`, get_frame_at(time)) > 1
+}
+
+fn belief_at(subject, point) {
+    belief_in(subject, #{frame: get_frame_at(point.time), probability: point.probability})
 }
 
 fn find_spans(subject, is_present) {
+    search_spans(subject, part_between((), ()), is_present).spans
+}
+
+// `spans`, and the `confidence` that they are right.
+fn search_spans(subject, part, is_present) {
     let shots = get_shots();
-    let hits = search_in_shots(subject, #{n: 200, window: LONG_SHOT}).sort(|hit| -hit.probability);
+    let hits = search_in_shots(subject, 200, part.start, part.end, #{window: LONG_SHOT}).sort(|hit| -hit.probability);
     let contenders = hits.filter(|hit| strength(hit) >= min(strength(hits[0]), 0.3 * strength(hits[0])));
-    let is_long = |hit| shots[hit.shot_id].duration > LONG_SHOT;
+    let is_long = |hit| shots[hit.shot_id].duration > LONG_SHOT || shots.len() == 1;
     let candidates = contenders.filter(|hit| !is_long.call(hit));
     for (id, rank) in contenders.filter(is_long).map(|hit| hit.shot_id).unique() {
-        candidates += stretches_in(shots[id], subject, rank < CLOSER_LOOKS);
+        let inside = part_between(max(shots[id].start, part.start), min(shots[id].end, part.end));
+        candidates += stretches_in(inside, subject, rank < CLOSER_LOOKS);
     }
     candidates.sort(|span| -span.probability);
-    if candidates.is_empty() || !is_believable(subject, candidates[0], is_present) {
-        return [];
-    }
+    let belief = if candidates.is_empty() { -9.0 } else if candidates[0].probability >= PLAIN { 3.0 } else { belief_at(subject, candidates[0]) };
+    if belief < if is_present { -1.5 } else { -0.5 } { return #{spans: [], confidence: chance_of(-belief)}; }
     let found = candidates.take(1);
-    for span in candidates.skip(1) {
+    for span in candidates.skip(1).take(MOST_SPANS) {
         if is_another(subject, span, found) { found.push(span); }
     }
-    merge_spans(found.map(|span| #{start: span.start, end: span.end, score: span.score, probability: span.probability, time: span.time}), 0)
+    let spans = found.map(|span| #{start: span.start, end: span.end, score: span.score, probability: span.probability, time: span.time});
+    // Edges inside a shot are far less certain than cuts.
+    #{spans: merge_spans(spans, 0), confidence: chance_of(belief) * if "middle" in found[0] { 0.55 } else { 0.92 }}
 }
 
 // The weaker a span is beside the best, the more it must look like one that was accepted.
@@ -84,7 +85,7 @@ fn is_another(subject, span, found) {
         // About a near miss it tosses a coin, so a weak span must pass on more frames.
         let quarter = (span.end - span.start) / 4.0;
         let times = if share >= 0.7 { [span.middle] } else { [span.middle, span.start + quarter, span.end - quarter] };
-        return share >= 0.9 || times.all(|time| clearly_shows(subject, time)) && seems_to_show(subject, span.middle);
+        return share >= 0.9 || times.all(|time| clearly_shows(subject, time));
     }
     let accepted = found.take(32).map(|other| get_frame_at(other.time));
     if score_frames(accepted, [get_frame_at(span.time)])[0].probability >= GOOD {
@@ -96,9 +97,9 @@ fn is_another(subject, span, found) {
 
 // The parts of a long shot in which the subject is likely.
 fn stretches_in(shot, subject, looks_closer) {
-    let curve = score_frames(subject, shot.start, shot.end);
-    if looks_closer {
-        curve += score_frames(subject, zoom(shot, 0, min(int(shot.duration), 64)));
+    let curve = score_frames(subject, shot.start, shot.end).filter(|point| point.time >= shot.start && point.time <= shot.end);
+    if looks_closer || curve.is_empty() {
+        curve += score_frames(subject, get_frames(shot.start, shot.end, clamp(int(shot.duration), 8, 48)));
     }
     curve.sort(|point| point.time);
     let peak = curve.max_by(|point| point.probability);
@@ -107,7 +108,7 @@ fn stretches_in(shot, subject, looks_closer) {
     let level = low + 0.55 * (strength(peak) - low);
     let dim = curve.filter(|point| strength(point) < level).sort(|point| point.probability);
     // What stays in view scores unevenly too.
-    if low >= 0.4 * strength(peak) || seems_to_show(subject, dim[div(dim.len(), 2)].time) && clearly_shows(subject, dim[div(dim.len(), 2)].time) {
+    if low >= 0.4 * strength(peak) || dim.is_empty() || clearly_shows(subject, dim[div(dim.len(), 2)].time) {
         return [#{start: shot.start, end: shot.end, score: peak.score, probability: peak.probability, time: peak.time, middle: peak.time}];
     }
 
@@ -123,7 +124,6 @@ fn stretches_in(shot, subject, looks_closer) {
             end: if i + 1 == curve.len() { shot.end } else { edge(subject, level, point.time, curve[i + 1].time) },
             score: best.score,
             probability: best.probability,
-            rise: strength(best) - low,
             time: best.time,
             middle: run[div(run.len(), 2)].time,
         });

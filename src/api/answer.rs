@@ -6,15 +6,44 @@ use serde_json::Value;
 
 use super::args::Args;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     pub value: Value,
     /// `[start, end]` in seconds.
     pub evidence: Vec<[f64; 2]>,
+    /// The chance that it is right, if its author gave one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// A remark for the user, such as what was looked for in vain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl Answer {
+    /// How far to trust an answer of this confidence, in words, unless it is sure.
+    pub fn doubt(confidence: f64) -> Option<&'static str> {
+        match confidence {
+            ..0.3 => Some("This is only a guess"),
+            ..0.5 => Some("This is doubtful"),
+            ..0.75 => Some("This is likely, but not certain"),
+            _ => None,
+        }
+    }
 }
 
 pub fn final_answer(args: &Args<'_>) -> Result<Answer> {
-    Ok(Answer { value: args.get("value").clone(), evidence: args.spans("evidence")? })
+    let is_given = |name| !args.get(name).is_null();
+    let probability = |value: &Value| value.as_f64().filter(|number| (0.0..=1.0).contains(number));
+    let confidence = || args.read("confidence", "a number from 0 to 1", probability);
+    Ok(Answer {
+        value: args.get("value").clone(),
+        evidence: args.spans("evidence")?,
+        confidence: is_given("confidence")
+            .then(confidence)
+            .transpose()?
+            .map(|p| (p * 100.0).round() / 100.0),
+        note: is_given("note").then(|| args.text("note").map(str::to_owned)).transpose()?,
+    })
 }
 
 /// The letter that an answer stands for: a letter as in `b`, `(B)` or `B. red`, or an option's text.

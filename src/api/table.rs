@@ -52,7 +52,8 @@ impl Ability {
     /// Whether a function gives this ability, or is a helper that needs it.
     pub fn covers(self, function: &Function) -> bool {
         let name = function.signature.name.as_str();
-        let locates = ["find_spans", "order_events"].contains(&name);
+        let locates = ["find_spans", "order_events", "find_part"].contains(&name)
+            || name.starts_with("answer_");
         match self {
             Self::Search => function.cost == Cost::Search || locates,
             Self::Vlm => function.cost == Cost::Model && name != "llm_query",
@@ -267,6 +268,31 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "A short range is read at once; a long one builds the track."),
         ("answer_heading(start?, end?)", Body::Helper, "the same for the title of the slide or screen there", ""),
     ]),
+    ("Helpers that answer from the pictures", Cost::Model, &[
+        ("answer_by_looking(question, subject?, options?, start?, end?)", Body::Helper,
+         "a finding about a detail, from the best frames of `subject`; its `answer` is nothing if that is not there",
+         "A finding is `answer, evidence, confidence, note`, as `final_answer` takes them. See [Asking](ask.md#the-planner)."),
+        ("answer_when(subject, how=\"seen\", start?, end?)", Body::Helper,
+         "a finding: when it is `\"seen\"`, `\"absent\"`, `\"said\"` or `\"written\"`",
+         "`\"named\"` is either of the last two, where that needs no long reading. The answer is the times as text, and the evidence the spans."),
+        ("answer_how_many(subject, how=\"at once\", start?, end?)", Body::Helper,
+         "a finding: the most `\"at once\"`, how many `\"in all\"`, how many `\"times\"` it is seen, or how often it is `\"said\"`",
+         "The detector counts what it knows, and the VLM the rest. With no subject it counts people."),
+        ("answer_whether(subject, how=\"seen\", question?, start?, end?)", Body::Helper,
+         "a finding: `\"yes\"` or `\"no\"`, for whether it is ever `\"seen\"`, `\"said\"` or `\"written\"`",
+         "With `\"so\"`, the `question` is put to the frames that show the subject."),
+        ("answer_order(things, which=\"first\", options?)", Body::Helper,
+         "a finding: which of two things comes `\"first\"` or `\"last\"`, or the order of more",
+         "The options may name the things, or be orders of them such as `a -> b`."),
+        ("find_part(place, what?, reach=0)", Body::Helper,
+         "`start, end, confidence` of a part of the video, or only a `note` if there is none",
+         "`place` is `\"start\"`, `\"middle\"` or `\"end\"`; `\"first\"`, `\"second\"`, `\"third\"` or `\"last\"` of a thing; `\"after\"`, `\"before\"` or \
+          `\"during\"` something seen, said or written; or `\"time\"`, with a time or `[start, end]`, from the end if negative. `reach` widens it by so many seconds."),
+        ("better_answer(first, second, weight=1)", Body::Helper,
+         "the better founded of two findings", "`weight` scales the second's confidence."),
+        ("answer_with_option(question, options, finding)", Body::Helper,
+         "a finding whose answer is always one of the options", "It is the one that `finding` names, or else the VLM's choice on its evidence."),
+    ]),
     ("Helpers for spans and text", Cost::Free, &[
         ("merge_spans(spans, gap=1)", Body::Helper,
          "`start, end` in time order, joined where no more than `gap` seconds apart", "A merged span keeps the other fields of its best-scoring part."),
@@ -276,9 +302,9 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("json_in(reply)", Body::Helper, "the JSON object in a model's reply, or an empty map", ""),
     ]),
     ("Answers and text", Cost::Free, &[
-        ("final_answer(value, evidence?)", Body::Final(answer::final_answer),
-         "nothing: it ends the run. `evidence` is an array of hits, shots, cues, matches, frames or `[start, end]`",
-         "With options, a letter or an option's text becomes the letter."),
+        ("final_answer(value, evidence?, confidence?, note?)", Body::Final(answer::final_answer),
+         "nothing: it ends the run. `evidence` is an array of hits, shots, cues, matches, frames or `[start, end]`, and `confidence` runs from 0 to 1",
+         "With options, a letter or an option's text becomes the letter. If what was asked about is not there, `value` is nothing and `note` says what was looked for."),
         ("to_json(value)", Body::Pure(utility::to_json), "JSON text", "Keys are sorted. What JSON lacks, such as a closure or NaN, becomes a string."),
         ("parse_json(text)", Body::Pure(utility::parse_json), "the value", "A code fence around the JSON is ignored."),
         ("regex_find(pattern, text)", Body::Pure(utility::regex_find),

@@ -17,7 +17,8 @@ use crate::eval::{self, Prices, Question, ResultsFolder, Runner, Selection, Shar
 use crate::indexer::SubtitleChoice;
 use crate::models::chat::ChatClient;
 use crate::models::speech::SpeechModel;
-use crate::sandbox::STANDARD_LIBRARY;
+use crate::planner::Planner;
+use crate::sandbox::{Language, STANDARD_LIBRARY};
 use crate::session::{Script, Task};
 
 const REMOTE_JOBS: usize = 4;
@@ -29,7 +30,7 @@ pub struct Args {
     /// The folder for results.jsonl, summary.json and the recordings. An unfinished one is resumed
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// A .rhai or .lua file, or a built-in strategy [default: the LLM writes the cells]
+    /// A .rhai or .lua file, or a built-in strategy [default: the LLM writes the cells, or else the planner]
     #[arg(long)]
     script: Option<PathBuf>,
     /// Score these answers, and ask nothing
@@ -170,11 +171,10 @@ fn ask(
     let events = console.events(Prints::Nowhere);
     let script = args.script.as_deref().map(Script::find).transpose()?;
     let (models, agent) = (args.models.load(&events)?, args.agent.settings()?);
-    ensure!(
-        script.is_some() || models.llm.is_some(),
-        "nothing can answer: name a strategy with --script, or an LLM with --llm"
-    );
-    let (language, is_llm) = (script.as_ref().and_then(|script| script.language), script.is_none());
+    let (is_llm, is_planned) =
+        (script.is_none() && models.llm.is_some(), script.is_none() && models.llm.is_none());
+    let language =
+        script.as_ref().and_then(|script| script.language).or(is_planned.then_some(Language::Rhai));
     let settings = |task: Task| {
         // Turns and warnings of concurrent questions would mingle; the recordings have them.
         let mut settings = args.session.settings(task, language, &Default::default())?;
@@ -187,7 +187,7 @@ fn ask(
     let libraries: Vec<String> =
         shared.libraries.iter().map(|library| digest(&library.source)).collect();
     let rest = json!({
-        "script": script.as_ref().map(|script| digest(&script.source)),
+        "script": script.as_ref().map(|script| digest(&script.source)).or(is_planned.then(|| Planner::fingerprint().to_string())),
         "stdlib": digest(STANDARD_LIBRARY),
         "libraries": libraries,
         "language": shared.language,
@@ -221,6 +221,7 @@ fn ask(
     let runner = Runner {
         script,
         agent,
+        planner: Planner::default(),
         settings: &settings,
         models,
         judge: judge.map(|endpoint| ChatClient::new(endpoint, &events)),

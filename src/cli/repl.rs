@@ -147,12 +147,9 @@ impl Repl<'_> {
         let name = format!("cell {}", self.session.state.ledger.usage.cells + 1);
         let report = self.session.run_cell(&Cell { echo, ..Cell::new(name, source) })?;
         self.has_failed = report.end.error().inspect(|error| self.console.error(error)).is_some();
-        if let Some(answer) = report.answer {
-            show_answer(
-                &Summary { answer: answer.value, evidence: answer.evidence, ..Summary::default() },
-                self.console,
-            );
-        }
+        let mut summary = Summary::default();
+        summary.set_answer(report.answer);
+        show_answer(&summary, self.console);
         Ok(())
     }
 }

@@ -12,18 +12,15 @@ use super::console::{Console, Prints};
 use super::flags::{AgentFlags, ModelFlags, RecordFlags, ScriptFlags};
 use super::index_flags::IndexFlags;
 use crate::agent::{self, AgentSettings};
-use crate::api::Usage;
+use crate::api::{Answer, Usage};
 use crate::base::clock;
 use crate::base::text::counted;
 use crate::export::ClipFolder;
+use crate::planner::{self, Planner};
 use crate::sandbox::Language;
 use crate::session::{Script, Session, Settings, Summary, task_in_script};
 
-/// What answers a question when there is no LLM.
-const FALLBACK: &str = "look";
-const NO_LLM: &str = "\
-No LLM is set, so the answer comes from the built-in strategy `look` (search, zoom and look), which suits simple questions only.
-To have an LLM investigate, add --llm openai/NAME (or anthropic/, gemini/, openrouter/, ollama/), or --llm NAME --llm-url URL.";
+const NO_LLM: &str = "No LLM is set (--llm), so the built-in planner answers.";
 pub(super) const LACKS_A_CLIP: &str = "not every clip could be saved";
 
 #[derive(clap::Args)]
@@ -37,7 +34,7 @@ pub struct Args {
     /// Run this code
     #[arg(short, long, value_name = "CODE", conflicts_with = "script", allow_hyphen_values = true)]
     eval: Option<String>,
-    /// Set the global `question`. With no script, an LLM writes one to answer it
+    /// Set the global `question`. With no script, an LLM or the planner writes one to answer it
     #[arg(short, long)]
     question: Option<String>,
     /// Show the built-in strategies
@@ -97,7 +94,7 @@ impl From<AskArgs> for Args {
 struct Report {
     #[serde(flatten)]
     summary: Summary,
-    /// The built-in strategy that stood in for an LLM.
+    /// What stood in for an LLM.
     #[serde(skip_serializing_if = "Option::is_none")]
     strategy: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -133,7 +130,7 @@ pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
 
 fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) -> Result<()> {
     let common = &args.common;
-    let mut script = args
+    let script = args
         .script
         .as_deref()
         .map(Script::find)
@@ -169,20 +166,31 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         ClipFolder::source_of(&footage)?;
     }
 
-    if script.is_none() && models.llm.is_none() {
+    let is_planned = script.is_none() && models.llm.is_none();
+    if is_planned {
         console.say(NO_LLM);
-        (script, report.strategy) = (Script::built_in(FALLBACK), Some(FALLBACK));
+        report.strategy = Some(planner::NAME);
         (settings.language, settings.libraries) = (Language::Rhai, Vec::new());
+        // Nothing is paid for, so a home that cannot be written is no reason to stop.
+        let is_writable = |path: &PathBuf| {
+            path.parent().is_some_and(|folder| {
+                std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok()
+            })
+        };
+        settings.record =
+            settings.record.or_else(|| default_recording(video).ok().filter(is_writable));
     } else if script.is_none() {
         settings.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
-        let path = settings.record.take().map_or_else(|| default_recording(video), Ok)?;
+        settings.record = Some(settings.record.map_or_else(|| default_recording(video), Ok)?);
+    }
+    if let Some(path) = settings.record.as_ref().filter(|_| script.is_none()) {
         console.say(&format!("recording to {}", path.display()));
-        settings.record = Some(path);
     }
     report.recording = settings.record.as_ref().map(|path| path.display().to_string());
     let mut session = Session::start(Arc::clone(&footage), models, settings)?;
     let result = match &script {
         Some(script) => session.run_script(script).map(drop),
+        None if is_planned => Planner::default().ask(&mut session),
         None => agent::ask(&mut session, &agent),
     };
     report.summary = session.finish(result);
@@ -205,9 +213,10 @@ pub(super) fn tell_of_clip(saved: Result<PathBuf>, console: &Console) -> Option<
     Some(path.display().to_string())
 }
 
-/// The answer is the result; its evidence is a remark.
+/// The answer is the result; its evidence and its doubt are remarks.
 pub(super) fn show_answer(summary: &Summary, console: &Console) {
     if summary.answer.is_null() {
+        summary.note.iter().for_each(|note| console.print(&format!("I did not find that. {note}")));
         return;
     }
     console
@@ -221,6 +230,11 @@ pub(super) fn show_answer(summary: &Summary, console: &Console) {
             "evidence: {}",
             summary.evidence.iter().map(span).collect::<Vec<_>>().join(", ")
         ));
+    }
+    summary.note.iter().for_each(|note| console.say(note));
+    if let Some((confidence, doubt)) = summary.confidence.and_then(|p| Some((p, Answer::doubt(p)?)))
+    {
+        console.say(&format!("{doubt} (confidence {confidence})."));
     }
 }
 

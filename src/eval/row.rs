@@ -12,6 +12,10 @@ pub struct Row {
     pub id: String,
     pub answer: Value,
     pub evidence: Vec<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     pub usage: Usage,
     /// The video's.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -18,13 +18,15 @@ use crate::base::cache::lock;
 use crate::base::{Events, text};
 use crate::indexer::{self, IndexOptions, IndexedVideo, Policy};
 use crate::models::chat::ChatClient;
+use crate::planner::Planner;
 use crate::query::Footage;
 use crate::session::{Recording, Script, Session, Settings, Task};
 
 pub struct Runner<'a> {
-    /// `None` has the LLM answer.
+    /// `None` has the LLM answer, or the planner if there is none.
     pub script: Option<Script>,
     pub agent: AgentSettings,
+    pub planner: Planner,
     /// Makes a session's settings for a question.
     pub settings: &'a (dyn Fn(Task) -> Result<Settings> + Sync),
     pub models: Arc<Models>,
@@ -107,7 +109,8 @@ impl Runner<'_> {
             read_cues(&question.subtitles, duration, &self.events)?
         };
 
-        let mut settings = (self.settings)(question.task(self.script.is_none()))?;
+        let mut settings =
+            (self.settings)(question.task(self.script.is_none() && self.models.llm.is_some()))?;
         let recording = folder.join(
             row.recording.insert(format!("recordings/{}.jsonl", file_name_for(&question.id))),
         );
@@ -125,9 +128,11 @@ impl Runner<'_> {
         )?;
         let result = match &self.script {
             Some(script) => session.run_script(script).map(drop),
+            None if self.models.llm.is_none() => self.planner.ask(&mut session),
             None => agent::ask(&mut session, &self.agent),
         };
         let summary = session.finish(result);
+        (row.confidence, row.note) = (summary.confidence, summary.note);
         (row.answer, row.evidence, row.usage, row.error) =
             (summary.answer, summary.evidence, summary.usage, summary.error);
         if let Some(client) =

@@ -29,7 +29,13 @@ pub struct Bert {
 impl Bert {
     /// `prefix` opens the name of each weight, as `roberta.` does in a model with a head.
     pub fn load(files: &ModelFiles, prefix: &'static str) -> Result<Self> {
-        let (config, weights): (Config, _) = (files.json("config.json")?, files.weights()?);
+        Self::load_layers(files, prefix, usize::MAX)
+    }
+
+    /// The same without the layers after the first `layers`.
+    pub fn load_layers(files: &ModelFiles, prefix: &'static str, layers: usize) -> Result<Self> {
+        let (mut config, weights): (Config, _) = (files.json("config.json")?, files.weights()?);
+        config.num_hidden_layers = config.num_hidden_layers.min(layers);
         let network = network(&config, &weights, prefix)?;
         // RoBERTa keeps its first two positions for padding.
         let first_place = if config.model_type.ends_with("roberta") { 2 } else { 0 };

@@ -20,7 +20,9 @@ pub use encoder::{
 };
 pub use hub::ModelFiles;
 pub use reader::{EXTRACTOR, Extractor, RANKER, Ranker};
-pub use sentences::{MULTILINGUAL_ENCODER, MultilingualEncoder, SENTENCE_ENCODER, SentenceEncoder};
+pub use sentences::{
+    MULTILINGUAL_ENCODER, MultilingualEncoder, SENTENCE_ENCODER, SentenceEncoder, WordEncoder,
+};
 pub use vlm::{EMBEDDED_VLM, EmbeddedVlm, FORMER_VLM};
 
 #[cfg(test)]

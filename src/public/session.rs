@@ -10,6 +10,7 @@ use crate::agent;
 use crate::api::{Answer, ModelChoice, Models};
 use crate::base::{Event, Events};
 use crate::indexer::{self, IndexOptions, Policy};
+use crate::planner::Planner;
 use crate::query::Footage;
 use crate::sandbox::Language;
 use crate::session::{self, CustomFunction, Script, Settings};
@@ -22,6 +23,10 @@ pub struct Outcome {
     pub answer: Option<Value>,
     /// The answer's evidence, as `[start, end]` in seconds.
     pub evidence: Vec<[f64; 2]>,
+    /// The chance that the answer is right, from 0 to 1, if its author gave one. The planner always does.
+    pub confidence: Option<f64>,
+    /// A remark on the answer. If that is null, it says what was looked for and where.
+    pub note: Option<String>,
     /// Everything that was printed.
     pub output: String,
 }
@@ -192,7 +197,8 @@ impl Session {
     }
 
     /// Has the LLM answer the session's question. Each call asks anew, with 20 turns and 200 VLM calls
-    /// of its own, whatever was answered before. The variables are kept.
+    /// of its own, whatever was answered before. The variables are kept. With no LLM the built-in planner
+    /// answers, if the session's language is Rhai.
     ///
     /// ```no_run
     /// # fn main() -> Result<(), probe::Error> {
@@ -208,7 +214,11 @@ impl Session {
     pub fn ask(&mut self) -> Result<Outcome, Error> {
         self.0.restart_if_asked().map_err(Error)?;
         self.outcome_of(|session| {
-            agent::ask_between_scripts(session).map(|()| session.answer().cloned())
+            match session.state.models.llm {
+                Some(_) => agent::ask_between_scripts(session)?,
+                None => Planner::default().ask(session)?,
+            }
+            Ok(session.answer().cloned())
         })
     }
 
@@ -217,11 +227,14 @@ impl Session {
         work: impl FnOnce(&mut session::Session) -> anyhow::Result<Option<Answer>>,
     ) -> Result<Outcome, Error> {
         let printed = self.0.output().len();
-        let (answer, evidence) =
-            work(&mut self.0).map_err(Error)?.map(|answer| (answer.value, answer.evidence)).unzip();
+        let given = work(&mut self.0).map_err(Error)?;
+        let is_answered = given.is_some();
+        let Answer { value, evidence, confidence, note } = given.unwrap_or_default();
         Ok(Outcome {
-            answer,
-            evidence: evidence.unwrap_or_default(),
+            answer: is_answered.then_some(value),
+            evidence,
+            confidence,
+            note,
             output: self.0.output()[printed..].to_owned(),
         })
     }

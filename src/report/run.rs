@@ -11,7 +11,7 @@ use super::video::VideoLink;
 use super::widgets::{
     figure, file_name, grouped, left_out, playing, text_of, time_link, times, took,
 };
-use crate::api::ModelUsage;
+use crate::api::{Answer, ModelUsage};
 use crate::base::clock;
 use crate::base::text::{abbreviate, clip, counted};
 use crate::eval::Scored;
@@ -87,12 +87,19 @@ fn answer(trace: &Trace<'_>) -> Markup {
         .answer
         .filter(|answer| !answer.value.is_null())
         .map(|answer| spelled(&answer.value, options));
+    let confidence = trace.answer.and_then(|answer| answer.confidence).filter(|_| text.is_some());
     let chosen = trace.answer.map(|answer| text_of(&answer.value));
     html! {
         h2 { "Answer" }
         @match text {
             Some(text) => p.value.long[text.len() > 60] dir="auto" { (clip(&text, MAX_TEXT)) },
             None => p.value.none { "None was given" },
+        }
+        @if let Some(note) = trace.answer.and_then(|answer| answer.note.as_ref()) {
+            p.more dir="auto" { (clip(note, MAX_TEXT)) }
+        }
+        @if let Some(confidence) = confidence {
+            p.more { @if let Some(doubt) = Answer::doubt(confidence) { (doubt) ". " } "Confidence " (confidence) }
         }
         @if let Some(error) = trace.error { pre.error { (clip(error, MAX_TEXT)) } }
         @if !options.is_empty() {

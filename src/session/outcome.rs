@@ -20,6 +20,10 @@ pub struct CellReport {
 pub struct Summary {
     pub answer: Value,
     pub evidence: Vec<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     pub output: String,
     pub usage: Usage,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,9 +31,10 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn set_answer(&mut self, answer: Option<Answer>) {
-        (self.answer, self.evidence) =
-            answer.map(|answer| (answer.value, answer.evidence)).unwrap_or_default();
+    pub fn set_answer(&mut self, answer: Option<Answer>) {
+        let Answer { value, evidence, confidence, note } = answer.unwrap_or_default();
+        (self.answer, self.evidence, self.confidence, self.note) =
+            (value, evidence, confidence, note);
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod english;
 mod multilingual;
+mod words;
 
 pub use english::{SENTENCE_ENCODER, SentenceEncoder};
 pub use multilingual::{MULTILINGUAL_ENCODER, MultilingualEncoder};
+pub use words::WordEncoder;

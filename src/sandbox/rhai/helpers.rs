@@ -22,6 +22,13 @@ pub const STANDARD_LIBRARY: &str = concat!(
     include_str!("../../../stdlib/speech.rhai"),
     include_str!("../../../stdlib/screens.rhai"),
     include_str!("../../../stdlib/writing.rhai"),
+    include_str!("../../../stdlib/belief.rhai"),
+    include_str!("../../../stdlib/things.rhai"),
+    include_str!("../../../stdlib/findings.rhai"),
+    include_str!("../../../stdlib/parts.rhai"),
+    include_str!("../../../stdlib/when.rhai"),
+    include_str!("../../../stdlib/counting.rhai"),
+    include_str!("../../../stdlib/details.rhai"),
 );
 
 pub fn load_helpers(link: &Rc<Link>, source: &str) -> Result<Helpers> {

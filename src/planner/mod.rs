@@ -1,0 +1,79 @@
+//! What stands in for an LLM: it reads a question, and writes one short cell that answers it.
+//!
+//! Its knowledge is data in `scripts/planner/`, and the cell calls the helpers in `stdlib/`.
+
+mod cell;
+mod examples;
+mod features;
+mod glossary;
+mod learned;
+mod linear;
+mod plans;
+mod reading;
+mod tags;
+mod times;
+
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+mod training;
+
+use anyhow::{Result, ensure};
+
+use self::cell::Situation;
+use self::learned::Learned;
+use self::reading::Reading;
+use crate::base::cache::Lazy;
+use crate::base::{Event, Events, Fingerprint};
+use crate::models::{MULTILINGUAL_ENCODER, ModelFiles, WordEncoder};
+use crate::sandbox::Language;
+use crate::session::{Script, Session};
+
+/// What output calls it, where it would name a strategy.
+pub const NAME: &str = "planner";
+/// The encoder reads no further, and a longer text is no single question.
+const MAX_QUESTION_WORDS: usize = 200;
+
+/// It loads its encoder for the first question, and serves any number of threads.
+#[derive(Default)]
+pub struct Planner {
+    encoder: Lazy<WordEncoder>,
+}
+
+impl Planner {
+    /// Changes whenever its plans may.
+    pub fn fingerprint() -> Fingerprint {
+        Fingerprint::of_bytes(&[learned::FILE, plans::FILE.as_bytes()].concat())
+    }
+
+    /// Answers the question of a session in Rhai.
+    pub fn ask(&self, session: &mut Session) -> Result<()> {
+        let state = &session.state;
+        ensure!(
+            state.setup.language == Language::Rhai,
+            "no LLM is set, and the planner that stands in for one writes only Rhai"
+        );
+        let situation = Situation {
+            has_pictures: state.footage.has_pictures(),
+            options: &state.task.options,
+            subject: state.task.args.get("subject").and_then(|subject| subject.as_str()),
+        };
+        let source = cell::write(&self.read(&state.task.question, &state.events)?, &situation)?;
+        state.events.emit(Event::Note(&format!("\n── plan ──\n{source}")));
+        let script = Script { name: "plan".to_owned(), source, language: Some(Language::Rhai) };
+        session.run_script(&script).map(drop)
+    }
+
+    fn read(&self, question: &str, events: &Events) -> Result<Reading> {
+        let words: Vec<&str> = question.split_whitespace().collect();
+        ensure!(question.contains(char::is_alphanumeric), "the question is empty");
+        ensure!(
+            words.len() <= MAX_QUESTION_WORDS,
+            "the question has {} words, and without an LLM the limit is {MAX_QUESTION_WORDS}",
+            words.len()
+        );
+        let load = || WordEncoder::load(&ModelFiles::locate(MULTILINGUAL_ENCODER, events)?);
+        let states = self.encoder.get_or_make(load)?.encode(&[&words])?.remove(0);
+        Ok(Reading::new(&words, &states, &Learned::built_in()?))
+    }
+}
