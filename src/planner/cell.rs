@@ -13,8 +13,6 @@ use super::times::Stated;
 
 /// Another kind is tried while the answer's confidence is below this share of that kind's weight.
 const GOOD_ENOUGH: f32 = 0.7;
-/// Seconds. What is said about a moment is said around it.
-const REACH_OF_SPEECH: u32 = 10;
 
 /// What the plan depends on, besides the question.
 pub struct Situation<'a> {
@@ -28,7 +26,7 @@ pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
     let plans = Plans::built_in()?;
     let attempts = plans.attempts(&reading.kinds, situation.has_pictures)?;
     let (first, has_options) = (attempts[0].plan, !situation.options.is_empty());
-    let part = part(reading, first, situation);
+    let part = part(reading, first);
     let mut steps = format!("let best = {}; // {}\n", first.call, first.asks);
     for attempt in &attempts[1..] {
         let (Plan { call, asks, .. }, weight) = (attempt.plan, attempt.weight);
@@ -61,8 +59,7 @@ pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
 }
 
 /// The call that finds the part of the video which the question is about.
-fn part(reading: &Reading, plan: &Plan, situation: &Situation<'_>) -> Option<String> {
-    let by_ear = plan.call.contains("speech") || !situation.has_pictures;
+fn part(reading: &Reading, plan: &Plan) -> Option<String> {
     let (place, what) = match &reading.place {
         Place::Anywhere => return None,
         Place::Stated(stated) => {
@@ -76,8 +73,8 @@ fn part(reading: &Reading, plan: &Plan, situation: &Situation<'_>) -> Option<Str
             ("time", range)
         }
         Place::Part(place) => (place.as_str(), "()".to_owned()),
-        Place::Instance(_) if by_ear || plan.call.contains("things") => return None,
-        Place::Instance(_) if plan.quotes && plan.call.contains("subject") => return None,
+        // In "the first speaker" or "the first line", it is the words that are counted.
+        Place::Instance(_) if plan.uses("words") || plan.uses("things") => return None,
         Place::Instance(place) => (place.as_str(), "subject".to_owned()),
         Place::Anchored(place, anchor) => {
             let is_exact = plan.quotes || anchor.starts_with(|c: char| !c.is_alphanumeric());
@@ -85,8 +82,11 @@ fn part(reading: &Reading, plan: &Plan, situation: &Situation<'_>) -> Option<Str
             (place.as_str(), literal(anchor))
         }
     };
-    let reach = if by_ear { format!(", {REACH_OF_SPEECH}") } else { String::new() };
-    Some(format!("find_part(\"{place}\", {what}{reach})").replace(", ())", ")"))
+    Some(match (what.as_str(), plan.reach) {
+        ("()", 0) => format!("find_part(\"{place}\")"),
+        (_, 0) => format!("find_part(\"{place}\", {what})"),
+        (_, reach) => format!("find_part(\"{place}\", {what}, {reach})"),
+    })
 }
 
 /// The variables that `body` uses.

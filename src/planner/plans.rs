@@ -25,6 +25,14 @@ pub struct Plan {
     pub scans: bool,
     #[serde(default)]
     pub quotes: bool,
+    #[serde(default)]
+    pub reach: u32,
+}
+
+impl Plan {
+    pub fn uses(&self, variable: &str) -> bool {
+        self.call.split(|c: char| !c.is_alphabetic()).any(|word| word == variable)
+    }
 }
 
 #[derive(Deserialize)]
