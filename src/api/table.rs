@@ -64,6 +64,7 @@ impl Ability {
                     || segments.contains(&name)
                     || [
                         "get_track",
+                        "get_chapters",
                         "get_transitions",
                         "get_activity",
                         "sample",
@@ -118,6 +119,9 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "a track's rows: spans have `start, end`, a series `time, value`, vectors `time, vector`. A missing `\"speech\"` is transcribed first, which is slow",
          "A row also has whichever of `text, label, score, box, id` it was given. A range selects the rows that overlap it. \
           See [Tracks](tracks.md)."),
+        ("get_chapters()", Body::Probe(tracks::get_chapters),
+         "the video's parts: `start, end, title`. Its first use is slow",
+         "They tile the video. A title is quoted from a slide, the speech or a caption. See [Chapters](chapters.md)."),
     ]),
     ("Activity", Cost::Free, &[
         ("get_activity(start?, end?, box?)", Body::Probe(objects::get_activity),
@@ -135,7 +139,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
           `[music]` and `who?` are phrases. A regex takes as few cues as it can, and ends within about 300 bytes of its first."),
         ("find_times(pattern)", Body::Subtitles(transcript::find_times),
          "`time, end, text, context` for each match of a phrase or regex",
-         "`text` is what matched; the times and `context` are those of the cues around it."),
+         "`text` is what matched; the times are those of the cues that hold it, and `context` is their text, widened to whole sentences."),
         ("summarize_subtitles(max_lines=50)", Body::Subtitles(transcript::summarize_subtitles),
          "a string: a timed digest of the whole transcript", "Each line opens an equal share of the cues. No model is used."),
     ]),
@@ -257,7 +261,7 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the targets (hits, shots or spans), each with the VLM's `reply` about its best frame, a bool `yes`, and the `probability` of yes", ""),
         ("choose_option(question, options, frames)", Body::Helper,
          "the letter of the likeliest option by the frames, or the VLM's reply if there are no options",
-         "The options are rotated, against a small model's taste for one letter."),
+         "It is one call of `vlm_choose`, with up to 32 of the frames."),
     ]),
     ("Helpers that quote", Cost::Model, &[
         ("answer_from_speech(question, start?, end?)", Body::Helper,
@@ -267,6 +271,8 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "the same from the text on screen. `about` describes what carries the text, such as a sign",
          "A short range is read at once; a long one builds the track."),
         ("answer_heading(start?, end?)", Body::Helper, "the same for the title of the slide or screen there", ""),
+        ("answer_summary()", Body::Helper, "the same for a summary: a line for each chapter, with its time, its title and a sentence",
+         "The sentence is from the speech, or else from the captions. See [Chapters](chapters.md)."),
     ]),
     ("Helpers that answer from the pictures", Cost::Model, &[
         ("answer_by_looking(question, subject?, options?, start?, end?)", Body::Helper,
@@ -298,7 +304,9 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "`start, end` in time order, joined where no more than `gap` seconds apart", "A merged span keeps the other fields of its best-scoring part."),
         ("subject_of(question)", Body::Helper, "the thing that a question asks about, as a search phrase", ""),
         ("with_options(question, options)", Body::Helper, "the question with its lettered options", ""),
-        ("option_in(reply, options)", Body::Helper, "the letter that a model's reply picks, or nothing", ""),
+        ("option_in(reply, options)", Body::Helper, "the letter that a model's reply picks, or nothing",
+         "It reads letters, and options' texts as whole words, with numbers by their value. What the reply rejects, as in `not A` or `A is wrong`, is not picked."),
+        ("options_in(reply, options)", Body::Pure(utility::options_in), "the same as an array of letters, for a reply that may pick several", ""),
         ("json_in(reply)", Body::Helper, "the JSON object in a model's reply, or an empty map", ""),
     ]),
     ("Answers and text", Cost::Free, &[

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::args::Args;
 use super::call::Call;
+use crate::index::names;
 use crate::query::{Supervisor, rows_within};
 
 /// Fields and the numbers in vectors, in one reply.
@@ -17,11 +18,21 @@ pub fn get_tracks(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
     Ok(tracks.collect())
 }
 
+pub fn get_chapters(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
+    let (footage, events) = (call.footage, &call.models.events);
+    let rows = (call as &mut dyn Supervisor).wait(|| footage.chapters(events))?.to_rows();
+    let chapters = rows.into_iter().map(
+        |row| json!({"start": row.start, "end": row.end, "title": row.text.unwrap_or_default()}),
+    );
+    Ok(chapters.collect())
+}
+
 pub fn get_track(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let (name, range) = (args.text("name")?, args.range()?.into());
     let (footage, events) = (call.footage, &call.models.events);
     let is_stored = footage.tracks().iter().any(|track| track.name == name);
-    let table = match is_stored {
+    // Stored chapters may have to be built again.
+    let table = match is_stored && name != names::CHAPTERS {
         true => footage.track(name, events)?,
         false => (call as &mut dyn Supervisor).wait(|| footage.track(name, events))?,
     };

@@ -53,6 +53,11 @@ pub fn abbreviate(text: &str, limit: usize) -> String {
     }
 }
 
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 /// "1 shot", "2 shots".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -24,6 +24,7 @@ const KEYS: &[&str] = &[
     "encoder",
     "ocr",
     "detector",
+    "captioner",
     "quality",
     "transcriber",
     "transcriber-url",
@@ -38,7 +39,7 @@ const KEYS: &[&str] = &[
 ];
 
 /// These may name a folder.
-const MODEL_KEYS: &[&str] = &["encoder", "vlm", "transcriber", "ocr", "detector"];
+const MODEL_KEYS: &[&str] = &["encoder", "vlm", "transcriber", "ocr", "detector", "captioner"];
 
 /// A variable that is set to nothing counts as not set.
 pub fn without_empty_variables(command: Command) -> Command {

@@ -23,7 +23,7 @@ pub struct Args {
     /// Write the index here, not to VIDEO.probe
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Also build these tracks if they are missing or damaged: speech, text, objects, any other, or all
+    /// Also build these tracks if they are missing or damaged: speech, text, objects, captions, chapters, any other, or all
     #[arg(long, value_name = "TRACK,...", value_delimiter = ',', value_parser = track)]
     with: Vec<String>,
     /// Remove these tracks; one that is always built is then built again

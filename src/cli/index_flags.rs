@@ -50,6 +50,9 @@ pub struct IndexFlags {
     /// For objects: the repository or folder of a DETR with COCO's labels [default: facebook/detr-resnet-50]
     #[arg(long, env = "PROBE_DETECTOR", value_name = "REPO|DIR")]
     detector: Option<String>,
+    /// For captions: a SmolVLM repository or folder [default: HuggingFaceTB/SmolVLM2-500M-Video-Instruct]
+    #[arg(long, env = "PROBE_CAPTIONER", value_name = "REPO|DIR")]
+    captioner: Option<String>,
 }
 
 impl IndexFlags {
@@ -68,6 +71,7 @@ impl IndexFlags {
             quality: self.quality,
             encoder: set(&self.encoder).map(str::to_owned),
             detector: set(&self.detector).map(str::to_owned),
+            captioner: set(&self.captioner).map(str::to_owned),
             ocr: set(&self.ocr).map(str::to_owned),
             ..IndexOptions::default()
         }

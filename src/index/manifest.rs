@@ -23,8 +23,12 @@ pub mod names {
     pub const TEXT: &str = "text";
     pub const PASSAGES: &str = "passages";
     pub const OBJECTS: &str = "objects";
-    pub const BUILT_IN: [&str; 9] =
-        [SHOTS, EMBEDDINGS, SCENES, ACTIVITY, SUBTITLES, SPEECH, TEXT, OBJECTS, PASSAGES];
+    pub const CAPTIONS: &str = "captions";
+    pub const CHAPTERS: &str = "chapters";
+    pub const BUILT_IN: [&str; 11] = [
+        SHOTS, EMBEDDINGS, SCENES, ACTIVITY, SUBTITLES, SPEECH, TEXT, OBJECTS, PASSAGES, CAPTIONS,
+        CHAPTERS,
+    ];
     /// The packet table is no track, but it is repaired like one.
     pub const FRAMES: &str = "frames";
 

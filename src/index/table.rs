@@ -37,6 +37,10 @@ impl Table {
         self.with_column(Column::new(name, T::KIND, width, Section::new(values)))
     }
 
+    pub fn with_texts(self, name: &str, texts: &[&str]) -> Result<Self> {
+        Ok(self.with_column(Column::of_texts(name, texts.iter().copied())?))
+    }
+
     /// Takes the place of a column of the same name.
     pub fn with_column(mut self, column: Column) -> Self {
         match self.columns.iter_mut().find(|own| own.header.name == column.header.name) {

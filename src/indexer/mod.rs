@@ -3,6 +3,7 @@
 
 mod checkpoints;
 mod clock;
+mod groundwork;
 mod location;
 mod losses;
 mod open;

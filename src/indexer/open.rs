@@ -9,10 +9,11 @@ use super::options::{IndexOptions, Policy, SubtitleChoice};
 use super::plan::{Planner, unknown_track};
 use super::survey::Survey;
 use super::update::{self, Update};
-use super::{clock, location, production};
-use crate::base::Events;
+use super::{clock, groundwork, location, production};
+use crate::base::{Cancelled, Events};
 use crate::index::provenance::SpeechId;
 use crate::index::{Contents, CueChoice, Index, names};
+use crate::tracks::Chapters;
 
 pub struct IndexedVideo {
     pub index: Index,
@@ -36,6 +37,7 @@ impl IndexedVideo {
             transcriber: self.options.transcriber.clone().filter(|model| !model.is_remote()),
             vocabulary: self.options.vocabulary.clone(),
             detector: self.options.detector.clone(),
+            captioner: self.options.captioner.clone(),
             ocr: self.options.ocr.clone(),
             output: self.options.output.clone(),
             within: self.options.within.clone(),
@@ -76,6 +78,67 @@ pub fn open_or_build(
     policy: Policy,
     events: &Events,
 ) -> Result<IndexedVideo> {
+    let indexed = match options.with.iter().any(|name| name == names::CHAPTERS) {
+        true => open_with_chapters(target, options, policy, events)?,
+        false => open_as_asked(target, options, policy, events)?,
+    };
+    let stored = indexed.index.metadata();
+    if let Some(video) = &indexed.video
+        && (indexed.outcome == Outcome::Built || policy != Policy::Use)
+        && stored.facts.has_audio
+        && stored.cues_from != CueChoice::Neither
+        && indexed.index.cue_track().is_none()
+    {
+        let name = video.display();
+        events.note(format!("{name} has sound but no subtitles; --transcribe makes them"));
+    }
+    Ok(indexed)
+}
+
+/// Builds first, one by one, those of the chapters' tracks that this video turns out to need.
+fn open_with_chapters(
+    target: &Path,
+    options: &IndexOptions,
+    policy: Policy,
+    events: &Events,
+) -> Result<IndexedVideo> {
+    let is_damaged = |index: Index| {
+        index.listed(names::CHAPTERS).is_some() && index.table(names::CHAPTERS).is_err()
+    };
+    let mut first = options.clone();
+    // Only the run that asks for a damaged track may replace it.
+    if !Survey::of(target, options, policy)?.index.is_some_and(is_damaged) {
+        first.with.retain(|name| name != names::CHAPTERS);
+    }
+    let mut indexed = open_as_asked(target, &first, policy, events)?;
+    let outcome = indexed.outcome;
+    if outcome == Outcome::WasCurrent && Chapters::are_current(&indexed.index) {
+        return Ok(indexed);
+    }
+    let policy = if policy == Policy::Force { Policy::Verify } else { policy };
+    let add = |track: &str| {
+        open_as_asked(target, &groundwork::options_for(track, options), policy, events)
+    };
+    for track in groundwork::TRACKS {
+        if indexed.video.is_some() && groundwork::is_lacking(&indexed.index, track)? {
+            match add(track) {
+                Err(error) if track == names::TEXT && !error.is::<Cancelled>() => {
+                    events.warn(format!("the chapters go without slides' headings: {error:#}"))
+                }
+                added => indexed = added?,
+            }
+        }
+    }
+    let outcome = if outcome == Outcome::Built { outcome } else { Outcome::Updated };
+    Ok(IndexedVideo { outcome, options: options.clone(), ..add(names::CHAPTERS)? })
+}
+
+fn open_as_asked(
+    target: &Path,
+    options: &IndexOptions,
+    policy: Policy,
+    events: &Events,
+) -> Result<IndexedVideo> {
     let mut survey = Survey::of(target, options, policy)?;
     let outcome = match state_of(&survey, options, policy, events)? {
         State::Current { warnings } => {
@@ -93,19 +156,7 @@ pub fn open_or_build(
         }
         _ => bring_up_to_date(target, &mut survey, options, policy, events)?,
     };
-    let indexed = opened(target, survey, options, outcome)
-        .context("the index was removed as it was written")?;
-    let stored = indexed.index.metadata();
-    if let Some(video) = &indexed.video
-        && (outcome == Outcome::Built || policy != Policy::Use)
-        && stored.facts.has_audio
-        && stored.cues_from != CueChoice::Neither
-        && indexed.index.cue_track().is_none()
-    {
-        let name = video.display();
-        events.note(format!("{name} has sound but no subtitles; --transcribe makes them"));
-    }
-    Ok(indexed)
+    opened(target, survey, options, outcome).context("the index was removed as it was written")
 }
 
 /// Refuses to index a video from nothing. What is cheap is still brought up to date.

@@ -31,6 +31,8 @@ pub struct IndexOptions {
     pub ocr: Option<String>,
     /// A repository or a folder, for finding objects.
     pub detector: Option<String>,
+    /// A SmolVLM repository or folder, for captions.
+    pub captioner: Option<String>,
     /// Tracks to build if they are missing or damaged, or [`Self::ALL`].
     pub with: Vec<String>,
     /// Tracks to remove. One that is always built is then built again.

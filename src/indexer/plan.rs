@@ -15,7 +15,8 @@ use crate::models::DEFAULT_ENCODER;
 use crate::models::speech::{SpeechModel, Vocabulary};
 use crate::text::LanguageTag;
 use crate::tracks::{
-    Activity, Embeddings, Objects, Passages, Producer, Scenes, Shots, Speech, Text,
+    Activity, Captions, Chapters, Embeddings, Objects, Passages, Producer, Scenes, Shots, Speech,
+    Text,
 };
 
 /// A stored track that has no producer here stays as it is.
@@ -67,6 +68,8 @@ impl Planner<'_> {
                 .push(format!("{} has no pictures to find things in", self.video.display()));
         }
         self.add_text(&mut plan);
+        self.add_captions(&mut plan);
+        self.add_chapters(&mut plan);
         plan.producers.extend(self.options.producers.iter().cloned());
         Ok(plan)
     }
@@ -120,14 +123,35 @@ impl Planner<'_> {
         }
     }
 
+    fn add_captions(&self, plan: &mut Plan) {
+        if self.facts.width > 0 && self.options.asks_for(names::CAPTIONS) {
+            plan.producers.push(Arc::new(Captions { captioner: self.options.captioner.clone() }));
+        } else if self.options.with.iter().any(|name| name == names::CAPTIONS) {
+            plan.warnings.push(format!("{} has no pictures to caption", self.video.display()));
+        }
+    }
+
+    fn add_chapters(&self, plan: &mut Plan) {
+        if self.options.asks_for(names::CHAPTERS) {
+            let chapters = Chapters::new(self.cue_track(plan), |name| self.will_exist(name, plan));
+            plan.producers.push(Arc::new(chapters));
+        }
+    }
+
+    fn will_exist(&self, track: &str, plan: &Plan) -> bool {
+        let is_kept = self.is_unchanged && !self.options.drop.iter().any(|own| own == track);
+        plan.producers.iter().any(|producer| producer.name() == track)
+            || (is_kept && self.stored(track).is_some())
+    }
+
+    /// The one that scripts will see as the subtitles.
+    fn cue_track(&self, plan: &Plan) -> Option<&'static str> {
+        plan.cues_from.tracks().iter().copied().find(|name| self.will_exist(name, plan))
+    }
+
     fn add_passages(&self, plan: &mut Plan) {
-        let will_exist = |name: &&str| {
-            let is_kept = self.is_unchanged && !self.options.drop.iter().any(|own| own == name);
-            plan.producers.iter().any(|producer| producer.name() == *name)
-                || (is_kept && self.stored(name).is_some())
-        };
-        let cues = plan.cues_from.tracks().iter().copied().find(will_exist);
-        if let Some(cues) = cues.filter(|_| self.options.asks_for(names::PASSAGES)) {
+        if let Some(cues) = self.cue_track(plan).filter(|_| self.options.asks_for(names::PASSAGES))
+        {
             plan.producers.push(Arc::new(Passages { cues }));
         }
     }

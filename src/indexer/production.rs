@@ -1,5 +1,6 @@
 //! Running the producers whose tracks are missing or outdated, over one pass of each kind.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -13,8 +14,8 @@ use super::sound::{self, SoundJob};
 use crate::base::Events;
 use crate::base::stopwatch::Stopwatch;
 use crate::index::{Contents, IndexError, Track, TrackHeader, names, structure};
-use crate::media::VideoFile;
-use crate::tracks::{Context, Needs, Producer, Started, Work};
+use crate::media::{Converter, FrameReader, VideoFile};
+use crate::tracks::{Context, Producer, Started, Work};
 
 /// Why `stored` is not what `producer` would make, or `None` if it is.
 pub fn reason_to_build(
@@ -82,8 +83,7 @@ impl Production<'_> {
         // A second round is for a track that waited for an aid, or whose input came out otherwise.
         loop {
             let mut due = Vec::new();
-            for &producer in waiting.iter().filter(|producer| producer.needs() != Needs::OnlyTracks)
-            {
+            for &producer in waiting.iter().filter(|producer| producer.needs().is_pass()) {
                 due.extend(self.is_due(producer, contents)?.then_some(producer));
             }
             let due_names: Vec<&str> = due.iter().map(|producer| producer.name()).collect();
@@ -95,8 +95,8 @@ impl Production<'_> {
             settled.extend(due.iter().map(|producer| producer.name().to_owned()));
             self.run_passes(&due, contents, context)?;
         }
-        for producer in waiting.into_iter().filter(|producer| producer.needs() == Needs::OnlyTracks)
-        {
+        for producer in waiting.into_iter().filter(|producer| !producer.needs().is_pass()) {
+            settled.push(producer.name().to_owned());
             self.derive(producer, contents, context)?;
         }
         stopwatch.report(self.events);
@@ -128,10 +128,21 @@ impl Production<'_> {
             return Ok(());
         }
         self.check_inputs(producer, contents)?;
-        let Started { header, work: Work::OnlyTracks(work) } = producer.start(context)? else {
-            bail!("the track `{}` needs more than it said", producer.name());
+        let Started { header, work } = producer.start(context)?;
+        let table = match work {
+            Work::OnlyTracks(work) => work(contents)?,
+            Work::Stills(work) => {
+                self.check_video()?;
+                let video = VideoFile::open(self.video)?;
+                let reader = RefCell::new(FrameReader::open(&video, 1)?);
+                let still = |frame: usize| {
+                    let decoded = reader.borrow_mut().read(context.timeline, frame)?;
+                    Converter::new(&video).picture(&decoded, video.facts.width, video.facts.height)
+                };
+                work(contents, &still, &self.log.of(&contents.metadata, &header))?
+            }
+            _ => bail!("the track `{}` needs more than it said", producer.name()),
         };
-        let table = work(contents)?;
         self.add(producer, contents, Track { header, table });
         Ok(())
     }
@@ -143,12 +154,7 @@ impl Production<'_> {
         contents: &mut Contents<'_>,
         context: Context<'_>,
     ) -> Result<()> {
-        ensure!(
-            self.video.exists(),
-            "{}, but the video of {} is gone",
-            self.reason,
-            self.index_path.display()
-        );
+        self.check_video()?;
         let (mut listeners, mut watchers) = (Vec::new(), Vec::new());
         for &producer in due {
             if !producer.inputs().iter().any(|input| due.iter().any(|own| own.name() == *input)) {
@@ -202,6 +208,12 @@ impl Production<'_> {
                 self.add(*producer, contents, Track { header: header.clone(), table });
             }
         }
+        Ok(())
+    }
+
+    fn check_video(&self) -> Result<()> {
+        let (reason, index) = (self.reason, self.index_path.display());
+        ensure!(self.video.exists(), "{reason}, but the video of {index} is gone");
         Ok(())
     }
 

@@ -15,7 +15,7 @@ const MAX_RATE: f64 = 1000.0;
 const MAX_SIDE: u32 = 16_384;
 const MAX_NAME_BYTES: usize = 40;
 /// For tracks that probe may come to build.
-const RESERVED: [&str; 6] = ["text", "objects", "activity", "transitions", "captions", "chapters"];
+const RESERVED: [&str; 1] = ["transitions"];
 
 pub struct Adapter {
     producer: Box<dyn Producer>,

@@ -7,6 +7,7 @@
 mod activity;
 mod answers;
 mod appearance;
+mod chapters;
 mod embedder;
 mod evidence;
 mod footage;

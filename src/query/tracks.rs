@@ -56,6 +56,9 @@ impl Footage {
 
     /// A track that probe can build is built if it is missing, and then stays in the index.
     pub fn track(&self, name: &str, events: &Events) -> Result<Table> {
+        if name == names::CHAPTERS {
+            return self.chapters(events);
+        }
         let base_name = name.split('.').next().unwrap_or(name);
         if self.has_given_cues() && [names::SUBTITLES, names::SPEECH].contains(&base_name) {
             ensure!(

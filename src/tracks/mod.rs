@@ -2,6 +2,8 @@
 //! another, or of where its rows are kept.
 
 mod activity;
+mod captions;
+mod chapters;
 mod embeddings;
 mod motion;
 mod objects;
@@ -15,6 +17,8 @@ mod subtitles;
 mod text;
 
 pub use activity::Activity;
+pub use captions::Captions;
+pub use chapters::{Chapters, may_be_slides, needs_captions};
 pub use embeddings::{Embeddings, fidelity_for};
 pub use objects::{Look, Objects, objects_in};
 pub use passages::Passages;

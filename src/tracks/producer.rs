@@ -1,6 +1,7 @@
 //! What the indexer asks of whatever makes a track.
 
 use anyhow::Result;
+use image::RgbImage;
 
 use super::pictures::PictureWork;
 use crate::base::Events;
@@ -15,7 +16,15 @@ use crate::text::LanguageTag;
 pub enum Needs {
     Pictures,
     Sound,
+    /// A few frames, which it chooses once the passes are over.
+    Stills,
     OnlyTracks,
+}
+
+impl Needs {
+    pub fn is_pass(self) -> bool {
+        matches!(self, Self::Pictures | Self::Sound)
+    }
 }
 
 pub trait Producer: Send + Sync {
@@ -60,10 +69,17 @@ pub struct Started<'a> {
 pub enum Work<'a> {
     Pictures(Box<dyn PictureWork + 'a>),
     Sound(Box<dyn SoundWork + 'a>),
+    Stills(Box<StillWork<'a>>),
     OnlyTracks(Box<TrackWork<'a>>),
 }
 
 type TrackWork<'a> = dyn FnOnce(&Contents<'_>) -> Result<Table> + 'a;
+
+type StillWork<'a> =
+    dyn FnOnce(&Contents<'_>, &StillSource<'_>, &dyn Checkpoints) -> Result<Table> + 'a;
+
+/// Gives the frame of that number, as it is displayed.
+pub type StillSource<'a> = dyn Fn(usize) -> Result<RgbImage> + 'a;
 
 /// Gives as many mono samples as it is asked for, from time zero on, or fewer at the end.
 pub type SoundSource<'a> = dyn FnMut(usize) -> Vec<f32> + Send + 'a;

@@ -2,6 +2,7 @@
 
 mod agent;
 mod api;
+mod chapters;
 mod clock;
 mod encoders;
 mod eval;
