@@ -20,10 +20,8 @@ if wants_list {
     let item = |text| regex_find(#"(?s)^(?:(?:an?|the) )?(.*?)\W*$"#, text.to_lower())[1];
     final_answer(descriptions.map(item).unique(), instances);
 }
-let numbers = options.map(|option| regex_find(#"\d+"#, option)?[0]);
 if options.is_empty() {
     final_answer(instances.len(), instances);
 }
-let words = "zero one two three four five six seven eight nine ten".split(" ");
-let value = |i| if numbers[i] == () { words.index_of(options[i].to_lower().strip(" .").split(" ")[0]) } else { int(numbers[i]) };
-final_answer(options[(0..options.len()).collect().min_by(|i| abs(value(i) - instances.len()))], instances);
+let counted = #{answer: instances.len(), evidence: instances.map(|span| [span.start, span.end]), confidence: 1.0};
+final_answer(answer_with_option(question, options, counted).answer, instances);

@@ -10,7 +10,9 @@ let frames = narrow_down(subject, int(args.frames ?? 3));
 print(`Looking at ${frames.map(|frame| format_time(frame.time)).join(", ")}`);
 
 // A preamble that names the scene has done its job, and would only distract a small model.
-let asked = regex_find(#"(?s)["”]\s*[:,]\s*(.+)"#, question)?[1] ?? question;
+let parts = regex_find(#"(?s)^([^"“]*)["“].*?["”]\s*[:,]\s*(.+)"#, question);
+let has_preamble = parts != () && regex_find(#"(?i)\b(wh(at|ich|o|ose|y|ere)|how)\b|^\W*(is|are|was|were|do|does|did|can)\b"#, parts[1]) == ();
+let asked = if has_preamble { parts[2] } else { question };
 let around = |frame| {
     let shot = get_shots(frame.time, frame.time)[0];
     [max(shot.start, frame.time - 10), min(shot.end, frame.time + 10)]

@@ -1,4 +1,4 @@
-// Search, zoom and look: what `probe ask` does when it has no LLM.
+// Search, zoom and look: the simplest strategy, and one to copy. Needs no LLM.
 //
 // It finds one moment, by quoted speech or else by picture, and asks the VLM about one frame of it.
 // Arguments: subject, what to look for, if the question does not make it plain.

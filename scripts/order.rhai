@@ -5,9 +5,18 @@
 // Arguments: events, an array of descriptions; or subject, such a list as text.
 // After HPP, appendix E.6, which takes each event's best hit; this takes its earliest true one.
 
+// A separator inside quotation marks, a time or a number such as 1,000 parts nothing.
+fn pieces(text, separator) {
+    let piece = #"(?:\B"[^"]*"|“[^”]*”|\d(?::\d\d)+|\d(?:,\d{3})+\b|[^"# + separator + "])+";
+    regex_find_all(piece, text).map(|found| found[0])
+}
+
 fn parts(text) {
-    let separator = ["->", "→", ";", ","].find(|separator| text.contains(separator)) ?? ",";
-    text.split(separator).map(|part| part.strip(" .?-")).filter(|part| part != "")
+    let text = text.replace("->", "→");
+    let separator = ["→", ";"].find(|separator| pieces(text, separator).len() > 1) ?? ",";
+    let bare = |part| regex_find(#"(?s)^(?:(?:and|or|then) )*(.*)"#, part.strip(" .?-"))[1];
+    let unquoted = |part| regex_find(#"^["“]([^"”]*)["”]$"#, part)?[1] ?? part;
+    pieces(text, separator).map(bare).map(unquoted).filter(|part| part != "")
 }
 
 let numbered = #{};
@@ -17,7 +26,7 @@ for found in regex_find_all(#"\((\w)\)\s*([^;(\n]+)"#, question) {
 let orders = options.map(|option| parts(option).map(|part| numbered[part.strip("()")] ?? part));
 let events = args.events ?? orders.flatten().unique();
 if events.is_empty() {
-    events = if numbered.len() > 0 { numbered.values() } else { parts(args.subject ?? question.split(":")[-1]) };
+    events = if numbered.len() > 0 { numbered.values() } else { parts(args.subject ?? pieces(question, ":").get(-1) ?? "") };
 }
 if events.len() < 2 {
     throw "name the events in the options, as `a -> b`, or with --argjson events='[\"a\", \"b\"]'";

@@ -8,21 +8,8 @@ fn with_options(question, options) {
 }
 
 fn option_in(reply, options) {
-    let text = str(reply).trim();
-    let plain = |words| words.to_lower().strip(" .");
-    let named = options.index_of(|option| plain.call(option) == plain.call(text));
-    if named >= 0 && text.len() > 1 {
-        return str(LETTERS[named]);
-    }
-    // A letter must stand apart: "A man is running" picks nothing.
-    for pattern in [#"(?i:answer|option)(?i: is)?[\s:*("]*([A-Z])\b"#, #"^[(*]*([A-Za-z])(?:[).:*]|$)"#] {
-        let found = regex_find(pattern, text);
-        if found != () && LETTERS.index_of(found[1].to_upper()) < options.len() {
-            return found[1].to_upper();
-        }
-    }
-    let mentioned = (0..options.len()).filter(|i| text.to_lower().contains(plain.call(options[i])));
-    if mentioned.len() == 1 { str(LETTERS[mentioned[0]]) }
+    let letters = options_in(str(reply), options);
+    if letters.len() == 1 { letters[0] }
 }
 
 // The index of the option that holds `number` or is nearest to it, or () if no option states a number.
@@ -62,14 +49,29 @@ fn json_in(reply) {
     value
 }
 
+// A mark inside a word or after a number, as in it's and 27", opens no quotation.
+const QUOTATION = #"(?x) (?:^|[\s(:,]) (?: ["“„«] \s* ([^"“”»]+?) \s* ["“”»]
+    | ['‘’] ([^\s'‘’0-9] (?:[^'‘’]|\w['’]\w)+? [^\s'‘’]) ['’] ) (?:\W|$)"#;
+// In `the "Acme" van`, the quotation only describes the thing.
+const DESCRIBING_QUOTATION = #"(?i)\b(?:the|an?|his|her|their|its) ["“„«'‘]([^"“”»]+?)["“”»'’] (\w+)"#;
+const NO_THING = #"(?ix)^(?:is|are|was|were|appears?|occurs?|happens?|shown?|seen|visible|said|comes?|first|last|in|on|at|and|or
+    |line|phrase|words?|remark|quote|scene|shot|part|moment)$"#;
+
 fn subject_of(question) {
+    let quotation = regex_find(QUOTATION, question);
+    let words = quotation?[1] ?? quotation?[2];
+    let describes = |found| found[1].contains(words) && regex_find(NO_THING, found[2]) == ();
+    if words != () && !regex_find_all(DESCRIBING_QUOTATION, question).any(describes) {
+        return words.strip(" ?.");
+    }
     let patterns = [
-        #"["“]([^"”]+)["”]"#,
-        #"(?:^|\s)['‘’]([^'‘’]{3,})['’](?:\W|$)"#,
-        #"(?i)^(?:how (?:many|often)|when|count|find)[^:]*:\s*(.+)"#,
-        #"(?i)(?:how many (?:\w+ )?times|how often|when) (?:does|do|did|is|are|was|were|can) (?:we see |you see |there )?(.+?)(?: (?:appear|occur|happen|shown|seen|visible|on screen|in view)\w*)?(?: in (?:the|this) video)?\W*$"#,
-        #"(?i)(?:how many|list(?: all)?(?: of)?(?: the)?) (.+?)(?: (?:that |which )?(?:are|is|were|do|does|did|can|appear)\b.*| in (?:the|this) video)?\W*$"#,
+        // A colon brings in the subject only if what is before it names none.
+        #"(?i)^(?:count|find|(?:how (?:many|often)|when|count|find)\b(?:[^:]|\d:\d)*?\b(?:(?:this|these|the following)(?: \pL+){0,3}|see)(?: in (?:the|this) video)?|how many(?: \w+)? times|how often|when)\s*:\s*(.+)"#,
+        #"(?i)(?:how many (?:\w+ )?times|how often|when) (?:does|do|did|is|are|was|were|can) (?:we see |you see |there )?(.+?)(?: (?:appear|occur|happen|shown|seen|visible|on screen|in view)\w*)?(?: in (?:the|this) video)?(?:\W*$|: .*\bor\b)"#,
+        #"(?i)(?:how many|list(?: all)?(?: of)?(?: the)?) (.+?)(?: (?:that |which )?(?:are|is|were|do|does|did|can|appear)\b.*| in (?:the|this) video)?(?:\W*$|: )"#,
+        #"(?i)^(?:count|find)\b[^:]*:\s+(.+)"#,
     ];
-    let found = patterns.find_map(|pattern| regex_find(pattern, question)?[1]);
-    (found ?? question).strip(" ?.")
+    let asked = if quotation == () { question } else { question.replace(quotation[0].strip(" (:,?.!"), words) };
+    let found = patterns.find_map(|pattern| regex_find(pattern, asked)?[1]);
+    (found ?? asked).strip(" ?.")
 }

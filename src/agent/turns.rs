@@ -8,11 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::conversation::Conversation;
 use super::{feedback, prompt, reply, resume};
-use crate::api::option_letter;
 use crate::base::Event;
 use crate::models::chat::{ChatClient, Fault, Reply};
 use crate::sandbox::{Cell, Language};
 use crate::session::{Entry, Session, seconds_since};
+use crate::text::picks::pick_in;
 
 /// Includes a model's hidden reasoning.
 const MAX_REPLY_TOKENS: u64 = 8192;
@@ -162,15 +162,10 @@ fn carry_out(session: &mut Session, reply: &Reply, must_answer: bool) -> Result<
 
 /// A model that must answer often just says it. As a cell, the answer replays like any other.
 fn answer_in_words(text: &str, options: &[String], language: Language) -> Option<Cell> {
-    static STATED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r#"(?i:answer|option)(?i: is)?[\s:*("']*([A-Z])\b"#)
-            .expect("a valid pattern")
-    });
     let text = text.trim();
-    let stated = || option_letter(&STATED.captures_iter(text).last()?[1].into(), options);
     let answer = match options.is_empty() {
         true => Some(text.to_owned()).filter(|text| !text.is_empty())?,
-        false => option_letter(&text.into(), options).or_else(stated)?.to_string(),
+        false => pick_in(text, options).filter(|pick| pick.is_outright)?.letter().to_string(),
     };
     // The two languages share these escapes and no others.
     let literal = answer

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::args::Args;
+use crate::text::picks::pick_in;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
@@ -46,23 +47,14 @@ pub fn final_answer(args: &Args<'_>) -> Result<Answer> {
     })
 }
 
-/// The letter that an answer stands for: a letter as in `b`, `(B)` or `B. red`, or an option's text.
+/// The letter that an answer gives outright: `b`, `(B)`, `B. red`, `The answer is B`, an option's
+/// text or its number. An option that merely comes up in the answer is not it.
 pub fn option_letter(answer: &Value, options: &[String]) -> Option<char> {
-    let text = answer.as_str().map_or_else(|| answer.to_string(), |text| text.trim().to_owned());
-    let lettered = || ('A'..='Z').zip(options);
-    let simplify = |text: &str| text.trim().trim_end_matches('.').to_lowercase();
-    let by_text = || {
-        let mut equal = lettered().filter(|(_, option)| simplify(option) == simplify(&text));
-        equal.next().filter(|_| equal.next().is_none()).map(|(letter, _)| letter)
-    };
-    let mut characters = text.trim_start_matches(['(', '[']).chars();
-    let first = characters.next()?.to_ascii_uppercase();
-    let letter = lettered().any(|(letter, _)| letter == first).then_some(first);
-    match characters.as_str() {
-        "" => letter.or_else(by_text),
-        rest if rest.starts_with([')', ']', '.', ':']) => by_text().or(letter),
-        _ => by_text(),
-    }
+    let text = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
+    let pick = pick_in(&text, options).filter(|pick| pick.is_outright)?;
+    let named = options[pick.option].to_lowercase();
+    let has_twin = options.iter().filter(|option| option.to_lowercase() == named).count() > 1;
+    (pick.is_letter || !has_twin).then(|| pick.letter())
 }
 
 #[cfg(test)]
@@ -84,8 +76,19 @@ mod tests {
             (json!("a blue car"), None),
             (json!("D"), None),
             (json!(1), None),
+            (json!("five"), Some('B')),
+            (json!(5.0), Some('B')),
+            (json!("A is wrong, so C"), Some('C')),
+            (json!("(A) is wrong"), None),
+            (json!("not A"), None),
+            (json!("A. or B."), None),
+            (json!(["A", "B"]), None),
+            (json!("a bus behind a red car"), None),
         ] {
             assert_eq!(option_letter(&answer, &options), letter, "{answer}");
         }
+        let counts = ["Never", "Once", "1,000 times"].map(String::from);
+        let letters = [0, 1, 1000, 2].map(|count| option_letter(&json!(count), &counts));
+        assert_eq!(letters, [Some('A'), Some('B'), Some('C'), None]);
     }
 }

@@ -12,6 +12,7 @@ use crate::text::Cue;
 use crate::text::phrase::Transcript;
 
 const MAX_MATCHES: usize = 50_000;
+const MAX_CONTEXT_CHARACTERS: usize = 2_000;
 
 pub fn get_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     with_transcript(call.footage, args, |transcript| {
@@ -33,7 +34,7 @@ pub fn find_times(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
             "there are more matches than the limit of {MAX_MATCHES}; narrow the pattern"
         );
         let rows = found.into_iter().map(|Mention { span, text, context, .. }| {
-            let context = abbreviate(context, 1000);
+            let context = abbreviate(context, MAX_CONTEXT_CHARACTERS);
             json!({"time": span.start, "end": span.end, "text": text, "context": context})
         });
         Ok(rows.collect())

@@ -10,6 +10,7 @@ use crate::base::clock;
 use crate::base::text::abbreviate;
 use crate::text::numbers;
 use crate::text::phrase::{MAX_COMPILED_BYTES, MAX_PATTERN_BYTES};
+use crate::text::picks::picks_in;
 
 pub fn to_json(args: &Args<'_>) -> Result<Value> {
     Ok(args.get("value").to_string().into())
@@ -41,6 +42,14 @@ pub fn numbers_in(args: &Args<'_>) -> Result<Value> {
         _ => Value::from(number),
     };
     Ok(numbers::numbers_in(args.text("text")?).into_iter().map(value).collect())
+}
+
+pub fn options_in(args: &Args<'_>) -> Result<Value> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let options = args.read("options", "an array", Value::as_array)?;
+    let options: Vec<String> = options.iter().map(text).collect();
+    let picks = picks_in(args.text("reply")?, &options);
+    Ok(picks.iter().map(|pick| pick.letter().to_string()).collect())
 }
 
 pub fn format_time(args: &Args<'_>) -> Result<Value> {

@@ -44,6 +44,10 @@ fn agrees_at(key: &str, recorded: &Value, now: &Value) -> bool {
                 .zip(now.as_f64())
                 .is_some_and(|(recorded, now)| (recorded - now).abs() <= tolerance + 1e-9)
         }
+        // Release 0.1 gave a match's cues, and not their whole sentences.
+        (Value::String(recorded), Value::String(now)) if key == "context" => {
+            now.contains(recorded.trim())
+        }
         (Value::Object(fields), Value::Object(_)) => fields.iter().all(|(key, value)| {
             now.get(key).is_some_and(|now| agrees_at(key, value, now))
                 || (key == "time" && is_hit_around_its_time(now))
@@ -109,6 +113,13 @@ mod tests {
             &json!([hit(7, 4.0, 0.101), hit(2, 8.0, 0.1), hit(3, 12.0, 0.05)])
         ));
         assert!(!agrees(&recorded, &json!([hit(1, 4.0, 0.101), hit(2, 8.0, 0.1)])));
+    }
+
+    #[test]
+    fn a_matchs_context_may_have_grown() {
+        let found = |context: &str| json!({"context": context});
+        assert!(agrees(&found("we paid"), &found("Then we paid him.")));
+        assert!(!agrees(&found("we paid"), &found("Then we left.")));
     }
 
     #[test]

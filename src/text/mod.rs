@@ -5,6 +5,7 @@ mod language;
 pub mod numbers;
 pub mod passages;
 pub mod phrase;
+pub mod picks;
 pub mod sentences;
 pub mod subtitles;
 

@@ -1,11 +1,13 @@
 //! Cutting cues into sentences that are short enough to quote.
 
+use std::ops::Range;
+
 use super::Cue;
 use crate::base::letters::is_unspaced;
 
 /// A longer sentence is cut at a comma, at a cue's end or else at a space.
 const MAX_CHARACTERS: usize = 230;
-const PAUSE_SECONDS: f64 = 2.0;
+pub(super) const PAUSE_SECONDS: f64 = 2.0;
 const TITLES: [&str; 9] = ["Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "St.", "Sr.", "Sra.", "vs."];
 
 /// Each has the times of the cues that hold it.
@@ -30,6 +32,26 @@ pub fn sentences(cues: &[Cue]) -> Vec<Cue> {
         }
     }
     sentences
+}
+
+/// Widens `part` of a text to whole sentences, within `reach`. An end of `reach` that `is_edge` also
+/// ends a sentence. Where none ends, as in subtitles with no punctuation, that side stays as it is.
+pub(super) fn widened(
+    text: &str,
+    part: Range<usize>,
+    reach: Range<usize>,
+    is_edge: [bool; 2],
+) -> Range<usize> {
+    let is_stop = |&at: &usize| {
+        text.get(reach.start..at).is_some_and(|head| {
+            let is_parted = text[at..].starts_with(' ') || head.ends_with(['。', '？', '！']);
+            is_parted && ends_sentence(head)
+        })
+    };
+    let start = (reach.start..=part.start).rev().find(is_stop);
+    let end = (part.end..=reach.end).find(is_stop);
+    start.or(is_edge[0].then_some(reach.start)).unwrap_or(part.start)
+        ..end.or(is_edge[1].then_some(reach.end)).unwrap_or(part.end)
 }
 
 fn clauses(mut rest: &str) -> impl Iterator<Item = &str> {

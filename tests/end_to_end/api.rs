@@ -60,6 +60,8 @@ fn conformance() -> Vec<(&'static str, &'static str, Value)> {
         ("merge_spans([[9, 12], #{start: 0, end: 2, score: 1}, [2.5, 4]])", "merge_spans({{9, 12}, {start = 0, stop = 2, score = 1}, {2.5, 4}})", json!([{"start": 0, "end": 4, "score": 1}, {"start": 9}])),
         same(r#"subject_of("How many times does a red car appear in the video?")"#, json!("a red car")),
         (r#"option_in("I pick (B). A is wrong", ["x1", "y1"]) ?? option_in("Answer: B", ["x", "y"])"#, r#"option_in("A man", {"x", "y"}) or option_in("B. y", {"x", "y"})"#, json!("B")),
+        (r#"options_in("Not A: B or C", ["x", "y", "z"])"#, r#"options_in("Not A: B or C", {"x", "y", "z"})"#, json!(["B", "C"])),
+        same(r#"find_times("Mara")"#, json!([{"time": 4.6, "context": "This one was the hardest to paint, said Mara."}])),
         same(r#"json_in("Sure: {\"a\": [1]} there")"#, json!({"a": [1]})),
         same(r#"to_json(numbers_in("twice, 1,200 or 2.5"))"#, json!("[2,1200,2.5]")),
         same("format_time(3723.5)", json!("1:02:03")),
@@ -97,6 +99,37 @@ fn both_languages_get_the_same_answers_from_every_function() {
             assert!(conforms(&serde_json::from_str(line).unwrap(), expected), "{call} gave {line}");
         }
     }
+}
+
+#[test]
+fn a_subject_is_not_cut_at_a_colon_or_a_quotation_mark_that_is_part_of_it() {
+    let cases = [
+        ("When does the clock show 10:30?", "the clock show 10:30"),
+        ("How many times is the score 2:1 shown?", "the score 2:1"),
+        ("When does this clock show 10:30?", "this clock show 10:30"),
+        ("When does the dog bark: early or late?", "the dog bark"),
+        ("How many cats are there: two or three?", "cats"),
+        ("How many separate times does this appear: a clock at 10:30?", "a clock at 10:30"),
+        ("Count: red cars", "red cars"),
+        ("Find this scene: a kitchen\nWho cooks?", "a kitchen"),
+        (r#"When is the 27" screen next to the 32" one?"#, r#"the 27" screen next to the 32" one"#),
+        (r#"When does the "Acme" van appear?"#, "the Acme van"),
+        (r#"What is shown when "note: it's late" is said?"#, "note: it's late"),
+        ("What is shown when she says 'it's too late'?", "it's too late"),
+        ("Was ist bei „guten Abend“ zu sehen?", "guten Abend"),
+        ("When is the dog's bowl by the cats' toys?", "the dog's bowl by the cats' toys"),
+        (r#"In the scene "a park": What is the "P" for?"#, "a park"),
+    ];
+    let questions = json!(cases.map(|(question, _)| question));
+    let subjects = Scratch::new().value(&format!("{questions}.map(|text| subject_of(text))"));
+    assert_eq!(subjects, json!(cases.map(|(_, subject)| subject)));
+}
+
+#[test]
+fn option_in_gives_nothing_for_a_reply_that_picks_none_or_several() {
+    let replies = json!(["A is wrong, so B", "not A", "A woman", "A or B", "a child"]);
+    let code = format!(r#"{replies}.map(|reply| option_in(reply, ["man", "child"]))"#);
+    assert_eq!(Scratch::new().value(&code), json!(["B", null, null, null, "B"]));
 }
 
 #[test]

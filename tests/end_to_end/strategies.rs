@@ -21,7 +21,10 @@ fn prompts(mock: &Mock) -> Vec<String> {
 fn the_list_names_every_script_and_each_says_what_it_does() {
     let listing = Scratch::new().probe(&["run", "--list"]).stdout;
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts")).unwrap() {
-        let name = entry.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
+        let Some(path) = Some(entry.unwrap().path()).filter(|path| path.is_file()) else {
+            continue;
+        };
+        let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
         assert!(listing.lines().any(|line| line.starts_with(&name) && line.len() > 40), "{name}");
     }
 }
@@ -60,6 +63,39 @@ fn count_lists_its_instances_and_merges_those_that_are_close() {
         "B"
     );
     assert_eq!(run("count", "List the red shapes.", &[], &flags)["answer"], json!(["circle"]));
+}
+
+/// Runs a strategy with stand-ins for the helpers that look, to see how it reads its question.
+fn read_by(script: &str, stand_ins: &str, question: &str, options: &[&str]) -> Value {
+    let scratch = Scratch::new().without_models();
+    scratch.write("lib.rhai", stand_ins);
+    let options: Vec<&str> = options.iter().flat_map(|option| ["--option", option]).collect();
+    let command = ["run", VIDEO, script, "--lib", "lib.rhai", "-q", question, "--json"];
+    scratch.probe(&[&command[..], &options].concat()).json()["answer"].take()
+}
+
+#[test]
+fn count_reads_options_in_words_and_with_separators() {
+    let once = r#"fn find_spans(subject, is_present) { [#{start: 0, end: 1, time: 0}] }
+        fn vlm_query(prompt, frame) { "" }"#;
+    for options in [["Never", "Once", "Twice"], ["1,000", "fewer than three", "twenty-one"]] {
+        assert_eq!(read_by("count", once, "How often?", &options), "B", "{options:?}");
+    }
+}
+
+#[test]
+fn order_and_detail_keep_times_numbers_and_quotations_whole() {
+    let as_given =
+        "fn order_events(events) { events.map(|event| #{event: event, start: 0, end: 1}) }";
+    let question = r#"Order these: a clock at 10:30, 1,000 bees, "stop, look: go", and a dog."#;
+    assert_eq!(
+        read_by("order", as_given, question, &[]),
+        json!(["a clock at 10:30", "1,000 bees", "stop, look: go", "a dog"])
+    );
+    let echo = "fn narrow_down(subject, n) { [get_frame_at(1)] } fn choose_option(asked, options, frames) { asked }";
+    let whole = r#"What colour is the sign that says "stop", on the left?"#;
+    assert_eq!(read_by("detail", echo, whole, &[]), whole);
+    assert_eq!(read_by("detail", echo, r#"In the scene "a park": Who runs?"#, &[]), "Who runs?");
 }
 
 /// A fixed camera, in which a red ball comes by twice and the field stays.
@@ -110,7 +146,7 @@ fn detail_subtitle_and_order_answer_with_the_embedded_models() {
 }
 
 #[test]
-fn helpers_check_each_target_and_undo_their_rotation_of_the_options() {
+fn helpers_check_each_target_and_choose_an_option() {
     let vlm = Mock::new(|_, request| {
         let is_yellow = request.pictures()[0][(0, 0)][2] < 100;
         let line = request

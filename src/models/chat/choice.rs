@@ -1,19 +1,9 @@
 //! A question with a closed set of answers: how it is put to a model, and how its pick is read.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use super::message::{Reply, Tokens};
-
-/// What says that a word is the pick. Each captures it, and it must stand apart: "A man is
-/// running" and "No idea" pick nothing.
-static PICKS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-    let word = r#"[\s*("']*(?:(yes)\b|(no|[a-z])(?:[).,:;!*"']|[ \t\r]*(?:\n|$)|\s[-–—(]))"#;
-    [r"\b(?:answer|choice)(?: is)?[\s:*]+(?:option\b)?", r"^(?:option\b)?"]
-        .map(|lead| Regex::new(&format!("(?i){lead}{word}")).expect("the pattern is fixed"))
-});
+use crate::text::picks;
 
 pub struct Choice {
     pub question: String,
@@ -91,24 +81,14 @@ impl Choice {
         shares(&weights)
     }
 
-    /// The option, and the byte at which its letter or word stands. A reply that only repeats an
-    /// option has none. Of several stated answers the last counts.
+    /// The option, and the byte at which its answer stands, if the reply gives it as it was asked to.
     fn pick_in(&self, text: &str) -> Option<(usize, Option<usize>)> {
-        let (answers, said) = (self.answers(), plain(text));
-        let repeated = self.options.iter().position(|option| plain(option) == said);
-        if repeated.is_some() && said.chars().count() > 1 && !self.is_yes_or_no() {
-            return Some((repeated?, None));
+        let pick = picks::pick_in(text, &self.options)?;
+        match self.is_yes_or_no() {
+            // It was shown no letters.
+            true => (!pick.is_letter).then_some((pick.option, pick.place)),
+            false => Some((pick.option, pick.place.filter(|_| pick.is_letter))),
         }
-        let stated = PICKS.iter().find_map(|pattern| {
-            let words =
-                pattern.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
-            let picks = words.filter_map(|word| {
-                let is_it = |answer: &String| answer.eq_ignore_ascii_case(word.as_str());
-                Some((answers.iter().position(is_it)?, Some(word.start())))
-            });
-            picks.last()
-        });
-        stated.or(repeated.filter(|_| !said.is_empty()).map(|option| (option, None)))
     }
 }
 
@@ -162,6 +142,7 @@ mod tests {
             assert_eq!(pick(&pets, text), None, "{text}");
         }
         assert_eq!(pick(&pets, "7"), Some(2));
+        assert_eq!(pick(&pets, "(A) is wrong, so C"), Some(2));
         assert_eq!(pick(&["", "x"], ""), None);
         let picks = ["Yes it is", "no", "The answer is no.", "No idea", "Nothing", "A"];
         let picks = picks.map(|text| pick(&["No.", "yes"], text));

@@ -1,7 +1,7 @@
 //! Cues as one line of text, since their sentences break across lines and cues anywhere.
 
 use std::collections::BTreeSet;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use anyhow::Result;
@@ -10,14 +10,19 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::folding::{Folded, Leniency};
 use crate::text::Cue;
+use crate::text::sentences::{PAUSE_SECONDS, widened};
 
 /// How far past its first cue a match may run. Without a bound, `a.*b` would match the whole film.
 const REACH_BYTES: usize = 300;
+/// How much of a long cue is kept on each side of a match, and how far a sentence is then followed.
+const CONTEXT_BYTES: usize = 400;
 
 pub struct Joined {
     pub text: String,
     /// Where each cue lies in `text`.
     cues: Vec<Range<usize>>,
+    /// Each run of cues between two pauses, in `text`.
+    runs: Vec<Range<usize>>,
     /// For each leniency.
     folded: [OnceLock<Folded>; 3],
 }
@@ -34,8 +39,11 @@ impl Joined {
             text.push(' ');
             start..text.len() - 1
         };
-        let cues = cues.iter().map(&mut place).collect();
-        Self { text, cues, folded: Default::default() }
+        let runs = cues.chunk_by(|cue, next| next.start - cue.end <= PAUSE_SECONDS);
+        let runs: Vec<Vec<_>> = runs.map(|run| run.iter().map(&mut place).collect()).collect();
+        let cues = runs.concat();
+        let runs = runs.iter().map(|run| run[0].start..run[run.len() - 1].end).collect();
+        Self { text, cues, runs, folded: Default::default() }
     }
 
     pub fn folded(&self, leniency: Leniency) -> &Folded {
@@ -46,8 +54,21 @@ impl Joined {
         self.cues.partition_point(|cue| cue.start <= byte) - 1
     }
 
-    pub fn text_of(&self, cues: &RangeInclusive<usize>) -> &str {
-        &self.text[self.cues[*cues.start()].start..self.cues[*cues.end()].end]
+    /// The text of the cues that hold `hit`, widened to whole sentences.
+    pub fn context_of(&self, hit: &Range<usize>) -> &str {
+        let holding = |spans: &[Range<usize>]| {
+            let at = |byte| &spans[spans.partition_point(|span| span.start <= byte) - 1];
+            at(hit.start).start..at(hit.end - 1).end
+        };
+        let near = |bytes: &Range<usize>, bounds: &Range<usize>| {
+            let start = bytes.start.saturating_sub(CONTEXT_BYTES).max(bounds.start);
+            let end = (bytes.end + CONTEXT_BYTES).min(bounds.end);
+            self.text.ceil_char_boundary(start)..self.text.ceil_char_boundary(end)
+        };
+        let (part, run) = (near(hit, &holding(&self.cues)), holding(&self.runs));
+        let reach = near(&part, &run);
+        let is_edge = [reach.start == run.start, reach.end == run.end];
+        self.text[widened(&self.text, part, reach, is_edge)].trim()
     }
 
     pub fn find_phrases(

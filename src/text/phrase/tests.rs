@@ -90,3 +90,34 @@ fn a_sentence_is_not_misread_as_a_regex_nor_a_regex_as_a_sentence() {
         assert_eq!(texts(cues, typed), [""; 0], "{typed}");
     }
 }
+
+#[test]
+fn a_matchs_context_is_whole_sentences() {
+    let context = |lines: &[(f64, &str)], pattern: &str| {
+        let cue = |&(start, text): &(f64, &str)| Cue { start, end: start + 2.0, text: text.into() };
+        let transcript = Transcript::new(lines.iter().map(cue).collect());
+        transcript.find(&compile(pattern).unwrap(), || Ok(())).unwrap()[0].context.to_owned()
+    };
+    let talk = [
+        (0.0, "Hello. We paid Dr."),
+        (2.0, "Lee 3.5 million, which"),
+        (4.0, "was cheap! Then we"),
+        (9.0, "left."),
+        (11.0, "Bye."),
+    ];
+    assert_eq!(context(&talk, "million"), "We paid Dr. Lee 3.5 million, which was cheap!");
+    assert!(context(&talk, "then").ends_with("cheap! Then we"), "a pause ends a sentence");
+    assert_eq!([context(&talk, "left"), context(&talk, "bye")], ["left.", "Bye."]);
+    assert_eq!(
+        context(&[(0.0, "好。我们"), (2.0, "付了钱"), (4.0, "吗？是")], "钱"),
+        "我们 付了钱 吗？"
+    );
+
+    let mut unpunctuated = vec![(0.0, "and so on and so on"); 99];
+    unpunctuated[50].1 = "the one cue";
+    assert_eq!(context(&unpunctuated, "one cue"), "the one cue");
+    let long = format!("{0}The word. {0}", "Not this one. ".repeat(500));
+    let found = context(&[(0.0, &long)], "word");
+    assert!(found.starts_with("Not") && found.ends_with('.') && found.contains("The word."));
+    assert!(found.len() < 1000);
+}

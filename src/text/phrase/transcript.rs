@@ -21,7 +21,7 @@ pub struct Transcript {
 pub struct Found<'a> {
     pub cues: RangeInclusive<usize>,
     pub text: &'a str,
-    /// All the text of those cues.
+    /// The text of those cues, widened to whole sentences.
     pub context: &'a str,
 }
 
@@ -51,7 +51,7 @@ impl Transcript {
         hits.dedup_by(|next, kept| next.start < kept.end);
         let describe = |hit: Range<usize>| {
             let cues = joined.cue_at(hit.start)..=joined.cue_at(hit.end - 1);
-            Found { text: &joined.text[hit], context: joined.text_of(&cues), cues }
+            Found { context: joined.context_of(&hit), text: &joined.text[hit], cues }
         };
         Ok(hits.into_iter().map(describe).collect())
     }
