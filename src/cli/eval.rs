@@ -57,6 +57,9 @@ pub struct Args {
     /// Hide all subtitles
     #[arg(long)]
     no_subtitles: bool,
+    /// Withhold each question's `subject`, so that it must be worked out from the question
+    #[arg(long)]
+    no_subject: bool,
     /// Questions at a time [default: 4 with a remote model, else 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     jobs: Option<u8>,
@@ -113,6 +116,9 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     .apply(all)?;
     if let Some(shard) = args.shard {
         questions = shard.share_of(questions);
+    }
+    if args.no_subject {
+        questions.iter_mut().for_each(|question| question.subject = None);
     }
     let results = match &args.predictions {
         Some(path) => {
@@ -173,13 +179,15 @@ fn ask(
     let (models, agent) = (args.models.load(&events)?, args.agent.settings()?);
     let (is_llm, is_planned) =
         (script.is_none() && models.llm.is_some(), script.is_none() && models.llm.is_none());
-    let language =
-        script.as_ref().and_then(|script| script.language).or(is_planned.then_some(Language::Rhai));
+    let language = script.as_ref().and_then(|script| script.language);
     let settings = |task: Task| {
         // Turns and warnings of concurrent questions would mingle; the recordings have them.
         let mut settings = args.session.settings(task, language, &Default::default())?;
         settings.budget.vlm_calls =
             settings.budget.vlm_calls.or(is_llm.then_some(AgentSettings::DEFAULT_VLM_CALLS));
+        if is_planned {
+            (settings.language, settings.libraries) = (Language::Rhai, Vec::new());
+        }
         Ok(settings)
     };
 
@@ -197,6 +205,8 @@ fn ask(
         "scoring": shared.scoring,
         "without": shared.without,
         "no_subtitles": args.no_subtitles,
+        // Null matches the folders of releases that lacked the flag.
+        "no_subject": args.no_subject.then_some(true),
         "max_turns": agent.max_turns,
         "prompt": agent.prompt.as_deref().map(digest),
         "llm": models.llm_name(),

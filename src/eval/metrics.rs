@@ -1,7 +1,9 @@
 //! Scoring one answer. A failed or missing one scores as an empty one does, and never as right.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::question::{Expected, Question};
@@ -13,8 +15,16 @@ use crate::text::numbers;
 pub type Scores = Vec<(&'static str, f64)>;
 
 pub fn score(question: &Question, row: &Row) -> Scores {
-    let is_answered = row.error.is_none() && !row.answer.is_null();
-    let answer = if is_answered { &row.answer } else { &Value::Null };
+    // A note with no answer says that the thing is not there: no spans, no items and a count of 0.
+    let is_countable =
+        matches!(question.truth.answer, Expected::Spans | Expected::List(_) | Expected::Count(_));
+    let none = Value::Array(Vec::new());
+    let answer = match &row.answer {
+        _ if row.error.is_some() => &Value::Null,
+        Value::Null if row.note.is_some() && is_countable => &none,
+        answer => answer,
+    };
+    let is_answered = !answer.is_null();
     let mut scores = match &question.truth.answer {
         Expected::Withheld => Vec::new(),
         Expected::Choice(right) => {
@@ -151,20 +161,23 @@ pub fn numbers_in(answer: &Value) -> Vec<f64> {
 }
 
 pub fn items_in(answer: &Value) -> Vec<String> {
+    // The comma of "1,000" parts nothing.
+    static ITEM: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:\b[0-9]{1,3}(?:,[0-9]{3})+\b|[^,;\n→、])+").expect("a valid pattern")
+    });
     let items: Vec<String> = match answer {
         Value::Array(items) => items.iter().map(text_of).collect(),
-        text => text_of(text)
-            .replace("->", "→")
-            .split([',', ';', '\n', '→', '、'])
-            .map(str::to_owned)
+        text => ITEM
+            .find_iter(&text_of(text).replace("->", "→"))
+            .map(|item| item.as_str().to_owned())
             .collect(),
     };
     items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect()
 }
 
-/// Without case, punctuation or a leading article.
+/// Without case, punctuation or a leading article, and with numbers in digits.
 fn simplify(text: &str) -> String {
-    let lower = text.to_lowercase();
+    let lower = numbers::with_digits(text).to_lowercase();
     let words: Vec<&str> =
         lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words[usize::from(words.len() > 1 && ["a", "an", "the"].contains(&words[0]))..].join(" ")
@@ -195,6 +208,7 @@ mod tests {
         {
             assert_eq!(scores(Expected::Count(count), None, json!({"answer": answer})), [1.0, 0.0]);
         }
+        assert_eq!(items_in(&json!("1,000 bees, 2,3")), ["1,000 bees", "2", "3"]);
         let right = Expected::List(items_in(&json!("Bear, pig,\nthe wolf → hare")));
         assert_eq!(
             scores(right, None, json!({"answer": ["A wolf.", "wolf", "cat"]})),
@@ -208,6 +222,23 @@ mod tests {
         assert_eq!(scores(Expected::Count(0.0), None, failed.clone())[0], 0.0);
         assert_eq!(scores(Expected::Spans, Some(vec![]), failed), [0.0, 0.0]);
         assert_eq!(scores(Expected::Spans, Some(vec![]), json!({"answer": []})), [1.0, 1.0]);
+    }
+
+    #[test]
+    fn saying_that_a_thing_is_absent_is_right_only_where_it_is() {
+        let absent = || json!({"answer": null, "note": "I looked for a dog."});
+        assert_eq!(scores(Expected::Spans, Some(vec![]), absent()), [1.0, 1.0]);
+        assert_eq!(scores(Expected::Spans, Some(vec![[0.0, 1.0]]), absent())[0], 0.0);
+        assert_eq!(scores(Expected::Count(0.0), None, absent()), [1.0, 0.0]);
+        assert_eq!(scores(Expected::Count(2.0), None, absent()), [0.0, 2.0]);
+        assert_eq!(scores(Expected::Count(0.0), None, json!({"answer": null}))[0], 0.0);
+    }
+
+    #[test]
+    fn an_open_answer_may_spell_its_numbers_either_way() {
+        let score =
+            |answer| scores(Expected::Text("two dogs".into()), None, json!({"answer": answer}));
+        assert_eq!([score("2 dogs."), score("12 dogs")], [[1.0], [0.0]]);
     }
 
     #[test]

@@ -60,17 +60,25 @@ pub enum Expected {
     Spans,
 }
 
+#[derive(Clone, Copy)]
+pub enum Answerer {
+    Script,
+    Llm,
+    Planner,
+}
+
 impl Question {
-    /// What a script gets. An LLM also needs telling that a bare description is to be located.
-    pub fn task(&self, is_for_llm: bool) -> Task {
-        let question = match self.truth.answer {
-            Expected::Spans if is_for_llm => {
-                format!(
-                    "When is this on screen? Answer with an array of [start, end], the surest first: {}",
-                    self.text
-                )
+    /// An LLM and the planner need telling that a bare description is to be located.
+    pub fn task(&self, answerer: Answerer) -> Task {
+        let text = &self.text;
+        let question = match (&self.truth.answer, answerer) {
+            (Expected::Spans, Answerer::Llm) => format!(
+                "When is this on screen? Answer with an array of [start, end], the surest first: {text}"
+            ),
+            (Expected::Spans, Answerer::Planner) if !text.contains('?') => {
+                format!("When do we see {}?", text.trim().trim_end_matches('.'))
             }
-            _ => self.text.clone(),
+            _ => text.clone(),
         };
         let args = self
             .subject

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Result, anyhow, bail};
 
 use super::judge::judge;
-use super::question::Question;
+use super::question::{Answerer, Question};
 use super::results::{ResultsFolder, file_name_for};
 use super::row::Row;
 use super::sets::read_cues;
@@ -109,8 +109,12 @@ impl Runner<'_> {
             read_cues(&question.subtitles, duration, &self.events)?
         };
 
-        let mut settings =
-            (self.settings)(question.task(self.script.is_none() && self.models.llm.is_some()))?;
+        let answerer = match (&self.script, &self.models.llm) {
+            (Some(_), _) => Answerer::Script,
+            (None, Some(_)) => Answerer::Llm,
+            (None, None) => Answerer::Planner,
+        };
+        let mut settings = (self.settings)(question.task(answerer))?;
         let recording = folder.join(
             row.recording.insert(format!("recordings/{}.jsonl", file_name_for(&question.id))),
         );

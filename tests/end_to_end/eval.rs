@@ -172,6 +172,27 @@ fn an_ablation_is_gone_from_the_prompt_and_from_the_api() {
 }
 
 #[test]
+fn no_subject_withholds_it_and_is_not_mixed_with_runs_that_had_it() {
+    let scratch = scratch();
+    scratch.write("keys.rhai", "final_answer(args.keys());");
+    let flags = ["--script", "keys.rhai", "--type", "open"];
+    eval(&scratch, &[&flags[..], &["--no-subject"]].concat()).succeeded();
+    assert_eq!(rows(&scratch)[0]["answer"], json!([]));
+    eval(&scratch, &flags).failed_with(&["another setting of `no_subject`"]);
+}
+
+#[test]
+fn with_no_llm_and_no_script_the_planner_is_scored() {
+    let scratch = Scratch::new();
+    let question = json!({"video": "../shapes.mp4", "question": "a red circle", "subject": "the moon", "spans": [[0, 3], [15, 18.4]]});
+    scratch.write("set/questions.jsonl", format!("{question}\n"));
+    let summary = eval(&scratch, &["--no-subject", "--lang", "lua"]).json();
+    let row = rows(&scratch).remove(0);
+    assert!(summary["metrics"]["iou"]["mean"].as_f64().unwrap() > 0.8, "{row}");
+    assert!(row["confidence"].is_number(), "{row}");
+}
+
+#[test]
 fn a_judge_grades_open_answers() {
     let scratch = scratch();
     let judge = Mock::new(|_, request| {

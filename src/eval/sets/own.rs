@@ -11,6 +11,7 @@ use super::source::Source;
 use crate::api::option_letter;
 use crate::eval::metrics::items_in;
 use crate::eval::question::{Expected, Question};
+use crate::text::numbers::{numbers_in, with_digits};
 
 pub fn read(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -> Result<()> {
     question.id = record.optional_text("id").unwrap_or_else(|| question.id.clone());
@@ -45,6 +46,11 @@ pub fn read(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -
             Expected::Count(count_in(text).with_context(|| {
                 format!("the count {text:?} is not plainly a whole number; write only its digits")
             })?)
+        }
+        Some(Value::String(text))
+            if is_of_type(&["count", "counting"]) && count_in(&with_digits(text)).is_some() =>
+        {
+            Expected::Count(numbers_in(text).first().copied().unwrap_or_default())
         }
         Some(_) => match record.number("answer") {
             Ok(Some(count)) if count.fract() == 0.0 && count >= 0.0 => Expected::Count(count),
