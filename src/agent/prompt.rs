@@ -13,42 +13,61 @@ use crate::session::Session;
 const TEMPLATE: &str = include_str!("system.md");
 
 /// Each line is left out if the function that it relies on is.
-const METHOD: [(&str, &str); 8] = [
+const METHOD: [(&str, &str); 11] = [
     (
         "final_answer",
-        "Go from coarse to fine: find the few moments that matter with cheap calls, and only then look closely.",
+        "Use the cheapest sense that knows: speech and screen text for facts, names and numbers, search for when, and frames last.",
     ),
     (
-        "find_times",
-        "If the question quotes speech, `find_times` gives the times of the cues that hold it.",
+        "answer_by_looking",
+        "An `answer_*` helper does a whole job and gives a finding: `answer, evidence, confidence, note`. If one fits, start with it; \
+         check it another way only if its confidence is low.",
     ),
     (
-        "search_all",
-        "If you cannot tell whether a thing is seen, said or written on screen, `search_all` ranks all three.",
+        "find_answer",
+        "For what is said, read the sentences from `find_answer` or `find_times`, or all of a short transcript. Quote them; never guess.",
+    ),
+    ("get_chapters", "For a summary, or to find a topic's place, start from `get_chapters`."),
+    (
+        "read_text",
+        "Read writing with `read_text` at a known time, or else `search_screen_text`, not with the VLM.",
     ),
     (
         "search_in_shots",
-        "Search with a short caption of what would be on screen. Every query has a best hit, so go by its `probability`: above 0.5 the thing is likely there, and below 0.02 it is not, or is small. \
-         The shots that show a thing usually stand clear of the rest, so ask for enough hits to see the drop. \
-         The index has a frame every few seconds, so it can miss something brief inside a long shot.",
-    ),
-    (
-        "search_in_shots",
-        "To count, gather candidates, check the doubtful ones, and merge neighbours that are one occurrence; `search_in_shots(hit.keyframe)` \
-         finds the same view again. For an order, locate each event by itself and compare the earliest true hit of each.",
+        "Search with a short caption of what would be on screen. Every query has a best hit, so go by its `probability`, never its `score`, \
+         and ask for enough hits to see the drop. Something small or brief may be missed. For an order, locate each event by itself.",
     ),
     (
         "track_objects",
-        "Count people, vehicles and other common things with `detect_objects` or `track_objects`, not with the VLM. Before a still camera, `get_activity` says when anything happened.",
+        "Count common things with `detect_objects` or `track_objects`, not with the VLM. Before a still camera, `get_activity` says when anything happened.",
     ),
     (
-        "vlm_query",
-        "Ask the VLM one plain question about a few frames; it knows nothing else of the task. `crop` shows it small things.",
+        "vlm_choose",
+        "Show the VLM about three frames in all: each the best frame of a hit, `crop`ped if the thing is small. Ask one plain question; \
+         it knows nothing of the task. Use `vlm_choose` for options and for checks.",
     ),
     (
         "final_answer",
-        "For multiple choice, answer with the letter. Otherwise answer as briefly as the question allows; a count is a number.",
+        "Check what the question takes for granted. If it is not there, say what you looked for and where: `final_answer((), [], 0, note)`.",
     ),
+    (
+        "final_answer",
+        "With options, always answer with a letter. Otherwise be as brief as the question allows; a count is a number.",
+    ),
+    ("final_answer", "Give a `confidence`: the chance that you are right."),
+];
+
+/// What an LLM seldom needs, or understands from the declaration. Its prompt gives no more of these.
+const UNEXPLAINED: &str = "get_transitions get_scenes get_clusters get_shot_detail get_motion get_tracks \
+    get_frame_at get_frames get_overview sample sample_shot get_clip with_progress_bar search_in_scenes similarity \
+    select_frames cluster_frames search_many narrow_down find_speech vlm_query_batch choose_option answer_heading \
+    better_answer answer_with_option find_part subject_of with_options option_in options_in json_in to_json \
+    parse_json regex_find_all numbers_in format_time parse_time";
+
+const COSTS: [(Cost, &str); 3] = [
+    (Cost::Free, "Free"),
+    (Cost::Search, "Cheap (about a second, or that for each new frame)"),
+    (Cost::Model, "Costly (seconds for each frame that the VLM sees)"),
 ];
 
 const RHAI_EXAMPLE: &str = "```rhai\nlet cues = get_subtitles(0, 60);\nfor c in cues.take(3) { print(`${round(c.start, 1)}: ${c.text}`); }\n```";
@@ -72,7 +91,7 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
     let state = &session.state;
     let is_offered =
         |name: &str| state.setup.functions.iter().any(|signature| signature.name == name);
-    let mut functions = function_list(&is_offered);
+    let mut functions = function_list(&is_offered, UNEXPLAINED);
     for custom in &state.custom_functions {
         let _ = writeln!(functions, "Also `{}`: {}\n", custom.signature, custom.summary);
     }
@@ -80,7 +99,7 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
     let fields = [
         ("{language}", language),
         ("{example}", example),
-        ("{method}", &method(&is_offered)),
+        ("{method}", &method(&is_offered, state.setup.language)),
         ("{differences}", differences),
         ("{functions}", &functions),
     ];
@@ -91,26 +110,33 @@ pub fn system(session: &Session, template: Option<&str>) -> String {
 
 /// The API and the language, for an agent that has a loop of its own.
 pub fn reference(language: Language, is_offered: &dyn Fn(&str) -> bool) -> String {
+    let method = method(is_offered, language);
     let (language, _, differences) = dialect(language);
     format!(
         "# Functions\n\nTimes are seconds and ids start at 0. Optional parameters are positional, or come in one trailing map. \
          A frame is a reference with a `time`. The global `subtitles` holds all cues.\n\n\
-         {}# Method\n\n{}\n\n# {language} is not Python\n\n{differences}",
-        function_list(is_offered),
-        method(is_offered)
+         {}# Method\n\n{method}\n\n# {language} is not Python\n\n{differences}",
+        function_list(is_offered, ""),
     )
 }
 
-fn function_list(is_offered: &dyn Fn(&str) -> bool) -> String {
+fn function_list(is_offered: &dyn Fn(&str) -> bool, unexplained: &str) -> String {
     let mut functions = String::new();
-    for (cost, heading) in [(Cost::Free, "Free"), (Cost::Search, "Cheap"), (Cost::Model, "Costly")]
-    {
-        let offered = FUNCTIONS
+    for (cost, heading) in COSTS {
+        let (bare, explained): (Vec<_>, Vec<_>) = FUNCTIONS
             .iter()
-            .filter(|function| function.cost == cost && is_offered(&function.signature.name));
-        let lines: Vec<String> = offered
+            .filter(|function| function.cost == cost && is_offered(&function.signature.name))
+            .partition(|function| {
+                unexplained.split(' ').any(|name| name == function.signature.name)
+            });
+        let mut lines: Vec<String> = explained
+            .iter()
             .map(|function| format!("- `{}`: {}\n", function.signature, function.summary))
             .collect();
+        if !bare.is_empty() {
+            let declarations = bare.iter().map(|function| format!("`{}`", function.signature));
+            lines.push(format!("- Also {}\n", Vec::from_iter(declarations).join(", ")));
+        }
         if !lines.is_empty() {
             let _ = writeln!(functions, "{heading}:\n{}", lines.concat());
         }
@@ -118,9 +144,13 @@ fn function_list(is_offered: &dyn Fn(&str) -> bool) -> String {
     functions
 }
 
-fn method(is_offered: &dyn Fn(&str) -> bool) -> String {
+fn method(is_offered: &dyn Fn(&str) -> bool, language: Language) -> String {
     let lines = METHOD.iter().filter(|(needs, _)| is_offered(needs));
-    lines.map(|(_, line)| format!("- {line}")).collect::<Vec<_>>().join("\n")
+    let method = lines.map(|(_, line)| format!("- {line}")).collect::<Vec<_>>().join("\n");
+    match language {
+        Language::Rhai => method,
+        Language::Lua => method.replace("(), []", "nil, {}"),
+    }
 }
 
 /// The language's name, a cell in it, and how it differs from Python.
@@ -141,16 +171,15 @@ pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
     );
     if info["width"] == 0 {
         text = format!(
-            "The file has only sound: {} s, with {cues} subtitle cues. Only the subtitle functions work.\n",
+            "The file has only sound: {} s, with {cues} subtitle cues. Only the functions for speech and subtitles work.\n",
             info["duration"]
         );
     } else if state.models.is_vlm_embedded()
         && state.setup.functions.iter().any(|signature| signature.name == "vlm_query")
     {
         text.push_str(
-            "The VLM is very small. It answers about each frame separately, in lines like `[12.5s] A cup.` if there are several, at a \
-             few seconds a frame. It tends to accept a question's premise, to miscount, to misread digits, and to ramble until it is cut off: prefer short open ones, \
-             such as \"What is the man holding?\"\n",
+            "`vlm_query` answers about each frame separately, in lines like `[12.5s] A cup.`, unless `together`. This VLM tends to \
+             accept a question's premise, to miscount and to misread digits: prefer short questions, such as \"What is the man holding?\"\n",
         );
     }
     for library in &session.libraries {
@@ -173,4 +202,21 @@ pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
         writeln!(text, "{letter}. {option}")?;
     }
     Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Function;
+
+    #[test]
+    fn the_prompt_names_real_functions_and_stays_short() {
+        for name in METHOD.iter().map(|(needs, _)| *needs).chain(UNEXPLAINED.split(' ')) {
+            assert!(Function::named(name).is_some(), "{name}");
+        }
+        let (functions, method) =
+            (function_list(&|_| true, UNEXPLAINED), method(&|_| true, Language::Rhai));
+        let length = [TEMPLATE, RHAI_DIFFERENCES, &functions, &method].concat().len();
+        assert!(length < 12_000, "{length} bytes");
+    }
 }

@@ -168,7 +168,22 @@ fn the_llm_can_write_lua() {
 }
 
 #[test]
-fn with_no_llm_a_labelled_strategy_answers() {
+fn an_llm_that_says_a_thing_is_absent_as_it_is_taught_gives_a_note() {
+    for (language, call) in
+        [("rhai", "final_answer((), [], 0, note)"), ("lua", "final_answer(nil, {}, 0, note)")]
+    {
+        let llm = Mock::scripted(&[format!(
+            "```{language}\n{}\n```",
+            call.replace("note", "\"No dog.\"")
+        )]);
+        let result = ask(&Scratch::new(), &llm, &["--lang", language, "--json"]).json();
+        assert_eq!([&result["answer"], &result["note"]], [&Value::Null, &json!("No dog.")]);
+        assert_has(&llm.requests()[0].body["messages"][0].to_string(), &[call]);
+    }
+}
+
+#[test]
+fn with_no_llm_the_planner_answers_and_says_so() {
     let ran = Scratch::new().probe(&[
         "ask",
         VIDEO,
@@ -180,9 +195,8 @@ fn with_no_llm_a_labelled_strategy_answers() {
         "--json",
     ]);
     let result = ran.json();
-    assert_eq!(
-        [&result["answer"], &result["evidence"], &result["strategy"]],
-        [&json!("B"), &json!([[3.0, 6.2]]), &json!("look")]
-    );
+    assert_eq!([&result["answer"], &result["strategy"]], [&json!("B"), &json!("planner")]);
+    let time = result["evidence"][0][0].as_f64().unwrap();
+    assert!((3.0..6.2).contains(&time) && result["confidence"].is_number(), "{result}");
     ran.said(&["No LLM is set", "--llm"]);
 }
