@@ -10,9 +10,10 @@ use super::footage::{EncoderSpec, Footage};
 use super::frame::Frame;
 use super::scoring::Embedding;
 use super::supervisor::Supervisor;
-use crate::base::Events;
 use crate::base::cache::{Lazy, Lru};
+use crate::base::stash::Stash;
 use crate::base::text::{abbreviate, counted};
+use crate::base::{Events, Fingerprint, folders};
 use crate::media::resize;
 use crate::models::{
     Background, Calibration, Encoder, MULTILINGUAL_ENCODER, ModelFiles, MultilingualEncoder,
@@ -21,6 +22,8 @@ use crate::models::{
 
 /// At a tenth of a second each, more than this is a mistake.
 const MAX_NEW_FRAMES: usize = 2_000;
+/// About 1,300 frames.
+const BYTES_ON_DISK: u64 = 4 << 20;
 
 /// It loads each model when it is first needed, and serves any number of videos and threads.
 pub struct Embedder {
@@ -31,6 +34,8 @@ pub struct Embedder {
     /// Each with the number of its tokens that did not fit.
     texts: Lru<(Arc<Embedding>, usize)>,
     frames: Lru<Arc<Embedding>>,
+    /// The next question about a video looks at many of the same frames.
+    stored_frames: Stash,
     sentences: Lru<Arc<[f32]>>,
     events: Events,
 }
@@ -59,6 +64,10 @@ impl Embedder {
             multilingual: Lazy::default(),
             texts: Lru::new(512),
             frames: Lru::new(20_000),
+            stored_frames: Stash::new(
+                folders::cache().map(|all| all.join("frames")),
+                BYTES_ON_DISK,
+            ),
             sentences: Lru::new(50_000),
             events: events.clone(),
         }
@@ -120,9 +129,13 @@ impl Embedder {
                 // A missing video should not cost a download to discover.
                 footage.check_video()?;
                 let (side, network) = self.picture_tower(&spec)?;
+                let embed = |picture: &RgbImage| {
+                    let pixels = Fingerprint::of_bytes(picture).to_string();
+                    self.stored_frames.get_or_make(&key(&spec, &pixels), || network.embed(picture))
+                };
                 let pictures = batch.iter().map(|&at| footage.square_picture(&frames[at], side));
                 let pictures = pictures.collect::<Result<Vec<_>>>()?;
-                pictures.par_iter().map(|picture| network.embed(picture)).collect::<Result<_>>()
+                pictures.par_iter().map(embed).collect::<Result<_>>()
             })?;
             for (&at, vector) in batch.iter().zip(embedded) {
                 vectors[at] =
