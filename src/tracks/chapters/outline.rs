@@ -62,6 +62,13 @@ fn overlap(cue: &Cue, start: f64, end: f64) -> f64 {
     (cue.end.min(end) - cue.start.max(start)).max(0.0)
 }
 
+/// The first of those that take up the most of the range.
+fn longest(cues: &[Cue], start: f64, end: f64) -> Option<&Cue> {
+    let seconds = |cue: &Cue| overlap(cue, start, end);
+    let within = cues.iter().rev().filter(|cue| seconds(cue) > 0.0);
+    within.max_by(|a, b| seconds(a).total_cmp(&seconds(b)))
+}
+
 fn are_headed(headings: &[Cue], start: f64, end: f64) -> bool {
     let seconds: f64 = headings.iter().map(|heading| overlap(heading, start, end)).sum();
     seconds >= HEADED_SHARE * (end - start)
@@ -87,7 +94,11 @@ fn changes(material: &Material, sentences: &[Sentence]) -> Vec<Change> {
         damped(change, is_spoken_over || keeps_heading(time, TEXT_REACH))
     });
     let strength = if are_headed(headings, 0.0, *duration) { STRONG + 0.05 } else { 0.3 };
-    let slides = headings.iter().map(|heading| Change { time: heading.start, strength });
+    // What has no heading, such as a demonstration, starts where one goes.
+    let starts = headings.iter().map(|heading| heading.start);
+    let gaps = headings.iter().zip(starts.clone().skip(1).chain([*duration]));
+    let ends = gaps.filter(|(own, next)| next - own.end > SPEECH_REACH).map(|(own, _)| own.end);
+    let slides = starts.chain(ends).map(|time| Change { time, strength });
     let seen = boundaries::joined(scenes.collect(), slides.collect(), TEXT_REACH);
     let topics = topics::changes(sentences, usual_count(*duration)).into_iter();
     let topics = topics.map(|change| damped(change, keeps_heading(change.time, SPEECH_REACH)));
@@ -103,25 +114,26 @@ fn describe(
     embed: &Embed<'_>,
 ) -> Result<Chapter> {
     let quote = |text: &str, source| Quote { text: text.to_owned(), source };
-    let longest = |cues: &'_ [Cue]| {
-        let seconds = |cue: &Cue| overlap(cue, start, end);
-        let shown = cues.iter().rev().filter(|cue| seconds(cue) > 0.0);
-        shown.max_by(|a, b| seconds(a).total_cmp(&seconds(b))).map(|cue| cue.text.clone())
-    };
     let is_inside = |own: &&Sentence| (start..end).contains(&own.cue.start.midpoint(own.cue.end));
     let mut spoken = Vec::from_iter(sentences.iter().filter(is_inside));
-    let caption = longest(&material.captions);
+    let is_headed = are_headed(&material.headings, start, end);
+    let heading = longest(&material.headings, start, end);
+    // Beside a heading, a caption must be of that slide.
+    let caption = match heading.filter(|_| is_headed) {
+        Some(slide) => longest(&material.captions, slide.start.max(start), slide.end.min(end)),
+        None => longest(&material.captions, start, end),
+    };
     if caption.is_some() && !says_enough(spoken.iter().map(|own| &own.cue), end - start) {
         spoken.clear();
     }
     let sentence = match titles::central_sentence(&spoken) {
         Some(text) => Some(quote(text, Source::Speech)),
-        None => caption.map(|text| quote(&text, Source::Caption)),
+        None => caption.map(|cue| quote(&cue.text, Source::Caption)),
     };
 
-    let heading = longest(&material.headings)
-        .filter(|_| sentence.is_none() || are_headed(&material.headings, start, end))
-        .map(|text| quote(titles::opening(&text), Source::Heading));
+    let heading = heading
+        .filter(|_| is_headed || sentence.is_none())
+        .map(|cue| quote(titles::opening(&cue.text), Source::Heading));
     // The second half of a long slide is better named by what is said in it.
     let is_repeated = earlier.last().is_some_and(|last| last.title == heading);
     let title = match heading {

@@ -73,6 +73,15 @@ fn headings_outrank_the_speech() {
 }
 
 #[test]
+fn what_follows_a_slide_is_named_by_the_speech() {
+    let material = Material { headings: vec![cue(0.0, 30.0, "Rising")], ..talk(&[10]) };
+    assert_chapters(
+        &material,
+        &[(0.0, "Rising", Source::Heading), (30.0, "Bread", Source::Speech)],
+    );
+}
+
+#[test]
 fn without_speech_scenes_divide_and_captions_name() {
     let captions =
         vec![cue(30.0, 60.0, "A dog."), cue(60.0, 90.0, "A dog."), cue(90.0, 120.0, "A boat.")];
@@ -85,6 +94,18 @@ fn without_speech_scenes_divide_and_captions_name() {
 
     let nothing = outline(&Material { captions: Vec::new(), ..material }, &embed).unwrap();
     assert!(matches!(&nothing[..], [only] if only.end == 120.0 && only.title.is_none()));
+}
+
+#[test]
+fn the_caption_beside_a_heading_is_of_that_slide() {
+    let captions = vec![cue(0.0, 3.0, "A slide."), cue(3.0, 7.0, "A flag.")];
+    let headings = vec![cue(0.0, 3.0, "Budget")];
+    let material = Material { duration: 7.0, captions, headings, ..Material::default() };
+    let chapter = outline(&material, &embed).unwrap().remove(0);
+    assert_eq!(
+        [chapter.title, chapter.sentence].map(|own| own.unwrap().text),
+        ["Budget", "A slide."]
+    );
 }
 
 #[test]
@@ -129,6 +150,7 @@ fn titles_are_runs_of_the_words_as_they_were_said() {
         phrases("Well, we're at the speed of light, and it isn't 3.5 metres."),
         ["Speed", "Speed of light", "Light", "3.5 metres"]
     );
+    assert_eq!(phrases("Bread (rye) rises"), ["Bread", "Rye", "Rises"]);
     assert_eq!(phrases("今日は、東京に行きます。"), ["今日は", "東京に行きます"]);
     assert_eq!(
         opening("A man in a red coat walks his two small dogs along a beach in the early morning."),

@@ -18,25 +18,30 @@ const SHORTLIST: usize = 24;
 /// Characters.
 const QUOTABLE: std::ops::RangeInclusive<usize> = 30..=130;
 /// What speech is padded with, besides the words that a search passes over.
-const PADDING: &str = "actually ah almost already always basically called even every gonna going \
+const PADDING: &str = "actually ah almost already although always basically called even every gonna going \
     hello hey hi hm however know let like look lot maybe mean might more most must oh ok okay only \
-    other pretty quite really right see something still such thank thanks thing things think \
+    other own pretty quite really right see something still such thank thanks thing things think \
     today uh um wanna want well while yeah yes";
 /// These may stand inside a phrase.
 const LINKS: &str = "of the and for in on de du des la le del di da do der und von van en et y e";
 
 pub type Embed<'a> = dyn Fn(&[&str]) -> Result<Vec<Vec<f32>>> + 'a;
 
-/// The one that is most like them all, with a leaning to those that fit on a line.
+/// The one that is most like them all, with a leaning to those that fit on a line, and to the
+/// first ones, which tend to say what the rest is about.
 pub fn central_sentence<'a>(sentences: &[&'a Sentence]) -> Option<&'a str> {
     let middle = centre(sentences.iter().map(|sentence| &sentence.meaning));
-    let worth = |Sentence { cue, meaning }: &Sentence| {
+    let worth = |nth: usize| {
+        let Sentence { cue, meaning } = sentences[nth];
         let fits = QUOTABLE.contains(&cue.text.chars().count());
-        let is_fragment = cue.text.starts_with(char::is_lowercase) || cue.text.ends_with(',');
-        dot(meaning, &middle) + 0.1 * f32::from(fits) - 0.1 * f32::from(is_fragment)
+        let is_fragment = cue.text.starts_with(char::is_lowercase)
+            || [",", "...", "…", "e.g.", "i.e."].iter().any(|end| cue.text.ends_with(end));
+        dot(meaning, &middle)
+            + 0.1 * (f32::from(fits) - f32::from(is_fragment))
+            + 0.15 / (1 + nth) as f32
     };
-    let best = sentences.iter().copied().max_by(|a, b| worth(a).total_cmp(&worth(b)))?;
-    Some(best.cue.text.as_str())
+    let best = (0..sentences.len()).max_by(|&a, &b| worth(a).total_cmp(&worth(b)))?;
+    Some(sentences[best].cue.text.as_str())
 }
 
 /// The phrase that is nearest in meaning to all the sentences, and is no earlier title.
@@ -79,7 +84,9 @@ pub fn phrases(sentence: &str) -> Vec<String> {
     }
     let words = Vec::from_iter(sentence.split_whitespace());
     let mut found = Vec::new();
-    for clause in words.split_inclusive(|word| word.ends_with(is_mark)) {
+    for clause in
+        words.chunk_by(|word, next| !word.ends_with(is_mark) && !next.starts_with(is_mark))
+    {
         let tells = Vec::from_iter(clause.iter().map(|word| is_telling(word)));
         let opens = |&at: &usize| tells[at] && (at == 0 || !tells[at - 1]);
         for first in (0..clause.len()).filter(opens) {
