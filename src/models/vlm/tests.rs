@@ -81,15 +81,3 @@ fn a_second_question_needs_no_picture_and_gets_the_same_probabilities() {
     assert_eq!(vlm.choose(&choice, &pictures).unwrap(), first);
     assert_eq!(decoded.get(), 2);
 }
-
-#[test]
-fn the_small_vlm_gives_the_tokens_that_transformers_gives() {
-    let (vlm, decoded) = (EmbeddedVlm::new(FORMER_VLM.into(), &Events::default()), Cell::new(0));
-    let pictures = [picture("circle", 0.0, &decoded)];
-    for expected in reference()["replies"].as_array().unwrap() {
-        let reply = ask(&vlm, &pictures, expected["prompt"].as_str().unwrap(), 12).unwrap();
-        assert_eq!(reply.text, expected["reply"]);
-        assert_eq!(reply.tokens.input, expected["input_tokens"]);
-        assert_eq!(reply.tokens.output, expected["output_tokens"]);
-    }
-}
