@@ -17,9 +17,8 @@ fn belief_in(subject, view) {
 
 // The frames that are likeliest to show it, from different moments, best first: `frame, time, probability`.
 fn best_views(subject, part, count) {
-    let curve = if part.duration > SHORT_PART { score_frames(subject, part.start, part.end) } else { [] };
-    curve = curve.filter(|point| point.time >= part.start && point.time <= part.end);
-    if curve.len() < 16 {
+    let curve = score_frames(subject, part.start, part.end).filter(|point| point.time >= part.start && point.time <= part.end);
+    if curve.len() < 24 && curve.count(|point| point.probability >= GOOD) < count {
         curve += score_frames(subject, get_frames(part.start, part.end, clamp(ceil(2 * part.duration), 1, 16)));
     }
     let apart = min(part.duration / (2.0 * count), 3.0);
