@@ -2,17 +2,36 @@
 // Whether a frame shows something. Search knows what a picture is of, and overlooks what is small in it. The VLM sees
 // more, and is easily led. Together they do better than either.
 
-const VLM_SAY = 1.0;
-const SEARCH_SAY = 0.4;
+// The weights are rounded from a logistic regression on 74 model-labelled things in eight clips, half of them absent.
+const YES_WEIGHT = 1.5;
+const CONTROL_WEIGHT = -0.7;
+const SEARCH_WEIGHT = 0.5;
+const DETECTOR_WEIGHT = 2.0; // Not fitted.
 const SHORT_PART = 20; // Seconds. The index has too few frames to choose from in so short a part.
 
 fn yes_odds(question, frame) {
     odds_of(vlm_choose(question, ["yes", "no"], frame).probabilities[0])
 }
 
+fn indefinite(subject) {
+    let bare = regex_find(#"(?is)^(?:(?:the|this|that|these|those|his|her|its|their|any|some) )?(.*)"#, subject)[1];
+    if has_match(#"(?i)^(?:an? |(?:some|any)\w|two |three )"#, bare) { bare } else { `a ${bare}` }
+}
+
+// Log odds by the VLM alone. Of some frames it says yes to anything, which a question about something unlikely shows.
+fn sight_of(subject, frame) {
+    let odds = yes_odds(`Is there ${indefinite(subject)} in the image?`, frame);
+    if abs(odds) > 4 { return odds; }
+    YES_WEIGHT * odds + CONTROL_WEIGHT * yes_odds("Is there a kangaroo in the image?", frame) - 1.7
+}
+
 // Log odds. `view` has a `frame` and its search `probability`.
 fn belief_in(subject, view) {
-    VLM_SAY * yes_odds(`Does this picture show ${subject}?`, view.frame) + SEARCH_SAY * (odds_of(view.probability) + 2.5)
+    let belief = sight_of(subject, view.frame) + SEARCH_WEIGHT * (odds_of(view.probability) + 1.5);
+    let kind = detectable(subject);
+    if kind == () || abs(belief) > 2 { return belief; }
+    if detect_objects(view.frame, kind.labels).is_empty() { return belief - DETECTOR_WEIGHT; }
+    belief + if kind.is_exact && !kind.has_clause { DETECTOR_WEIGHT } else { 0.0 }
 }
 
 // The frames that are likeliest to show it, from different moments, best first: `frame, time, probability`.
@@ -30,24 +49,15 @@ fn best_views(subject, part, count) {
     views
 }
 
-// The best of five overlapping parts of a frame, for what is too small to be seen in the whole.
-fn closer_view(subject, view) {
-    let corners = [[0, 0], [0.45, 0], [0, 0.45], [0.45, 0.45], [0.225, 0.225]];
-    let parts = corners.map(|corner| crop(view.frame, corner + [0.55, 0.55]));
-    score_frames(subject, parts).map(|part, i| part + #{frame: parts[i]}).max_by(|part| part.probability)
-}
-
-// The views that were looked at, each with its `belief`, the most believable first. It stops at one that is plain.
+// The views that may show it, the most believable first, which has a `belief`. It stops at one that is plain.
 fn look_for(subject, part, count) {
     let views = best_views(subject, part, count);
     let seen = [];
     for view in views {
-        seen.push(view + #{belief: belief_in(subject, view)});
-        if seen[-1].belief >= 1.0 { return [seen[-1]] + views.filter(|other| other.time != view.time); }
-    }
-    let closer = closer_view(subject, views[0]);
-    if closer.probability > views[0].probability {
-        seen.push(closer + #{belief: belief_in(subject, closer) - 0.5});
+        let belief = belief_in(subject, view);
+        if belief >= 0 { return [view + #{belief: belief}] + views.skip(seen.len() + 1); }
+        seen.push(view + #{belief: belief});
+        if belief < -3 { break; }
     }
     seen.sort(|view| -view.belief)
 }

@@ -1,7 +1,7 @@
 
 // Questions that the VLM answers, once the frames are found.
 
-const PREMISE = -1.0; // Log odds. Below this, what a question takes for granted is not there.
+const PREMISE = -0.9; // Log odds. Below this, what a question takes for granted is not there.
 const LONGEST_REPLY = 40; // Tokens.
 
 // One or two frames to put a question to, and none if the subject is not there.

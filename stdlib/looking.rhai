@@ -27,6 +27,6 @@ fn choose_option(question, options, frames) {
     let count = min(frames.len(), MAX_FRAMES_SHOWN);
     let shown = (0..count).map(|i| frames[div(i * frames.len(), count)]);
     let probabilities = option_probabilities(question, options, shown);
-    let best = (0..options.len()).max_by(|i| probabilities[i]);
+    let best = (0..options.len()).collect().max_by(|i| probabilities[i]);
     if probabilities[best] > 0 { str(LETTERS[best]) }
 }

@@ -27,8 +27,8 @@ fn phrase_pattern(phrase, is_forgiving) {
 // for find_answer; both give rows with `start, end, text`.
 fn find_phrase(phrase, search, ask) {
     if words_in(phrase).is_empty() { return #{matches: []}; }
-    for (confidence, tier) in [0.95, 0.85] {
-        let matches = search.call(phrase_pattern(phrase, tier > 0));
+    for (confidence, i) in [0.95, 0.85] {
+        let matches = search.call(phrase_pattern(phrase, i > 0));
         if !matches.is_empty() { return #{matches: matches, confidence: confidence}; }
     }
     let near = ask.call(phrase).sort(|quote| -quote.relevance);

@@ -38,11 +38,11 @@ fn strength(hit) {
 }
 
 fn seems_to_show(subject, time) {
-    yes_odds(`Does this picture show ${subject}?`, get_frame_at(time)) > 0
+    sight_of(subject, get_frame_at(time)) > 0
 }
 
 fn clearly_shows(subject, time) {
-    yes_odds(`Does this picture show ${subject}?`, get_frame_at(time)) > 1
+    sight_of(subject, get_frame_at(time)) > 1
 }
 
 fn belief_at(subject, point) {
@@ -57,8 +57,11 @@ fn find_spans(subject, is_present) {
 fn search_spans(subject, part, is_present) {
     let shots = get_shots();
     let hits = search_in_shots(subject, 200, part.start, part.end, #{window: LONG_SHOT}).sort(|hit| -hit.probability);
+    if hits.is_empty() { return #{spans: [], confidence: 0.5}; }
     let contenders = hits.filter(|hit| strength(hit) >= min(strength(hits[0]), 0.3 * strength(hits[0])));
-    let is_long = |hit| shots[hit.shot_id].duration > LONG_SHOT || shots.len() == 1;
+    // In a short video each shot is worth a closer look, if the index's one frame of it shows nothing.
+    let is_unclear = part.duration <= SHORT_PART && hits[0].probability < GOOD;
+    let is_long = |hit| shots[hit.shot_id].duration > LONG_SHOT || shots.len() == 1 || is_unclear;
     let candidates = contenders.filter(|hit| !is_long.call(hit));
     for (id, rank) in contenders.filter(is_long).map(|hit| hit.shot_id).unique() {
         let inside = part_between(max(shots[id].start, part.start), min(shots[id].end, part.end));
@@ -99,7 +102,7 @@ fn is_another(subject, span, found) {
 fn stretches_in(shot, subject, looks_closer) {
     let curve = score_frames(subject, shot.start, shot.end).filter(|point| point.time >= shot.start && point.time <= shot.end);
     if looks_closer || curve.is_empty() {
-        curve += score_frames(subject, get_frames(shot.start, shot.end, clamp(int(shot.duration), 8, 48)));
+        curve += score_frames(subject, get_frames(shot.start, shot.end, clamp(ceil(shot.duration), if shot.duration > 4 { 8 } else { 4 }, 48)));
     }
     curve.sort(|point| point.time);
     let peak = curve.max_by(|point| point.probability);

@@ -90,7 +90,7 @@ fn best_view(thing) {
 // Those of the detector's things that are the subject. `views` has a frame for each.
 fn that_match(subject, things, views) {
     let ranked = score_frames(subject, views).map(|view, i| view + #{at: i}).sort(|view| -view.probability);
-    let kept = ranked.take(MOST_CHECKS).filter(|view| yes_odds(`Does this picture show ${subject}?`, views[view.at]) > 0);
+    let kept = ranked.take(MOST_CHECKS).filter(|view| sight_of(subject, views[view.at]) > 0);
     kept.sort(|view| view.at).map(|view| things[view.at])
 }
 

@@ -92,7 +92,7 @@ fn is_ever_seen(subject, question, part) {
     let no = |found| found + #{evidence: [], note: not_seen(subject, part).note};
     let is_plain = kind != () && kind.is_exact && !kind.has_clause;
     if is_plain {
-        for view in best_views(subject, part, 3) {
+        for view in best_views(subject, part, 2) {
             if !detect_objects(view.frame, kind.labels).is_empty() { return finding_of("yes", [view.time], 0.93); }
         }
         if part.duration > 2 && is_watched(part) && can_follow(part) {
@@ -100,8 +100,8 @@ fn is_ever_seen(subject, question, part) {
             return if things.is_empty() { no.call(finding_of("no", [], 0.9)) } else { finding_of("yes", things, 0.85) };
         }
     }
-    let view = look_for(subject, part, 3)[0];
-    let log_odds = view.belief - if is_plain { 1.5 } else { 0.0 };
+    let view = look_for(subject, part, 2)[0];
+    let log_odds = view.belief;
     if question != () && abs(log_odds) < 2 { log_odds += 0.5 * yes_odds(question, view.frame); }
     let found = yes_or_no(log_odds, [view.time]);
     if log_odds >= 0 { found } else { no.call(found) }
