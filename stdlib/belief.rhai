@@ -15,7 +15,8 @@ fn yes_odds(question, frame) {
 
 fn indefinite(subject) {
     let bare = regex_find(#"(?is)^(?:(?:the|this|that|these|those|his|her|its|their|any|some) )?(.*)"#, subject)[1];
-    if has_match(#"(?i)^(?:an? |(?:some|any)\w|two |three )"#, bare) { bare } else { `a ${bare}` }
+    if has_match(#"(?i)^(?:an? |(?:some|any)\w|two |three )"#, bare) { return bare; }
+    if has_match("^[aeiou]", bare) { `an ${bare}` } else { `a ${bare}` }
 }
 
 // Log odds by the VLM alone. Of some frames it says yes to anything, which a question about something unlikely shows.
@@ -29,7 +30,8 @@ fn sight_of(subject, frame) {
 fn belief_in(subject, view) {
     let belief = sight_of(subject, view.frame) + SEARCH_WEIGHT * (odds_of(view.probability) + 1.5);
     let kind = detectable(subject);
-    if kind == () || abs(belief) > 2 { return belief; }
+    // The detector misses people in the dark or from close by, where the VLM seldom errs.
+    if kind == () || kind.labels == ["person"] || abs(belief) > 2 { return belief; }
     if detect_objects(view.frame, kind.labels).is_empty() { return belief - DETECTOR_WEIGHT; }
     belief + if kind.is_exact && !kind.has_clause { DETECTOR_WEIGHT } else { 0.0 }
 }

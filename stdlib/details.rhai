@@ -13,8 +13,9 @@ fn views_of(subject, question, part) {
     }
     let views = look_for(subject, part, 2);
     // A question that says where to look is seldom wrong about what is there.
-    if views[0].belief < PREMISE - if part.is_whole { 0 } else { 1 } { return []; }
-    views.filter(|view| view.probability >= 0.3 * views[0].probability && (view.belief ?? 0) >= PREMISE - 1).take(2)
+    let least = PREMISE - if part.is_whole { 0 } else if part.duration > A_MOMENT { 1 } else { 2.5 };
+    if views[0].belief < least { return []; }
+    views.filter(|view| view.probability >= 0.3 * views[0].probability && (view.belief ?? 0) >= least).take(2)
 }
 
 fn first_sentence(reply) {

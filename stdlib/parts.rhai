@@ -85,15 +85,24 @@ fn locate_anchor(anchor) {
         if is_quoted || title != phrase && anchor.contains("\"") { candidates.push(first_of.call(spans_written(title))); }
     }
     if info.width > 0 && candidates.all(|found| (found?.confidence ?? 0) < 0.8) {
-        let seen = sightings(phrase, part_between((), ()), true);
-        let best = if !seen.spans.is_empty() { seen.spans.max_by(|span| span.probability ?? 0) };
-        if best != () { candidates.push(best + #{confidence: seen.confidence}); }
+        candidates.push(plainest_sighting(phrase));
     }
     if info.has_audio || info.subtitle_source != () {
         if candidates.all(|found| (found?.confidence ?? 0) < SURE) { candidates.push(first_of.call(spans_said(phrase))); }
     }
     candidates = candidates.filter(|found| found != ());
     if !candidates.is_empty() { candidates.max_by(|found| found.confidence) }
+}
+
+// In edited footage that is the best hit's shot, and finding every span would be a waste.
+fn plainest_sighting(subject) {
+    let hit = search_in_shots(subject, 5).max_by(|hit| hit.probability);
+    let shot = get_shots()[hit.shot_id];
+    if hit.probability >= GOOD && shot.duration <= LONG_SHOT && get_video_info().n_shots > 1 {
+        return #{start: shot.start, end: shot.end, time: hit.time, confidence: hit.probability};
+    }
+    let seen = sightings(subject, part_between((), ()), true);
+    if !seen.spans.is_empty() { seen.spans.max_by(|span| span.probability ?? 0) + #{confidence: seen.confidence} }
 }
 
 fn anchored_part(place, anchor, duration) {
