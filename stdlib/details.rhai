@@ -39,7 +39,13 @@ fn weigh_options(question, subject, options, part) {
         let views = best_views(subject ?? question, part, 2);
         views.filter(|view| view.probability >= 0.3 * views[0].probability).sort(|view| view.time).map(|view| view.frame)
     };
-    #{probabilities: option_probabilities(question, options, frames), times: frames.map(|frame| frame.time)}
+    let by_vlm = vlm_choose(question, options, frames).probabilities;
+    let by_search = options.map(|option| {
+        score_frames(`${question} ${option}`, frames).map(|frame| odds_of(frame.probability)).sum() / frames.len()
+    });
+    // The two err differently. Each is too sure of itself, so their sum is halved.
+    let weights = by_vlm.map(|probability, i| exp((ln(probability + 0.00001) + by_search[i]) / 2.0));
+    #{probabilities: weights.map(|weight| weight / weights.sum()), times: frames.map(|frame| frame.time)}
 }
 
 fn likeliest_option(options, chances) {

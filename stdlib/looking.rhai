@@ -14,11 +14,6 @@ fn check_each(question, targets) {
     })
 }
 
-// In the options' order. All are 0 if a server picks none.
-fn option_probabilities(question, options, frames) {
-    vlm_choose(question, options, frames).probabilities
-}
-
 fn choose_option(question, options, frames) {
     let frames = [frames].flatten();
     if options.is_empty() {
@@ -26,7 +21,5 @@ fn choose_option(question, options, frames) {
     }
     let count = min(frames.len(), MAX_FRAMES_SHOWN);
     let shown = (0..count).map(|i| frames[div(i * frames.len(), count)]);
-    let probabilities = option_probabilities(question, options, shown);
-    let best = (0..options.len()).collect().max_by(|i| probabilities[i]);
-    if probabilities[best] > 0 { str(LETTERS[best]) }
+    vlm_choose(question, options, shown).letter
 }
