@@ -18,7 +18,8 @@ setup:
 demo: build
 	@mkdir -p $(DEMO) && cp fixtures/shapes.mp4 fixtures/shapes.srt $(DEMO)
 	$(PROBE) index $(DEMO)/shapes.mp4
-	$(PROBE) run $(DEMO)/shapes.mp4 -e 'let hit = search_in_shots("a triangle")[0]; final_answer(vlm_query("What colour is the triangle?", zoom(hit, 0, 1)), [hit]);'
+	$(PROBE) ask $(DEMO)/shapes.mp4 "How many times do we see the red circle?"
+	$(PROBE) ask $(DEMO)/shapes.mp4 "What colour is the triangle?"
 
 bench: build
 	python3 benches/bench.py $(PROBE) "$(VIDEO)" $(BENCH_FLAGS)

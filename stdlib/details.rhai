@@ -56,7 +56,10 @@ fn likeliest_option(options, chances) {
 fn answer_by_looking(question, subject, options, start, end) {
     let part = part_between(start, end);
     if !(options ?? []).is_empty() {
-        return likeliest_option(options, weigh_options(question, subject, options, part));
+        let found = likeliest_option(options, weigh_options(question, subject, options, part));
+        let is_unfounded = subject != () && part.duration > SHORT_PART && get_video_info().n_shots > 1
+            && best_views(subject, part, 1)[0].probability < HOPELESS;
+        return if is_unfounded { found + #{confidence: 1.0 / options.len(), note: not_seen(subject, part).note} } else { found };
     }
     let views = views_of(subject, question, part);
     if views.is_empty() { return not_seen(subject, part); }

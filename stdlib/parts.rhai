@@ -63,7 +63,7 @@ fn nth_part(place, spans, confidence) {
 // Whether reading all the screen text is done, or quick, or likely to be worth the wait.
 fn is_worth_reading() {
     let info = get_video_info();
-    info.width > 0 && (get_tracks().any(|track| track.name == "text") || info.duration <= 30
+    info.width > 0 && (has_text_track() || info.duration <= 30
         || search_in_shots("a presentation slide or a computer screen with text", 1)[0].probability >= 0.1)
 }
 
@@ -73,10 +73,14 @@ fn locate_anchor(anchor) {
     let is_quoted = phrase != anchor;
     let info = get_video_info();
     let first_of = |found| if found.answer != () { #{start: found.evidence[0][0], end: found.evidence[0][1], confidence: found.confidence} };
-    if info.subtitle_source != () && (is_quoted || phrase.split(" ").len() >= 4) {
-        let said = first_of.call(spans_said(phrase));
-        if said != () && said.confidence >= 0.8 && !(info.width > 0 && info.n_shots > 1 && get_tracks().any(|track| track.name == "text")) { return said; }
+    let is_sentence = phrase.split(" ").len() >= 4;
+    // A word or two that are said may as well be a slide's title.
+    if info.subtitle_source != () && (is_sentence || is_quoted && !has_text_track()) {
+        let said = find_times(phrase_pattern(phrase, true)).get(0);
+        if said != () { return #{start: said.time, end: said.end, confidence: 0.95}; }
     }
+    let plain = if info.width > 0 && is_sentence && !has_match(IS_A_SCREEN, phrase) { plain_shot_of(phrase) };
+    if plain != () { return plain; }
     let candidates = [];
     if is_worth_reading() {
         let title = regex_find(#"["“„«'‘]([^"”“»'’]+)"#, anchor)?[1] ?? regex_find(#"(?i)^(?:the )?(.*?)(?: slide)?$"#, phrase)[1];
@@ -94,13 +98,18 @@ fn locate_anchor(anchor) {
     if !candidates.is_empty() { candidates.max_by(|found| found.confidence) }
 }
 
-// In edited footage that is the best hit's shot, and finding every span would be a waste.
-fn plainest_sighting(subject) {
+// In edited footage, search alone often finds the shot.
+fn plain_shot_of(subject) {
     let hit = search_in_shots(subject, 5).max_by(|hit| hit.probability);
     let shot = get_shots()[hit.shot_id];
     if hit.probability >= GOOD && shot.duration <= LONG_SHOT && get_video_info().n_shots > 1 {
-        return #{start: shot.start, end: shot.end, time: hit.time, confidence: hit.probability};
+        #{start: shot.start, end: shot.end, time: hit.time, confidence: hit.probability}
     }
+}
+
+fn plainest_sighting(subject) {
+    let plain = plain_shot_of(subject);
+    if plain != () { return plain; }
     let seen = sightings(subject, part_between((), ()), true);
     if !seen.spans.is_empty() { seen.spans.max_by(|span| span.probability ?? 0) + #{confidence: seen.confidence} }
 }

@@ -11,7 +11,7 @@ fn nothing_quoted(note) {
 // `source` has the `start`, `end` and `text` of the line that holds the answer.
 fn quoted(answer, source, confidence) {
     let note = `At ${format_time(source.start)}: "${shortened(source.text)}"`;
-    #{answer: shortened(answer), evidence: [[source.start, source.end]], confidence: round(confidence, 2), note: note}
+    #{answer: shortened(answer), evidence: [[source.start, source.end]], confidence: round(min(confidence, 0.95), 2), note: note}
 }
 
 fn shortened(text) {

@@ -96,13 +96,23 @@ fn declarations(body: &str, reading: &Reading, situation: &Situation<'_>) -> Str
     let english = |text: &str| reading.glossary.render(&unquoted(text));
     let longest = reading.subjects.iter().max_by_key(|subject| subject.len()).map(String::as_str);
     let subject = situation.subject.or(reading.subjects.first().map(String::as_str));
+    let asked = reading.glossary.render(&reading.asked);
+    // Where the tagger missed one of the things, the clause that sets them side by side has both.
+    let things = match asked.split([',', ':', '?']).find(|clause| clause.contains(" or ")) {
+        Some(clause)
+            if reading.subjects.len() < 2 && !subject.is_some_and(|own| own.contains(" or ")) =>
+        {
+            vec![unquoted(clause)]
+        }
+        _ => reading.subjects.iter().map(|subject| english(subject)).collect(),
+    };
     let variables = [
-        ("asked", Value::from(reading.glossary.render(&reading.asked))),
+        ("asked", Value::from(asked)),
         ("words", reading.asked.as_str().into()),
         ("subject", subject.map(english).into()),
         ("sought", english(situation.subject.or(longest).unwrap_or(&reading.asked)).into()),
         ("phrase", unquoted(situation.subject.or(longest).unwrap_or(&reading.asked)).into()),
-        ("things", reading.subjects.iter().map(|subject| english(subject)).collect()),
+        ("things", things.into()),
         ("phrases", reading.subjects.iter().map(|subject| unquoted(subject)).collect()),
     ];
     let is_used = |name: &str| NAME.find_iter(body).any(|found| found.as_str() == name);

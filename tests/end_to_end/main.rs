@@ -16,6 +16,7 @@ mod manners;
 mod mcp;
 mod mock;
 mod objects;
+mod planner;
 mod producers;
 mod providers;
 mod recording_clock;
