@@ -4,8 +4,15 @@
 const A_MOMENT = 2; // Seconds.
 const ONE_APPEARANCE = 1; // Seconds out of view within which it is still the same.
 
+// Where no subject stands out, the planner gives the whole question.
+const ABOUT_COUNTING = #"(?i)\b(?:how many|number of|count|(?:is|are|were) there|there (?:is|are)|in (?:view|total|all))\b|\?"#;
+
 fn answer_how_many(subject, how, start, end) {
     let part = part_between(start, end);
+    if subject != () && (how == "at once" || how == "in all") {
+        subject = without_matches(ABOUT_COUNTING, subject);
+        if subject == "" { subject = (); }
+    }
     let kind = detectable(subject);
     switch how {
         "said" => {

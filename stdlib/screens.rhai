@@ -114,7 +114,8 @@ fn answer_heading(start, end) {
     } else {
         shown.call(heading) + 0.1
     });
-    let has_rivals = headings.any(|heading| heading.text != best.text && shown.call(heading) > shown.call(best));
+    let has_rivals = headings.any(|heading| heading.text != best.text && shown.call(heading) > shown.call(best))
+        || is_whole && headings[0].text != best.text;
     quoted(best.text, best, best.confidence * if has_rivals { 0.55 } else { 1.0 })
 }
 

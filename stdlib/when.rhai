@@ -47,11 +47,17 @@ fn answer_when(subject, how, start, end) {
         }
         "seen" => {
             let seen = sightings(subject, part, false);
-            if seen.spans.is_empty() { not_seen(subject, part) } else { timed.call(seen.spans, seen.confidence) }
+            if seen.spans.is_empty() { return not_seen(subject, part); }
+            // To search, an action looks much like the rest of its shot. All of the video is then no answer.
+            let fills_video = seen.spans[0].end - seen.spans[0].start > 0.9 * get_video_info().duration;
+            if fills_video && (detectable(subject)?.has_clause ?? true) {
+                return timed.call(find_moments(subject, 1), 0.3) + #{note: "Something like it is in view throughout. This is the likeliest moment."};
+            }
+            timed.call(seen.spans, seen.confidence)
         }
         "absent" => {
             // "When is the room empty?" names what is always there, and not who is missing from it.
-            for name in [subject, ()].unique() {
+            for name in if detectable(subject) == () { [subject, ()] } else { [subject] } {
                 let seen = sightings(name, part, true);
                 let gaps = gaps_between(seen.spans, part);
                 let is_scenery = name != () && detectable(name) == () && is_watched(part) && (seen.spans.is_empty() || is_always_there(name, part));
@@ -101,7 +107,8 @@ fn is_ever_seen(subject, question, part) {
         }
     }
     let view = look_for(subject, part, 2)[0];
-    let log_odds = view.belief;
+    // The VLM says yes to a long description of which only a part is there.
+    let log_odds = view.belief - if words_in(subject).len() > 3 { 1.0 } else { 0.0 };
     if question != () && abs(log_odds) < 2 { log_odds += 0.5 * yes_odds(question, view.frame); }
     let found = yes_or_no(log_odds, [view.time]);
     if log_odds >= 0 { found } else { no.call(found) }
