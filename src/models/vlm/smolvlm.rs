@@ -128,7 +128,8 @@ impl SmolVlm {
                 ))?);
                 parts.push(self.picture(picture)?);
             }
-            parts.push(words("\n\n")?);
+            // Before a word, two line ends are two tokens.
+            parts.push(words("\n")?.repeat(2));
         }
         let mut cache = self.decoder.empty_cache();
         self.decoder.read(&parts.concat(), &mut cache)?;
