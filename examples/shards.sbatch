@@ -18,8 +18,8 @@ if ((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1 != SLURM_ARRAY_TASK_COUNT))
 fi
 shard=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN + 1))/$SLURM_ARRAY_TASK_COUNT
 
-# Slurm signals every process of a task, so the question in hand may have been recorded as failed.
-if [[ ${1:-} == eval && ${SLURM_RESTART_COUNT:-0} -gt 0 && " $* " != *" --retry-failed "* ]]; then
+# A task that is requeued or submitted again may have lost a server or a disk as it ended.
+if [[ ${1:-} == eval && " $* " != *" --retry-failed "* ]]; then
     set -- "$@" --retry-failed
 fi
 exec probe "$@" --shard "$shard"

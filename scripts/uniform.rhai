@@ -13,6 +13,6 @@ if options.is_empty() {
 }
 
 let reply = vlm_query(prompt + "\nAnswer with the letter.", frames);
-let each = regex_find_all(#"(?m)^\[[0-9.]+s\] (.*)"#, reply).map(|line| line[1]);
+let each = regex_find_all(#"(?m)^(?:\[[0-9.]+s\])+ (.*)"#, reply).map(|line| line[1]);
 let votes = (if each.is_empty() { [reply] } else { each }).map(|text| option_in(text, options)).filter(|vote| vote != ());
 final_answer(if !votes.is_empty() { votes.max_by(|letter| votes.count(|vote| vote == letter)) }, frames);

@@ -1,7 +1,7 @@
 //! The messages so far, and making them fit.
 
 use crate::base::text::clip;
-use crate::models::chat::{Message, Role};
+use crate::models::chat::{Message, Reply, Role, without_thinking};
 
 /// On the safe side for code and numbers.
 const BYTES_PER_TOKEN: usize = 3;
@@ -20,10 +20,15 @@ impl Conversation {
         Self { system, opening, turns: Vec::new() }
     }
 
-    pub fn push(&mut self, reply: &str, feedback: String) {
-        // Some providers refuse an empty message.
-        let reply = if reply.trim().is_empty() { "(nothing)" } else { reply };
-        self.turns.push((reply.to_owned(), feedback));
+    pub fn push(&mut self, reply: &Reply, feedback: String) {
+        let text = match without_thinking(&reply.text) {
+            // Some providers refuse an empty message.
+            text if text.trim().is_empty() => "(nothing)".to_owned(),
+            // None of it was run, and it may be as long as the context.
+            text if reply.is_truncated => clip(text, SHORTENED_CHARACTERS),
+            text => text.to_owned(),
+        };
+        self.turns.push((text, feedback));
     }
 
     /// `closing` is added to the last message.
@@ -87,7 +92,8 @@ mod tests {
     fn old_outputs_go_first_and_the_question_never() {
         let mut conversation = Conversation::new("system".into(), "the question".into());
         for turn in 0..4 {
-            conversation.push(&format!("cell {turn}"), "x".repeat(3000));
+            let reply = Reply::new(format!("cell {turn}"), Default::default(), false);
+            conversation.push(&reply, "x".repeat(3000));
         }
         assert!(conversation.shrink_to(2500));
         let lengths: Vec<bool> =

@@ -1,5 +1,6 @@
 //! The LLM as the script's author: it writes cells, reads what they print, and goes on until it answers.
 
+mod author;
 mod conversation;
 mod feedback;
 mod prompt;

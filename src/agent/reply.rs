@@ -1,16 +1,10 @@
 //! Finding the cells in an LLM's reply. Nothing else is ever searched for code.
 
+use crate::models::chat::without_thinking;
+
 /// Models label Rhai as whatever it looks like. A cell in the wrong language is run too, for its hints.
 const CODE_LABELS: [&str; 11] =
     ["rhai", "lua", "luau", "repl", "code", "rust", "rs", "js", "javascript", "python", "py"];
-
-/// Without the reasoning that some models put first, whose drafts are not meant to run.
-pub fn without_thinking(reply: &str) -> &str {
-    match reply.split_once("</think>") {
-        Some((_, rest)) if reply.trim_start().starts_with("<think>") => rest.trim_start(),
-        _ => reply,
-    }
-}
 
 /// The closed fenced blocks that are labelled as code or, if there are none, that have no label.
 pub fn cells(reply: &str) -> Vec<String> {

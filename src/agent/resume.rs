@@ -3,7 +3,6 @@
 use anyhow::{Context, Result};
 
 use super::conversation::Conversation;
-use super::reply::without_thinking;
 use crate::api::{Ability, Function, Signature};
 use crate::models::chat::Reply;
 use crate::sandbox::Cell;
@@ -75,7 +74,7 @@ pub fn resume(
         match (entry, &pending) {
             (Entry::Turn { reply, .. }, _) => pending = Some(reply.clone()),
             (Entry::Feedback { text }, Some(reply)) => {
-                conversation.push(without_thinking(&reply.text), text.clone());
+                conversation.push(reply, text.clone());
                 pending = None;
             }
             _ => {}

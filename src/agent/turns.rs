@@ -6,18 +6,18 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::author::Author;
 use super::conversation::Conversation;
 use super::{feedback, prompt, reply, resume};
 use crate::base::Event;
-use crate::models::chat::{ChatClient, Fault, Reply};
+use crate::models::chat::{Reply, without_thinking};
 use crate::sandbox::{Cell, Language};
 use crate::session::{Entry, Session, seconds_since};
 use crate::text::picks::pick_in;
 
-/// Includes a model's hidden reasoning.
-const MAX_REPLY_TOKENS: u64 = 8192;
-const MIN_REPLY_TOKENS: u64 = 512;
 const MAX_CELLS_A_TURN: usize = 8;
+/// Replies in a row that have no text. Each may have cost a long thought.
+const MAX_SILENT_TURNS: u32 = 3;
 
 const ANSWER_NOW: &str = "Investigate no further. Reply with one cell that only calls `final_answer` with your best answer and its evidence.";
 
@@ -61,15 +61,12 @@ pub fn ask(session: &mut Session, settings: &AgentSettings) -> Result<()> {
         prompt::system(session, settings.prompt.as_deref()),
         prompt::opening(session, settings.max_turns)?,
     );
-    let mut author = Author {
-        client,
-        conversation: Conversation::new(system.clone(), user.clone()),
-        reply_tokens: MAX_REPLY_TOKENS,
-    };
+    let mut author = Author::new(client, Conversation::new(system.clone(), user.clone()));
     session.record(&Entry::Prompt { system, user })?;
     session.state.insists_on_option = true;
     let mut paid_reply = resume::resume(session, &mut author.conversation, model)?;
 
+    let mut silent_turns = 0;
     while session.answer().is_none() {
         let ledger = &mut session.state.ledger;
         ensure!(!ledger.is_cancelled(), "the run was interrupted");
@@ -85,12 +82,15 @@ pub fn ask(session: &mut Session, settings: &AgentSettings) -> Result<()> {
             None => (number == settings.max_turns)
                 .then(|| "This is your last turn: end it with `final_answer`.".to_owned()),
         };
+        // Taken first: the last turn may run past the time, but not wait past it.
+        let patience = ledger.patience();
         if spent.is_some() {
             ledger.close();
         }
 
         let (started, is_reused) = (Instant::now(), paid_reply.is_some());
-        let reply = paid_reply.take().map_or_else(|| author.write(closing.as_deref()), Ok)?;
+        let write = || patience.during(|| author.write(closing.as_deref()));
+        let reply = paid_reply.take().map_or_else(write, Ok)?;
         session.charge_turn(model, &reply, is_reused);
         session.record(&Entry::Turn {
             number,
@@ -98,7 +98,7 @@ pub fn ask(session: &mut Session, settings: &AgentSettings) -> Result<()> {
             reply: reply.clone(),
             seconds: seconds_since(started),
         })?;
-        let text = reply::without_thinking(&reply.text);
+        let text = without_thinking(&reply.text);
         session.state.events.emit(Event::Turn { number, text });
 
         let mut said = carry_out(session, &reply, spent.is_some())?;
@@ -108,7 +108,11 @@ pub fn ask(session: &mut Session, settings: &AgentSettings) -> Result<()> {
         }
         said.push_str(".)");
         session.record(&Entry::Feedback { text: said.clone() })?;
-        author.conversation.push(text, said);
+        author.conversation.push(&reply, said);
+        silent_turns = if text.is_empty() { silent_turns + 1 } else { 0 };
+        if silent_turns == MAX_SILENT_TURNS {
+            reply.check_answered("the LLM")?;
+        }
         if let Some(reason) = spent.filter(|_| session.answer().is_none()) {
             bail!("the LLM gave no answer, and {reason}");
         }
@@ -121,7 +125,7 @@ fn carry_out(session: &mut Session, reply: &Reply, must_answer: bool) -> Result<
     let language = session.state.setup.language;
     if reply.is_truncated {
         return Ok(
-            "Your reply was cut off at the length limit, so nothing in it was run. Write less.\n"
+            "Your reply was cut off at the length limit, so nothing in it was run. Think and write less.\n"
                 .into(),
         );
     }
@@ -129,7 +133,7 @@ fn carry_out(session: &mut Session, reply: &Reply, must_answer: bool) -> Result<
         reply::cells(&reply.text).iter().flat_map(|source| Cell::split("", source)).collect();
     if cells.is_empty() && must_answer {
         cells.extend(answer_in_words(
-            reply::without_thinking(&reply.text),
+            without_thinking(&reply.text),
             &session.state.task.options,
             language,
         ));
@@ -180,38 +184,4 @@ fn answer_in_words(text: &str, options: &[String], language: Language) -> Option
             if language == Language::Rhai { ";" } else { "" }
         ),
     ))
-}
-
-struct Author<'a> {
-    client: &'a ChatClient,
-    conversation: Conversation,
-    reply_tokens: u64,
-}
-
-impl Author<'_> {
-    fn write(&mut self, closing: Option<&str>) -> Result<Reply> {
-        let context = self.client.endpoint.context_tokens;
-        self.reply_tokens = self.reply_tokens.min((context / 4).max(MIN_REPLY_TOKENS));
-        let prompt_tokens = context.saturating_sub(self.reply_tokens) as usize;
-        // Going well below the limit keeps the prefix stable, and so cached, for the next few turns.
-        while self.conversation.estimated_tokens() > prompt_tokens
-            && self.conversation.shrink_to(prompt_tokens * 2 / 3)
-        {}
-        loop {
-            match self.client.complete(&self.conversation.messages(closing), self.reply_tokens) {
-                Err(error) if error.fault == Fault::ContextFull => {
-                    // Some servers count the reply's token limit against the context.
-                    let could_reserve_less = self.reply_tokens > MIN_REPLY_TOKENS;
-                    self.reply_tokens = (self.reply_tokens / 2).max(MIN_REPLY_TOKENS);
-                    let target = self.conversation.estimated_tokens() / 2;
-                    if !self.conversation.shrink_to(target) && !could_reserve_less {
-                        bail!(
-                            "{error}; the model's context is too small for the prompt and the question"
-                        );
-                    }
-                }
-                result => return Ok(result?),
-            }
-        }
-    }
 }

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::models::chat::{Reply, Tokens};
+use crate::models::Patience;
+use crate::models::chat::{Reply, Tokens, without_thinking};
 use crate::query::Frame;
 
 /// Limits for a whole run. Reused replies count, so that a resumed run stops where a whole one would.
@@ -126,11 +127,14 @@ impl Ledger {
         }
     }
 
+    /// A reply that was no answer is left to be asked for again.
     pub fn offer_for_reuse(&mut self, call: &ModelCall) {
-        self.reusable
-            .entry(call.key(self.ignores_model))
-            .or_default()
-            .push_back(call.reply.clone());
+        // A recording of release 0.1 holds a model's thinking too.
+        let text = without_thinking(&call.reply.text).to_owned();
+        if !text.is_empty() {
+            let replies = self.reusable.entry(call.key(self.ignores_model)).or_default();
+            replies.push_back(Reply { text, ..call.reply.clone() });
+        }
     }
 
     /// Fills in the reply if a recording has it.
@@ -182,6 +186,13 @@ impl Ledger {
 
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// What ends the waits for a busy server.
+    pub fn patience(&self) -> Patience {
+        let end = |seconds| self.started.checked_add(Duration::try_from_secs_f64(seconds).ok()?);
+        let deadline = self.budget.seconds.and_then(end);
+        Patience { interrupted: Arc::clone(&self.cancelled), deadline }
     }
 
     pub fn vlm_calls_left(&self) -> Option<u64> {

@@ -7,9 +7,12 @@ use serde_json::{Value, json};
 use super::args::Args;
 use super::call::Call;
 use super::ledger::{ModelCall, ModelRole};
-use super::vlm::MAX_PROMPT_BYTES;
+use super::vlm::{MAX_PROMPT_BYTES, cut_off_warning};
 use crate::models::chat::{ChatModel, Message, Prompt, Role};
 use crate::query::Supervisor;
+
+/// Where the script sets no limit. A reply that needs more gets it.
+const FIRST_LIMIT: u64 = 4096;
 
 #[derive(Serialize, Deserialize)]
 struct Turn {
@@ -29,7 +32,9 @@ pub fn llm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let missing =
         "no LLM is set; choose one with --llm PROVIDER/MODEL, or --llm MODEL --llm-url URL";
     let model = call.models.llm_name().unwrap_or_default();
-    let max_tokens = args.count("max_tokens", 100_000)?.max(1) as u64;
+    let may_cut = !args.get("max_tokens").is_null();
+    let max_tokens =
+        if may_cut { args.count("max_tokens", 100_000)?.max(1) as u64 } else { FIRST_LIMIT };
     let mut query = ModelCall::new(ModelRole::Llm, model, json!(turns), Vec::new(), max_tokens);
 
     call.ledger.check()?;
@@ -38,16 +43,15 @@ pub fn llm_query(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         let llm = call.models.llm.as_ref().context(missing)?;
         let messages: Vec<Message> =
             turns.into_iter().map(|turn| Message::new(turn.role, turn.content)).collect();
-        let prompt = Prompt { messages: &messages, pictures: &[], max_tokens };
+        let prompt = Prompt { messages: &messages, pictures: &[], max_tokens, may_cut };
         query.reply = <dyn Supervisor>::wait(call, || llm.reply(prompt))?;
     }
-    if query.reply.is_truncated {
-        call.warn(format!(
-            "the LLM's reply was cut off at {max_tokens} tokens; raise `max_tokens`"
-        ));
-    }
     call.ledger.charge(&query);
-    let text = query.reply.text.trim().into();
+    let reply = query.reply.clone();
     call.trace.model_calls.push(query);
-    Ok(text)
+    reply.check_answered("the LLM")?;
+    if reply.is_truncated {
+        call.warn(cut_off_warning("the LLM", max_tokens));
+    }
+    Ok(reply.text.trim().into())
 }

@@ -233,15 +233,15 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "a string: the VLM's reply about a frame, an array of frames or a clip. It is one call, however many frames",
          "The embedded model is asked about each frame, and the reply has a line for each, such as `[12.5s] Yes.` With `together` it sees up to 32 in one prompt and gives one reply. \
           `tiles` (up to 4) also shows it each frame in that many tiles along the longer side, to read small things; each tile costs as much as a frame. \
-          `max_tokens` defaults to 96 for the embedded model and 2048 for a server."),
+          `max_tokens` cuts the reply short, and is 96 for the embedded model. Without it a server's reply is whole; an empty one is an error."),
         ("vlm_query_batch(queries, max_tokens?, together=false, tiles=1)", Body::Probe(vlm::vlm_query_batch),
          "the replies to `[[prompt, frames], ...]`, in order", "A server gets eight requests at a time."),
         ("vlm_choose(question, options, frames)", Body::Probe(vlm::vlm_choose),
          "the VLM's pick, seeing the frames together: `letter`, `probabilities` in the options' order, and its `reply`. For a check, the options are `[\"yes\", \"no\"]`",
          "It is one call, and a second question about the same frames is cheap. The embedded model takes up to 32 frames. \
           A server that gives no log-probabilities gives its pick 1. If its reply picks nothing, `letter` is nothing and all are 0."),
-        ("llm_query(prompt, max_tokens=4096)", Body::Probe(llm::llm_query),
-         "a string: the LLM's reply to a text, with no other context", "`prompt` may also be an array of maps with `role` and `content`."),
+        ("llm_query(prompt, max_tokens?)", Body::Probe(llm::llm_query),
+         "a string: the LLM's reply to a text, with no other context", "`prompt` may also be an array of maps with `role` and `content`. `max_tokens` cuts the reply short; an empty reply is an error."),
     ]),
     ("Helpers that search", Cost::Search, &[
         ("search_many(queries, n=5)", Body::Helper,

@@ -120,20 +120,22 @@ fn ask_all(call: &mut Call<'_>, mut queries: Vec<ModelCall>) -> Result<Vec<Reply
                 }
             }
         }
-        if query.reply.is_truncated
-            && query.reply.text.is_empty()
-            && query.manner.options.is_empty()
-        {
-            call.warn(format!(
-                "the VLM used its {} tokens before it answered; raise `max_tokens`",
-                query.max_tokens
-            ));
+        // The embedded model is cut short as a matter of course, and may have nothing to say.
+        if !call.models.is_vlm_embedded() {
+            failure = failure.or(query.reply.check_answered("the VLM").err());
+            if query.reply.is_truncated && !query.reply.text.is_empty() {
+                call.warn(cut_off_warning("the VLM", query.max_tokens));
+            }
         }
         call.ledger.charge(&query);
         answered.push(query.reply.clone());
         call.trace.model_calls.push(query);
     }
     failure.map_or(Ok(answered), Err)
+}
+
+pub(super) fn cut_off_warning(who: &str, max_tokens: u64) -> String {
+    format!("{who}'s reply was cut off at {max_tokens} tokens; raise `max_tokens`")
 }
 
 struct Asker<'a> {
@@ -159,7 +161,8 @@ impl Asker<'_> {
             }
         };
         thread::scope(|scope| {
-            (0..threads.min(queries.len())).for_each(|_| drop(scope.spawn(work)))
+            (0..threads.min(queries.len()))
+                .for_each(|_| drop(scope.spawn(|| self.ledger.patience().during(work))))
         });
         results.into_iter().map(std::sync::OnceLock::into_inner).collect()
     }
@@ -185,7 +188,9 @@ impl Asker<'_> {
             return self.models.vlm.choose_by_pictures(&choice, &pictures, go_on);
         }
         let messages = &[Message::new(Role::User, prompt)];
-        let prompt = Prompt { messages, pictures: &pictures, max_tokens: query.max_tokens };
+        let max_tokens = query.max_tokens;
+        let may_cut = max_tokens != self.models.vlm.capacity().default_tokens;
+        let prompt = Prompt { messages, pictures: &pictures, max_tokens, may_cut };
         self.models.vlm.reply_about_pictures(prompt, together, go_on)
     }
 }

@@ -21,6 +21,7 @@ const KEYS: &[&str] = &[
     "vlm-url",
     "model-timeout",
     "context-tokens",
+    "max-reply-tokens",
     "encoder",
     "ocr",
     "detector",

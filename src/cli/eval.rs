@@ -223,8 +223,9 @@ fn ask(
         "subtitle_language": index.language.as_ref().map(ToString::to_string),
     });
     rest.as_object().into_iter().flatten().for_each(|(key, value)| identity[key] = value.clone());
-    let judge =
+    let mut judge =
         ModelChoice::language_model("judge", (args.judge.as_deref(), args.judge_url.as_deref()))?;
+    judge.iter_mut().for_each(|endpoint| args.models.set_limits(endpoint));
     let results = ResultsFolder::open(&args.out, &identity, args.shard, &events)?;
 
     let is_remote = models.llm.is_some() || !models.is_vlm_embedded();

@@ -37,6 +37,9 @@ pub struct ModelFlags {
     /// The size of the model's context: old outputs are shortened to fit it, and Ollama is asked for it
     #[arg(long, env = "PROBE_CONTEXT_TOKENS", value_name = "N", default_value_t = Endpoint::DEFAULT_CONTEXT_TOKENS)]
     context_tokens: u64,
+    /// The most that one reply from a server may take, thinking included
+    #[arg(long, env = "PROBE_MAX_REPLY_TOKENS", value_name = "N", value_parser = clap::value_parser!(u64).range(1..), default_value_t = Endpoint::DEFAULT_MAX_REPLY_TOKENS)]
+    max_reply_tokens: u64,
 }
 
 impl ModelFlags {
@@ -46,10 +49,15 @@ impl ModelFlags {
             (set(&self.vlm), set(&self.vlm_url)),
         )?;
         for endpoint in choice.endpoints_mut() {
-            endpoint.timeout = Duration::from_secs_f64(self.model_timeout);
-            endpoint.context_tokens = self.context_tokens;
+            self.set_limits(endpoint);
         }
         Ok(choice)
+    }
+
+    pub fn set_limits(&self, endpoint: &mut Endpoint) {
+        endpoint.timeout = Duration::from_secs_f64(self.model_timeout);
+        endpoint.context_tokens = self.context_tokens;
+        endpoint.max_reply_tokens = self.max_reply_tokens;
     }
 
     pub fn names_none(&self) -> bool {

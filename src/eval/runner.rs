@@ -20,6 +20,7 @@ use crate::indexer::{self, IndexOptions, IndexedVideo, Policy};
 use crate::models::chat::ChatClient;
 use crate::planner::Planner;
 use crate::query::Footage;
+use crate::sandbox::was_stopped_from_outside;
 use crate::session::{Recording, Script, Session, Settings, Task};
 
 pub struct Runner<'a> {
@@ -46,7 +47,10 @@ impl Runner<'_> {
     /// Only a failure to save a result ends the run.
     pub fn run(&self, questions: &[Question], results: &ResultsFolder) -> Result<()> {
         let is_open = |question: &&Question| {
-            results.get(&question.id).is_none_or(|row| self.retries_failed && row.error.is_some())
+            // A scheduler signals every process of a job, and may reach the worker first.
+            let is_retried =
+                |error: String| self.retries_failed || was_stopped_from_outside(&error);
+            results.get(&question.id).is_none_or(|row| row.error.is_some_and(is_retried))
         };
         let open: Vec<&Question> = questions.iter().filter(is_open).collect();
         let (next, done, failures) = (

@@ -14,6 +14,8 @@ use crate::api::ModelUsage;
 /// These are amounts; every other metric is a share from 0 to 1.
 pub const AMOUNTS: [&str; 5] = ["count_error", "tokens", "frames", "seconds", "cost"];
 const Z: f64 = 1.96;
+/// Anthropic's price for writing to its five-minute cache, over that of plain input.
+const CACHE_WRITE_SURCHARGE: f64 = 0.25;
 
 /// For a million tokens.
 #[derive(Debug, Clone, Copy, Default)]
@@ -97,7 +99,7 @@ fn spending(row: &Row, prices: [Option<Prices>; 2]) -> Scores {
     let usage = [row.usage.llm, row.usage.vlm];
     let cost = |(ModelUsage { tokens, .. }, prices): (&ModelUsage, Prices)| {
         let fresh = tokens.input.saturating_sub(tokens.cached) as f64;
-        (fresh * prices.input
+        ((fresh + tokens.cache_writes as f64 * CACHE_WRITE_SURCHARGE) * prices.input
             + tokens.cached as f64 * prices.cached
             + tokens.output as f64 * prices.output)
             / 1e6

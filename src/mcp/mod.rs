@@ -2,6 +2,7 @@
 
 mod config;
 mod folder;
+mod pictures;
 mod progress;
 mod protocol;
 mod sandbox;

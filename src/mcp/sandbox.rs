@@ -5,25 +5,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::json;
 
 use super::config::Config;
+use super::pictures;
 use super::progress::Request;
 use super::tools::{Target, check_frame_count};
 use crate::agent::{self, AgentSettings};
 use crate::api::{Budget, frames_in};
 use crate::base::clock;
 use crate::base::text::clip;
-use crate::media::{encode_jpeg, resize};
 use crate::query::{Footage, Frame};
 use crate::sandbox::Cell;
 use crate::session::{CellReport, Entry, Session};
-
-/// Hosts refuse results much over a megabyte, so many frames are each smaller than a few.
-const PIXELS_A_LOOK: f64 = 4e6;
-const MAX_PICTURE_SIDE: f64 = 1280.0;
 
 pub struct Sandbox {
     session: Session,
@@ -93,12 +88,11 @@ impl Sandbox {
         if let Some(frame) = frames.iter().find(|frame| !(0.0..=duration).contains(&frame.time)) {
             bail!("{} s is outside the video, which runs from 0 to {duration} s", frame.time);
         }
-        let pixels = PIXELS_A_LOOK / frames.len() as f64;
+        let count = frames.len();
         let (mut pictures, mut content) = (Vec::new(), Vec::new());
         for frame in frames {
             request.events.check_cancelled()?;
-            let picture = shrink(&footage.picture(&frame)?, pixels)?;
-            let jpeg = BASE64_STANDARD.encode(encode_jpeg(&picture, u32::MAX, 75)?);
+            let (picture, jpeg) = pictures::one_of(count, &footage.picture(&frame)?)?;
             content.extend([
                 ContentBlock::text(label(&frame)),
                 ContentBlock::image(jpeg, "image/jpeg"),
@@ -154,14 +148,6 @@ impl Drop for Sandbox {
             self.session.finish(Ok(()));
         }
     }
-}
-
-fn shrink(picture: &image::RgbImage, pixels: f64) -> Result<image::RgbImage> {
-    let (width, height) = (f64::from(picture.width()), f64::from(picture.height()));
-    let scale =
-        (pixels / (width * height)).sqrt().min(MAX_PICTURE_SIDE / width.max(height)).min(1.0);
-    let side = |length: f64| ((length * scale).round() as u32).max(1);
-    resize(picture, side(width), side(height))
 }
 
 fn label(frame: &Frame) -> String {

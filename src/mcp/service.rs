@@ -67,6 +67,10 @@ impl Service {
         request: Request,
     ) -> CallToolResult {
         let request = Arc::new(request);
+        let declared = self.tools.iter().find(|declared| declared.name == tool);
+        if let Some(remark) = declared.and_then(|own| tools::remark_on_unknown(own, &arguments)) {
+            request.events.warn(remark);
+        }
         let result = self.dispatch(tool, arguments, Arc::clone(&request)).await;
         let mut result = result.unwrap_or_else(|error| {
             CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))])

@@ -7,6 +7,8 @@ mod encoder;
 mod http;
 mod hub;
 pub mod ocr;
+mod patience;
+mod proxy;
 mod reader;
 mod sentences;
 pub mod speech;
@@ -19,6 +21,7 @@ pub use encoder::{
     PictureEncoder, TextEncoder,
 };
 pub use hub::ModelFiles;
+pub use patience::Patience;
 pub use reader::{EXTRACTOR, Extractor, RANKER, Ranker};
 pub use sentences::{
     MULTILINGUAL_ENCODER, MultilingualEncoder, SENTENCE_ENCODER, SentenceEncoder, WordEncoder,

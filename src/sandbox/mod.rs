@@ -15,7 +15,7 @@ mod script;
 mod worker;
 
 pub use child::fork_spare_worker;
-pub use process::{CellEnd, Host, Limits, Response, Worker};
+pub use process::{CellEnd, Host, Limits, Response, Worker, was_stopped_from_outside};
 pub use protocol::{Returned, Setup};
 pub use rhai::STANDARD_LIBRARY;
 pub use script::{Cell, Language, NEXT_CELL, NEXT_CELL_MAY_FAIL};

@@ -20,6 +20,7 @@ use crate::text::Cue;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const CANCELLATION_POLL: Duration = Duration::from_millis(50);
+const WORKER_ENDED: &str = "ended the sandbox's worker";
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -79,6 +80,13 @@ impl CellEnd {
             Self::Failed(message) | Self::Killed(message) => Some(message),
         }
     }
+}
+
+/// Whether a run's `error` is that someone signalled its worker to end, which says nothing of the script.
+pub fn was_stopped_from_outside(error: &str) -> bool {
+    [libc::SIGHUP, libc::SIGINT, libc::SIGKILL, libc::SIGTERM]
+        .iter()
+        .any(|signal| error.ends_with(&format!("{WORKER_ENDED} (signal {signal})")))
 }
 
 pub struct Worker {
@@ -224,7 +232,7 @@ impl Worker {
                 || abbreviate(last_words.trim(), 300),
                 |signal| format!("signal {signal}"),
             );
-            format!("ended the sandbox's worker ({cause})")
+            format!("{WORKER_ENDED} ({cause})")
         }
     }
 }

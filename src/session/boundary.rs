@@ -29,8 +29,9 @@ impl Host for Boundary<'_> {
     fn call(&mut self, name: &str, arguments: Vec<Value>, deadline: Instant) -> Result<Response> {
         let started = Instant::now();
         let mut trace = Trace::default();
-        let returned = self
-            .dispatch(name, arguments.clone(), deadline, &mut trace)
+        let patience = self.state.ledger.patience();
+        let returned = patience
+            .during(|| self.dispatch(name, arguments.clone(), deadline, &mut trace))
             .unwrap_or_else(|error| Returned::Error(format!("{error:#}")));
         trace.warnings.iter().for_each(|warning| self.warn(warning));
         if matches!(returned, Returned::Value(_)) {

@@ -94,7 +94,7 @@ fn caption(
             decode: Box::new(move || stills(frame)),
         }];
         let messages = &[Message::new(Role::User, PROMPT)];
-        let prompt = Prompt { messages, pictures, max_tokens: MAX_TOKENS };
+        let prompt = Prompt { messages, pictures, max_tokens: MAX_TOKENS, may_cut: true };
         Ok(first_sentence(&stopwatch.time("captioning", || vlm.reply(prompt))?))
     };
     let (task, total) = (format!("captioning {video_name}"), scenes.len() as u64);

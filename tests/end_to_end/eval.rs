@@ -285,3 +285,42 @@ fn a_shards_retry_takes_the_place_of_a_merged_failure() {
         json!(["../lost", "B", {"accuracy": 1.0}])
     );
 }
+
+/// Linux lists a process's children in `/proc`.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_question_whose_worker_a_scheduler_ended_is_asked_again() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "q.jsonl",
+        r#"{"id": "1", "video": "shapes.mp4", "question": "?", "answer": "red"}"#,
+    );
+    scratch.write("s.rhai", r#"final_answer(llm_query("?"));"#);
+    let (asked, is_asked) = std::sync::mpsc::channel();
+    let (go_on, may_go_on) = std::sync::mpsc::channel::<()>();
+    let may_go_on = std::sync::Mutex::new(may_go_on);
+    let llm = Mock::new(move |_, _| {
+        let _ = (asked.send(()), may_go_on.lock().unwrap().recv());
+        says("red")
+    });
+    let command =
+        [&["eval", "q.jsonl", "--script", "s.rhai", "--out", "out"][..], &llm.as_llm()].concat();
+    let job = scratch.command(&command).spawn().unwrap();
+    is_asked.recv().unwrap();
+    for thread in std::fs::read_dir(format!("/proc/{}/task", job.id())).unwrap() {
+        let children = std::fs::read_to_string(thread.unwrap().path().join("children"));
+        for worker in children.unwrap_or_default().split_whitespace() {
+            // SAFETY: the call takes plain values, and the job waits for the mock, not for its child.
+            unsafe { libc::kill(worker.parse().unwrap(), libc::SIGKILL) };
+        }
+    }
+    drop(go_on);
+    job.wait_with_output().unwrap();
+    assert!(rows(&scratch)[0]["error"].as_str().unwrap().contains("signal 9"));
+
+    scratch.probe(&command).succeeded();
+    assert_eq!(
+        [&rows(&scratch)[0]["answer"], &rows(&scratch)[0]["error"]],
+        [&json!("red"), &Value::Null]
+    );
+}

@@ -143,16 +143,12 @@ fn a_server_that_takes_one_picture_gives_the_mean_over_the_frames() {
 
 #[test]
 fn a_reply_that_picks_nothing_gives_no_letter() {
-    for reply in ["", "A man is walking."] {
-        let vlm = Mock::scripted(&[reply]);
-        let chosen = answer_of(&Scratch::new(), PETS, &vlm.as_vlm());
-        assert_eq!(
-            chosen,
-            json!({"letter": null, "probabilities": [0.0, 0.0, 0.0], "reply": reply})
-        );
-        let script = r#"print(choose_option("?", ["x", "y"], get_frame_at(1)) == ());"#;
-        assert_eq!(Scratch::new().run(script, &vlm.as_vlm()).succeeded(), "true");
-    }
+    let reply = "A man is walking.";
+    let vlm = Mock::scripted(&[reply]);
+    let chosen = answer_of(&Scratch::new(), PETS, &vlm.as_vlm());
+    assert_eq!(chosen, json!({"letter": null, "probabilities": [0.0, 0.0, 0.0], "reply": reply}));
+    let script = r#"print(choose_option("?", ["x", "y"], get_frame_at(1)) == ());"#;
+    assert_eq!(Scratch::new().run(script, &vlm.as_vlm()).succeeded(), "true");
 }
 
 #[test]

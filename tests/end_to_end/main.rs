@@ -2,6 +2,7 @@
 
 mod agent;
 mod api;
+mod busy_servers;
 mod chapters;
 mod clock;
 mod encoders;
@@ -19,6 +20,7 @@ mod objects;
 mod planner;
 mod producers;
 mod providers;
+mod proxies;
 mod recording_clock;
 mod replay;
 mod report;
@@ -30,6 +32,7 @@ mod screen_text;
 mod speech;
 mod strategies;
 mod subtitles;
+mod thinking;
 mod tracks;
 mod transitions;
 mod tutorial;

@@ -156,6 +156,19 @@ fn frames_come_as_images_after_their_times() {
 }
 
 #[test]
+fn a_hosts_own_arguments_are_passed_over() {
+    let scratch = Scratch::new().without_models();
+    let mut host = Host::start(&scratch, &[]);
+    let plain = host.call("list_videos", json!({}));
+    assert_eq!(host.call("list_videos", json!({"wait_for_previous": true})), plain);
+    let said =
+        host.call("run_cell", json!({"video": VIDEO, "code": "6 * 7", "sessionId": "s"})).unwrap();
+    holds(said.clone(), "\n42\n");
+    holds(said, "ignored the unknown field `sessionId`");
+    host.leave();
+}
+
+#[test]
 fn nothing_outside_the_folder_is_served() {
     let scratch = Scratch::new().without_models();
     for name in ["good", "index", "sidecar", "chosen", "dangling"] {

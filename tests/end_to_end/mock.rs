@@ -26,6 +26,11 @@ impl Request {
         }
     }
 
+    /// The limit on the reply, in the dialect of OpenAI's imitators.
+    pub fn limit(&self) -> u64 {
+        self.body["max_tokens"].as_u64().unwrap()
+    }
+
     pub fn pictures(&self) -> Vec<image::RgbImage> {
         use base64::prelude::{BASE64_STANDARD, Engine};
         let parts = self.body["messages"][0]["content"].as_array().into_iter().flatten();
@@ -55,6 +60,15 @@ pub fn says(text: &str) -> Answer {
         200,
         json!({"choices": [{"finish_reason": "stop", "message": {"content": text}}], "usage": usage}),
     )
+}
+
+/// A reply that reached its limit.
+pub fn cut_off(text: &str) -> Answer {
+    let whole = says(text);
+    Answer {
+        body: whole.body.replace(r#""finish_reason":"stop""#, r#""finish_reason":"length""#),
+        ..whole
+    }
 }
 
 pub struct Mock {

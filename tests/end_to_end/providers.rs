@@ -61,7 +61,10 @@ fn anthropic_gets_its_own_dialect_and_a_cached_prefix() {
     let reply = json!({"content": [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "Hello"}], "usage": usage});
     let (usage, requests) =
         through("anthropic/claude", ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"], reply);
-    assert_eq!(usage, json!({"calls": 1, "input": 100, "cached": 75, "output": 9, "reused": 0}));
+    assert_eq!(
+        usage,
+        json!({"calls": 1, "input": 100, "cached": 75, "cache_writes": 20, "output": 9, "reused": 0})
+    );
     assert_eq!(
         (requests[0].path.as_str(), keys(&requests[0].body)),
         ("/v1/messages", vec!["cache_control", "max_tokens", "messages", "model", "system"])
@@ -88,6 +91,46 @@ fn ollama_is_told_its_context_and_not_to_truncate() {
         [&json!(false), &json!(false), &json!(32768)]
     );
     assert_eq!(body["messages"][0]["images"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn ollama_gets_each_frame_with_its_time_and_is_asked_not_to_think_about_them() {
+    let mock = Mock::new(|_, _| answer(200, json!({"message": {"content": "Hello"}})));
+    let script = r#"llm_query("Hi"); vlm_query("When?", [get_frame_at(1), get_frame_at(4)]);"#;
+    let scratch = Scratch::new().with_variable("OLLAMA_HOST", &mock.url);
+    scratch.run(script, &["--llm", "ollama/m", "--vlm", "ollama/m"]).succeeded();
+    let [text, frames] = [0, 1].map(|at| mock.requests()[at].body.clone());
+    assert_eq!([&text["think"], &frames["think"]], [&Value::Null, &json!(false)]);
+    let outline = |own: &Value| json!([own["content"], own["images"].as_array().unwrap().len()]);
+    let messages: Value = frames["messages"].as_array().unwrap().iter().map(outline).collect();
+    assert_eq!(messages, json!([["[1.0s]", 1], ["[4.0s]", 1], ["When?", 0]]));
+}
+
+#[test]
+fn the_cost_counts_hidden_thinking_and_the_price_of_writing_to_a_cache() {
+    let cell = crate::mock::cell("final_answer(1);");
+    let anthropic = json!({
+        "content": [{"type": "text", "text": cell}],
+        "usage": {"input_tokens": 1_000_000, "cache_creation_input_tokens": 2_000_000},
+    });
+    let gemini = json!({
+        "choices": [{"message": {"content": cell}}],
+        "usage": {"prompt_tokens": 1_000_000, "completion_tokens": 10, "total_tokens": 3_000_000},
+    });
+    for (provider, reply, cost) in [("anthropic", anthropic, 14.0), ("gemini", gemini, 44.0)] {
+        let mock = Mock::new(move |_, _| answer(200, reply.clone()));
+        let scratch = Scratch::new()
+            .with_variable(&format!("{}_BASE_URL", provider.to_uppercase()), &mock.url)
+            .with_variable(&format!("{}_API_KEY", provider.to_uppercase()), "mock-key");
+        scratch.write(
+            "q.jsonl",
+            r#"{"id": "1", "video": "shapes.mp4", "question": "?", "answer": 1}"#,
+        );
+        let flags = ["--llm", &format!("{provider}/m"), "--llm-prices", "4,1,20", "--json"];
+        let summary =
+            scratch.probe(&[&["eval", "q.jsonl", "--out", "out"], &flags[..]].concat()).json();
+        assert_eq!(summary["metrics"]["cost"]["mean"], cost, "{provider}");
+    }
 }
 
 fn ask(mock: &Mock, flags: &[&str]) -> Ran {

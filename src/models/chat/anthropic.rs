@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
-use super::message::{Message, Part, Reply, Role, Tokens, count};
+use super::message::{Completion, Message, Part, Reply, Role, Tokens, count};
 
 pub const PATH: &str = "/v1/messages";
 pub const VERSION: &str = "2023-06-01";
@@ -38,7 +38,7 @@ fn blocks(message: &Message) -> Value {
     message.parts.iter().map(block).collect()
 }
 
-pub fn reply(body: &Value) -> Result<Reply, String> {
+pub fn reply(body: &Value) -> Result<Completion, String> {
     let blocks = body["content"].as_array().ok_or("its answer holds no message")?;
     let stop = body["stop_reason"].as_str();
     if stop == Some("refusal") {
@@ -46,20 +46,12 @@ pub fn reply(body: &Value) -> Result<Reply, String> {
     }
     let usage = &body["usage"];
     let cached = count(&usage["cache_read_input_tokens"]);
-    let fresh =
-        count(&usage["input_tokens"]).saturating_add(count(&usage["cache_creation_input_tokens"]));
-    Ok(Reply {
-        text: blocks
-            .iter()
-            .filter(|block| block["type"] == "text")
-            .filter_map(|block| block["text"].as_str())
-            .collect(),
-        tokens: Tokens {
-            input: fresh.saturating_add(cached),
-            cached,
-            output: count(&usage["output_tokens"]),
-        },
-        is_truncated: matches!(stop, Some("max_tokens" | "model_context_window_exceeded")),
-        probabilities: Vec::new(),
-    })
+    let cache_writes = count(&usage["cache_creation_input_tokens"]);
+    let input = count(&usage["input_tokens"]).saturating_add(cache_writes).saturating_add(cached);
+    let tokens = Tokens { input, cached, cache_writes, output: count(&usage["output_tokens"]) };
+    let texts = blocks.iter().filter(|block| block["type"] == "text");
+    let text: String = texts.filter_map(|block| block["text"].as_str()).collect();
+    let is_truncated = matches!(stop, Some("max_tokens" | "model_context_window_exceeded"));
+    let has_thought = blocks.iter().any(|block| block["type"] == "thinking");
+    Ok(Completion::new(Reply::new(text, tokens, is_truncated), has_thought, Value::Null))
 }

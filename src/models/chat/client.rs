@@ -1,7 +1,6 @@
 //! Sending a request, and sending it again when that can help.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::atomic::Ordering;
 
 use serde_json::Value;
 use ureq::http::Response;
@@ -10,63 +9,57 @@ use ureq::{Agent, AsSendBody};
 
 use super::endpoint::{Dialect, Endpoint};
 use super::failure::{ChatError, Fault, diagnose};
-use super::message::{Message, Reply};
+use super::habits::Habits;
+use super::message::{Completion, Message, Reply, Tokens};
 use super::{anthropic, ollama, openai};
 use crate::base::Events;
 use crate::base::text::abbreviate;
 use crate::models::http;
+use crate::models::patience::Retries;
 
-const MAX_ATTEMPTS: u32 = 4;
-const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 /// The most that OpenAI, vLLM and Ollama give.
 const TOP_LOGPROBS: u32 = 20;
 
 pub struct ChatClient {
     pub endpoint: Endpoint,
-    /// The server has refused several in one request.
-    pub(super) takes_one_picture: AtomicBool,
-    /// The server has refused to give them, or its dialect has none.
-    lacks_logprobs: AtomicBool,
+    pub(super) habits: Habits,
     agent: Agent,
-    events: Events,
+    pub(super) events: Events,
+}
+
+#[derive(Clone, Copy)]
+pub struct ChatRequest<'a> {
+    pub messages: &'a [Message],
+    pub max_tokens: u64,
+    /// They are left out where the server has none.
+    pub wants_logprobs: bool,
+}
+
+impl<'a> ChatRequest<'a> {
+    pub fn new(messages: &'a [Message], max_tokens: u64) -> Self {
+        Self { messages, max_tokens, wants_logprobs: false }
+    }
 }
 
 impl ChatClient {
     pub fn new(endpoint: Endpoint, events: &Events) -> Self {
-        // A redirect would carry Anthropic's key header to another host.
-        let mut config = http::config().timeout_global(Some(endpoint.timeout)).max_redirects(0);
-        if is_on_this_machine(&endpoint.url) {
-            config = config.proxy(None);
-        }
-        Self {
-            lacks_logprobs: (endpoint.dialect == Dialect::Anthropic).into(),
-            endpoint,
-            takes_one_picture: false.into(),
-            agent: config.build().into(),
-            events: events.clone(),
-        }
+        let config = http::config(endpoint.proxy.clone()).timeout_global(Some(endpoint.timeout));
+        let (habits, agent) = (Habits::expected_of(&endpoint), config.build().into());
+        Self { endpoint, habits, agent, events: events.clone() }
     }
 
-    pub fn complete(&self, messages: &[Message], max_tokens: u64) -> Result<Reply, ChatError> {
-        Ok(self.persist(|| self.attempt(messages, max_tokens, false))?.0)
-    }
-
-    /// Also gives the log-probabilities of the reply's tokens, or null where the server has none.
-    pub(super) fn complete_with_logprobs(
-        &self,
-        messages: &[Message],
-        max_tokens: u64,
-    ) -> Result<(Reply, Value), ChatError> {
-        if !self.lacks_logprobs.load(Ordering::Relaxed) {
-            match self.persist(|| self.attempt(messages, max_tokens, true)) {
+    pub(super) fn send(&self, request: ChatRequest<'_>) -> Result<Completion, ChatError> {
+        let lacks_logprobs = &self.habits.lacks_logprobs;
+        if request.wants_logprobs && !lacks_logprobs.load(Ordering::Relaxed) {
+            match self.persist(|| self.attempt(request)) {
                 Err(error) if error.may_be_about_a_field => {}
                 result => return result,
             }
         }
-        let reply = self.complete(messages, max_tokens)?;
-        self.lacks_logprobs.store(true, Ordering::Relaxed);
-        Ok((reply, Value::Null))
+        let plain = ChatRequest { wants_logprobs: false, ..request };
+        let completion = self.persist(|| self.attempt(plain))?;
+        lacks_logprobs.fetch_or(request.wants_logprobs, Ordering::Relaxed);
+        Ok(completion)
     }
 
     /// Posts a form, to which the model's name is added, and returns the JSON that answers it.
@@ -82,7 +75,7 @@ impl ChatClient {
     }
 
     fn persist<T>(&self, request: impl Fn() -> Result<T, ChatError>) -> Result<T, ChatError> {
-        let mut attempt = 1;
+        let mut retries = Retries::default();
         loop {
             let mut error = match request() {
                 Ok(reply) => return Ok(reply),
@@ -94,31 +87,19 @@ impl ChatClient {
             error.message = self
                 .endpoint
                 .redact(&format!("the model {name} at {place} failed: {}", error.message));
-            let backoff = FIRST_BACKOFF
-                .mul_f64(f64::from(1 << (attempt - 1)) * (0.75 + fastrand::f64() / 2.0));
-            let wait = error.retry_after.unwrap_or(backoff);
-            if error.fault != Fault::Transient || attempt == MAX_ATTEMPTS {
+            if error.fault != Fault::Transient {
                 return Err(error);
             }
-            if wait > MAX_RETRY_AFTER {
-                error.message +=
-                    &format!("; it asks for a wait of {} s, so try again later", wait.as_secs());
+            if let Err(reason) = retries.wait_after(&error.message, error.retry_after, &self.events)
+            {
+                error.message += &format!("; {reason}");
                 return Err(error);
             }
-            if wait.as_secs() >= 5 {
-                self.events.note(format!("{error}; trying again in {} s", wait.as_secs()));
-            }
-            std::thread::sleep(wait);
-            attempt += 1;
         }
     }
 
-    fn attempt(
-        &self,
-        messages: &[Message],
-        max_tokens: u64,
-        wants_logprobs: bool,
-    ) -> Result<(Reply, Value), ChatError> {
+    fn attempt(&self, request: ChatRequest<'_>) -> Result<Completion, ChatError> {
+        let ChatRequest { messages, max_tokens, wants_logprobs } = request;
         let endpoint = &self.endpoint;
         let (path, mut request, read_reply): (_, _, fn(&Value) -> _) = match endpoint.dialect {
             Dialect::OpenAi | Dialect::Compatible => {
@@ -137,10 +118,13 @@ impl ChatClient {
             (request["logprobs"], request["top_logprobs"]) = (true.into(), TOP_LOGPROBS.into());
         }
         let response = self.post(path, Some("application/json"), request.to_string());
-        let body = self.json_of(response, "raise --model-timeout")?;
-        let reply = read_reply(&body).map_err(|cause| ChatError::new(Fault::Permanent, cause))?;
-        let logprobs = body.pointer(openai::LOGPROBS).or(body.pointer(ollama::LOGPROBS));
-        Ok((reply, logprobs.cloned().unwrap_or_default()))
+        match self.json_of(response, "raise --model-timeout") {
+            Ok(body) => read_reply(&body).map_err(|cause| ChatError::new(Fault::Permanent, cause)),
+            Err(error) if error.fault == Fault::CutOff => {
+                Ok(Completion::new(Reply::new("", Tokens::default(), true), true, Value::Null))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     fn json_of(
@@ -161,7 +145,7 @@ impl ChatClient {
             error => ChatError::new(
                 Fault::Transient,
                 format!(
-                    "it cannot be reached ({error}); check the URL, and that the server is running"
+                    "it cannot be reached{} ({error}); check the URL, and that the server is running", http::route(endpoint.proxy.as_ref())
                 ),
             ),
         })?;
@@ -200,10 +184,4 @@ impl ChatClient {
         let text = if head.status.is_success() { text } else { self.endpoint.redact(&text) };
         Ok(Response::from_parts(head, text))
     }
-}
-
-/// A proxy's own loopback is another machine's.
-fn is_on_this_machine(url: &str) -> bool {
-    let uri = url.parse::<ureq::http::Uri>();
-    uri.is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
 }

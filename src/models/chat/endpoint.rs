@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::models::http::variable;
+use crate::models::http::{proxy_for, variable};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -71,9 +71,12 @@ pub struct Endpoint {
     pub timeout: Duration,
     /// The context to ask for, where the client gets to choose.
     pub context_tokens: u64,
+    /// The most that a reply may take, thinking included.
+    pub max_reply_tokens: u64,
     pub(super) model: String,
     pub(super) dialect: Dialect,
     pub(super) url: String,
+    pub(super) proxy: Option<ureq::Proxy>,
     pub(super) key: Option<String>,
     pub(super) key_variable: String,
 }
@@ -81,6 +84,8 @@ pub struct Endpoint {
 impl Endpoint {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
     pub const DEFAULT_CONTEXT_TOKENS: u64 = 32_768;
+    /// OpenAI advises at least 25,000 for a model that reasons.
+    pub const DEFAULT_MAX_REPLY_TOKENS: u64 = 32_768;
 
     /// An OpenAI-compatible server. It gets only the key in `key_variable`, never a provider's.
     pub fn at_url(name: &str, url: &str, key_variable: &str) -> Result<Self> {
@@ -95,9 +100,11 @@ impl Endpoint {
             name: name.to_owned(),
             timeout: Self::DEFAULT_TIMEOUT,
             context_tokens: Self::DEFAULT_CONTEXT_TOKENS,
+            max_reply_tokens: Self::DEFAULT_MAX_REPLY_TOKENS,
             model: name.to_owned(),
             dialect: if is_openai { Dialect::OpenAi } else { Dialect::Compatible },
             url: if has_path { base.to_owned() } else { format!("{base}/v1") },
+            proxy: proxy_for(url)?,
             key: variable(key_variable),
             key_variable: key_variable.to_owned(),
         })
@@ -125,9 +132,11 @@ impl Endpoint {
             name: name.to_owned(),
             timeout: Self::DEFAULT_TIMEOUT,
             context_tokens: Self::DEFAULT_CONTEXT_TOKENS,
+            max_reply_tokens: Self::DEFAULT_MAX_REPLY_TOKENS,
             model: name[provider.prefix.len()..].to_owned(),
             dialect: provider.dialect,
             url: url.trim_end_matches('/').to_owned(),
+            proxy: proxy_for(&url)?,
             key,
             key_variable: key_variable.to_owned(),
         }))

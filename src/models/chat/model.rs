@@ -39,6 +39,8 @@ pub struct Prompt<'a> {
     /// They open the last message.
     pub pictures: &'a [Picture<'a>],
     pub max_tokens: u64,
+    /// The caller wants the start of a longer answer. Otherwise a server's reply is whole or empty.
+    pub may_cut: bool,
 }
 
 /// A picture that is decoded only if the model has not kept what it made of it.
@@ -58,9 +60,12 @@ impl Picture<'_> {
     }
 }
 
+/// Some of a prompt's pictures, and the reply about them.
+type Partial<'a, 'b> = (&'a [Picture<'b>], Reply);
+
 impl dyn ChatModel {
-    /// A model that is not shown the pictures together is asked about each, and the reply has a
-    /// labelled line for each. `go_on` is asked before every request.
+    /// A model that is not shown the pictures together is asked about each, or about as many as
+    /// fit, and the reply has a labelled line for each request. `go_on` is asked before every one.
     pub fn reply_about_pictures(
         &self,
         prompt: Prompt<'_>,
@@ -72,17 +77,17 @@ impl dyn ChatModel {
             go_on()?;
             self.reply(Prompt { pictures, ..prompt })
         };
-        self.about_all_or_each(prompt.pictures, together, ask, |replies, tokens| {
-            let line = |(reply, picture): (&Reply, &Picture<'_>)| {
-                let words: Vec<&str> = reply.text.split_whitespace().collect();
-                format!("{} {}", picture.label(), words.join(" "))
+        self.about_all_or_groups(prompt.pictures, together, ask, |parts, tokens| {
+            let line = |(pictures, reply): &Partial<'_, '_>| {
+                let labels: String = pictures.iter().map(Picture::label).collect();
+                format!("{labels} {}", reply.text.split_whitespace().collect::<Vec<_>>().join(" "))
             };
-            let lines: Vec<String> = replies.iter().zip(prompt.pictures).map(line).collect();
-            Reply::new(lines.join("\n"), tokens, replies.iter().any(|reply| reply.is_truncated))
+            let lines: Vec<String> = parts.iter().map(line).collect();
+            Reply::new(lines.join("\n"), tokens, parts.iter().any(|(_, reply)| reply.is_truncated))
         })
     }
 
-    /// A model that takes one picture at a time gives the mean of its probabilities for each.
+    /// A model that cannot take the pictures together gives the mean of its probabilities over them.
     pub fn choose_by_pictures(
         &self,
         choice: &Choice,
@@ -93,33 +98,55 @@ impl dyn ChatModel {
             go_on()?;
             self.choose(choice, pictures)
         };
-        self.about_all_or_each(pictures, true, ask, |replies, tokens| {
-            let sum = |option: usize| replies.iter().map(|reply| reply.probabilities[option]).sum();
-            choice.weighed(&(0..choice.options.len()).map(sum).collect::<Vec<_>>(), tokens)
+        self.about_all_or_groups(pictures, true, ask, |parts, tokens| {
+            let sum = |option: usize| {
+                parts
+                    .iter()
+                    .map(|(own, reply)| own.len() as f64 * reply.probabilities[option])
+                    .sum()
+            };
+            let mean =
+                choice.weighed(&(0..choice.options.len()).map(sum).collect::<Vec<_>>(), tokens);
+            match mean.likeliest() {
+                Some(_) => mean,
+                None => Reply { text: parts[0].1.text.clone(), ..mean },
+            }
         })
     }
 
-    fn about_all_or_each(
+    fn about_all_or_groups(
         &self,
         pictures: &[Picture<'_>],
         together: bool,
         ask: impl Fn(&[Picture<'_>]) -> Result<Reply>,
-        join: impl FnOnce(&[Reply], Tokens) -> Reply,
+        join: impl FnOnce(&[Partial<'_, '_>], Tokens) -> Reply,
     ) -> Result<Reply> {
-        if pictures.len() == 1 || (together && self.capacity().takes_several_pictures) {
-            match ask(pictures) {
-                Ok(reply) => return Ok(Reply { text: reply.text.trim().to_owned(), ..reply }),
-                Err(error) if pictures.len() > 1 && is_too_many_pictures(&error) => {}
-                Err(error) => return Err(error),
+        let capacity = self.capacity();
+        let mut size = if together && capacity.takes_several_pictures { pictures.len() } else { 1 };
+        let (mut rest, mut parts, mut tokens) = (pictures, Vec::new(), Tokens::default());
+        while !rest.is_empty() {
+            let (group, later) = rest.split_at(size.min(rest.len()));
+            match ask(group) {
+                Ok(reply) => {
+                    tokens += reply.tokens;
+                    // The other groups' lines would hide that a server gave no answer about this one.
+                    if group.len() == pictures.len()
+                        || (reply.text.is_empty() && !capacity.is_local)
+                    {
+                        return Ok(Reply { tokens, ..reply });
+                    }
+                    parts.push((group, reply));
+                    rest = later;
+                }
+                Err(error) => {
+                    size = match error.downcast_ref::<ChatError>().map(|error| error.fault) {
+                        Some(Fault::TooManyPictures) if group.len() > 1 => 1,
+                        Some(Fault::ContextFull) if group.len() > 1 => group.len().div_ceil(2),
+                        _ => return Err(error),
+                    }
+                }
             }
         }
-        let replies: Vec<Reply> = pictures.chunks(1).map(ask).collect::<Result<_>>()?;
-        let mut tokens = Tokens::default();
-        replies.iter().for_each(|reply| tokens += reply.tokens);
-        Ok(join(&replies, tokens))
+        Ok(join(&parts, tokens))
     }
-}
-
-fn is_too_many_pictures(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<ChatError>().is_some_and(|error| error.fault == Fault::TooManyPictures)
 }

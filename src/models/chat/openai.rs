@@ -3,11 +3,9 @@
 use serde_json::{Value, json};
 
 use super::endpoint::{Dialect, Endpoint};
-use super::message::{Message, Part, Reply, Tokens, count};
+use super::message::{Completion, Message, Part, Reply, Tokens, count, has_text};
 
 pub const PATH: &str = "/chat/completions";
-/// Where an answer has its tokens' log-probabilities, as a JSON pointer.
-pub const LOGPROBS: &str = "/choices/0/logprobs/content";
 
 pub fn request(endpoint: &Endpoint, messages: &[Message], max_tokens: u64) -> Value {
     let limit =
@@ -31,7 +29,7 @@ fn content(message: &Message) -> Value {
     message.parts.iter().map(part).collect()
 }
 
-pub fn reply(body: &Value) -> Result<Reply, String> {
+pub fn reply(body: &Value) -> Result<Completion, String> {
     let (choice, usage) = (&body["choices"][0], &body["usage"]);
     let message = choice["message"].as_object().ok_or("its answer holds no message")?;
     if let Some(refusal) =
@@ -42,6 +40,12 @@ pub fn reply(body: &Value) -> Result<Reply, String> {
     if choice["finish_reason"] == "content_filter" {
         return Err("it refused: the provider's content filter stopped the reply".into());
     }
+    // vLLM, OpenRouter and DeepSeek may end a reply halfway like this, under a 200.
+    if let Some(reason @ ("abort" | "error" | "insufficient_system_resource")) =
+        choice["finish_reason"].as_str()
+    {
+        return Err(format!("it broke off its reply ({reason})"));
+    }
     let text: String = match &choice["message"]["content"] {
         Value::Array(parts) => parts
             .iter()
@@ -50,10 +54,18 @@ pub fn reply(body: &Value) -> Result<Reply, String> {
             .collect(),
         content => content.as_str().unwrap_or_default().to_owned(),
     };
+    let (input, written) = (count(&usage["prompt_tokens"]), count(&usage["completion_tokens"]));
     let tokens = Tokens {
-        input: count(&usage["prompt_tokens"]),
+        input,
         cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
-        output: count(&usage["completion_tokens"]),
+        cache_writes: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
+        // Gemini counts thinking only in the total.
+        output: written.max(count(&usage["total_tokens"]).saturating_sub(input)),
     };
-    Ok(Reply::new(text, tokens, choice["finish_reason"] == "length"))
+    let has_thought = tokens.output > written
+        || count(&usage["completion_tokens_details"]["reasoning_tokens"]) > 0
+        || ["reasoning", "reasoning_content"].iter().any(|key| has_text(&choice["message"][key]));
+    let is_truncated = matches!(choice["finish_reason"].as_str(), Some("length" | "model_length"));
+    let logprobs = choice["logprobs"]["content"].clone();
+    Ok(Completion::new(Reply::new(text, tokens, is_truncated), has_thought, logprobs))
 }

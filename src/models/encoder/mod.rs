@@ -25,6 +25,7 @@ use self::towers::{Facts, PictureTower, TextTower, Towers};
 use super::hub::ModelFiles;
 use crate::base::cache::Lru;
 use crate::base::{Fingerprint, vector};
+use crate::models::patience;
 
 /// A model on disk. Its towers are costly to prepare, so each is built on request.
 pub struct Encoder {
@@ -74,7 +75,7 @@ impl Encoder {
     }
 
     pub fn text_encoder(&self, fidelity: Fidelity) -> Result<TextEncoder> {
-        let (phrases, tower) = rayon::join(
+        let (phrases, tower) = patience::join(
             || Phrases::load(&self.files, self.facts.text_length),
             || self.towers.text(fidelity),
         );

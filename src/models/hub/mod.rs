@@ -3,8 +3,10 @@
 //! The `hf-hub` crate cannot do this job: its releases on ureq ignore the system's certificates,
 //! `HF_TOKEN` and `HF_HUB_OFFLINE`.
 
+mod connection;
 mod download;
 mod integrity;
+mod settings;
 mod shards;
 
 use std::fs;
@@ -13,10 +15,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 
-use self::download::Unavailable;
+use self::connection::{Connection, Unavailable};
+use self::download::Download;
 use self::integrity::is_whole;
+use self::settings::Hub;
 use self::shards::ShardIndex;
-use super::http::variable;
 use crate::base::Events;
 use crate::nn::Weights;
 
@@ -30,14 +33,6 @@ pub struct ModelFiles {
     /// `None` for a folder.
     hub: Option<Hub>,
     events: Events,
-}
-
-#[derive(Clone)]
-struct Hub {
-    endpoint: String,
-    cache: PathBuf,
-    token: Option<String>,
-    is_offline: bool,
 }
 
 impl ModelFiles {
@@ -97,13 +92,8 @@ impl ModelFiles {
             commit.as_deref().unwrap_or("main")
         );
         let task = format!("downloading {name} ({file})");
-        let request = download::Request {
-            url: &url,
-            token: hub.token.as_deref(),
-            task: &task,
-            events: &self.events,
-        };
-        request
+        let connection = Connection { hub, url: &url, events: &self.events };
+        Download { connection, task: &task, events: &self.events }
             .save_into(&folder, file)
             .with_context(|| format!("cannot download the model {name} ({file})"))
     }
@@ -150,33 +140,6 @@ impl ModelFiles {
         tokenizer.set_encode_special_tokens(true);
         tokenizer.with_padding(None).with_truncation(None).map_err(anyhow::Error::from_boxed)?;
         Ok(tokenizer)
-    }
-}
-
-impl Hub {
-    /// A repository's folder in the cache, and the commit that its files there are of.
-    fn cached(&self, name: &str) -> (PathBuf, Option<String>) {
-        let folder = self.cache.join(format!("models--{}", name.replace('/', "--")));
-        let commit = fs::read_to_string(folder.join("refs/main")).ok();
-        (folder, commit.map(|commit| commit.trim().to_owned()))
-    }
-
-    fn from_environment() -> Result<Self> {
-        let path = |name| variable(name).map(PathBuf::from);
-        let home = path("HF_HOME")
-            .or_else(|| Some(path("XDG_CACHE_HOME")?.join("huggingface")))
-            .or_else(|| Some(std::env::home_dir()?.join(".cache/huggingface")))
-            .context("there is no home folder to keep models in; set HF_HOME")?;
-        let saved_token = || Some(fs::read_to_string(home.join("token")).ok()?.trim().to_owned());
-        let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let is_yes =
-            |value: String| matches!(value.to_lowercase().as_str(), "1" | "on" | "yes" | "true");
-        Ok(Self {
-            endpoint: endpoint.trim_end_matches('/').to_owned(),
-            cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
-            token: variable("HF_TOKEN").or_else(saved_token).filter(|token| !token.is_empty()),
-            is_offline: variable("HF_HUB_OFFLINE").is_some_and(is_yes),
-        })
     }
 }
 

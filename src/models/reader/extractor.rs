@@ -8,6 +8,7 @@ use tokenizers::Tokenizer;
 use super::pair::{Linear, pair};
 use crate::models::bert::Bert;
 use crate::models::hub::ModelFiles;
+use crate::models::patience;
 
 pub const EXTRACTOR: &str = "deepset/tinyroberta-squad2";
 
@@ -30,7 +31,8 @@ pub struct Extract {
 impl Extractor {
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let head = Linear::load(&files.weights()?, "qa_outputs")?;
-        let (bert, tokenizer) = rayon::join(|| Bert::load(files, "roberta."), || files.tokenizer());
+        let (bert, tokenizer) =
+            patience::join(|| Bert::load(files, "roberta."), || files.tokenizer());
         Ok(Self { bert: bert?, tokenizer: tokenizer?, head })
     }
 

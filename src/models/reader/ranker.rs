@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::pair::{Linear, pair};
 use crate::models::bert::Bert;
 use crate::models::hub::ModelFiles;
+use crate::models::patience;
 use crate::models::tokenizer::QuickTokenizer;
 
 pub const RANKER: &str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1";
@@ -21,7 +22,7 @@ impl Ranker {
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let weights = files.weights()?;
         let (bert, tokenizer) =
-            rayon::join(|| Bert::load(files, "roberta."), || QuickTokenizer::load(files));
+            patience::join(|| Bert::load(files, "roberta."), || QuickTokenizer::load(files));
         Ok(Self {
             bert: bert?,
             tokenizer: tokenizer?,

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::base::{Logistic, vector};
 use crate::models::bert::Bert;
 use crate::models::hub::ModelFiles;
+use crate::models::patience;
 use crate::models::tokenizer::QuickTokenizer;
 
 pub const MULTILINGUAL_ENCODER: &str =
@@ -27,7 +28,7 @@ impl MultilingualEncoder {
 
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let (bert, tokenizer) =
-            rayon::join(|| Bert::load(files, ""), || QuickTokenizer::load(files));
+            patience::join(|| Bert::load(files, ""), || QuickTokenizer::load(files));
         Ok(Self { bert: bert?, tokenizer: tokenizer? })
     }
 

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::base::vector;
 use crate::models::bert::Bert;
 use crate::models::hub::ModelFiles;
+use crate::models::patience;
 use crate::models::tokenizer::QuickTokenizer;
 
 /// The last three layers blend the words into the sentence's topic, and lose its grammar.
@@ -21,7 +22,7 @@ pub struct WordEncoder {
 impl WordEncoder {
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let (bert, tokenizer) =
-            rayon::join(|| Bert::load_layers(files, "", LAYERS), || QuickTokenizer::load(files));
+            patience::join(|| Bert::load_layers(files, "", LAYERS), || QuickTokenizer::load(files));
         Ok(Self { bert: bert?, tokenizer: tokenizer? })
     }
 

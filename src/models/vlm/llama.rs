@@ -7,8 +7,8 @@
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use serde::Deserialize;
 
+use super::config::LlamaConfig;
 use crate::base::cache::Lazy;
 use crate::base::vector::{add, dot};
 use crate::nn::{
@@ -19,19 +19,6 @@ const PREFIX: &str = "model.text_model";
 const HEAD: &str = "lm_head.weight";
 /// Their states stay in the processor's cache while the weights pass through it.
 const TOKENS_AT_ONCE: usize = 192;
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct LlamaConfig {
-    pub hidden_size: usize,
-    pub max_position_embeddings: usize,
-    intermediate_size: usize,
-    num_hidden_layers: usize,
-    num_attention_heads: usize,
-    num_key_value_heads: usize,
-    head_dim: usize,
-    rms_norm_eps: f32,
-    rope_theta: f32,
-}
 
 pub struct Llama {
     pub config: LlamaConfig,

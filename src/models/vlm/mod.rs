@@ -1,5 +1,6 @@
 //! The vision-language model that runs in this process.
 
+mod config;
 mod llama;
 mod prefixes;
 mod smolvlm;
@@ -68,7 +69,7 @@ impl ChatModel for EmbeddedVlm {
         }
     }
 
-    fn reply(&self, Prompt { messages, pictures, max_tokens }: Prompt<'_>) -> Result<Reply> {
+    fn reply(&self, Prompt { messages, pictures, max_tokens, .. }: Prompt<'_>) -> Result<Reply> {
         let ([message], [_, ..]) = (messages, pictures) else {
             bail!("the model {} takes one message about pictures", self.name);
         };

@@ -1,10 +1,13 @@
 //! SmolVLM, the vision-language model that needs no server: its prompt, and how its reply is read.
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
 use tokenizers::Tokenizer;
 
-use super::llama::{KvCache, Llama, LlamaConfig};
+use super::config::LlamaConfig;
+use super::llama::{KvCache, Llama};
 use super::prefixes::Prefixes;
 use super::vision::Vision;
 use crate::models::chat::{Choice, Picture, Reply, Tokens};
@@ -19,8 +22,18 @@ const END_OF_TURN: &str = "<end_of_utterance>";
 #[derive(Deserialize)]
 struct Config {
     scale_factor: usize,
+    #[serde(deserialize_with = "vision_tower")]
     vision_config: Tower,
     text_config: LlamaConfig,
+}
+
+/// What the file leaves out has Idefics3's default, which is not always SigLIP's.
+fn vision_tower<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Tower, D::Error> {
+    let mut written = Map::deserialize(deserializer)?;
+    for (name, value) in [("hidden_size", 1152), ("num_attention_heads", 16), ("patch_size", 32)] {
+        written.entry(name).or_insert(value.into());
+    }
+    Tower::deserialize(Value::Object(written)).map_err(D::Error::custom)
 }
 
 pub struct SmolVlm {
@@ -58,7 +71,7 @@ impl SmolVlm {
                 state = self.decoder.read(&self.decoder.embed(&[best])?, cache)?;
             }
             let text = self.tokenizer.decode(&ids, true).map_err(anyhow::Error::from_boxed)?;
-            let tokens = Tokens { input, cached: 0, output: ids.len() as u64 };
+            let tokens = Tokens { input, output: ids.len() as u64, ..Tokens::default() };
             Ok(Reply::new(text.trim(), tokens, ids.last() != Some(&end)))
         })
     }
@@ -77,7 +90,7 @@ impl SmolVlm {
                 let logits = self.decoder.logits_of(&state, &spellings)?;
                 weights.push(logits.into_iter().map(|logit| f64::from(logit).exp()).sum());
             }
-            let tokens = Tokens { input: cache.length() as u64, cached: 0, output: 1 };
+            let tokens = Tokens { input: cache.length() as u64, output: 1, ..Tokens::default() };
             Ok(choice.weighed(&weights, tokens))
         })
     }
@@ -115,7 +128,7 @@ impl SmolVlm {
     /// The model's chat template, up to the end of the pictures.
     fn look(&self, pictures: &[Picture<'_>]) -> Result<KvCache> {
         let words = |text: &str| self.decoder.embed(&self.text(text)?);
-        let mut parts = vec![self.marks(&["<|im_start|>"])?, words("User:")?];
+        let mut parts = vec![self.mark("<|im_start|>")?, words("User:")?];
         if let [picture] = pictures {
             parts.push(self.picture(picture)?);
         } else {
@@ -144,28 +157,31 @@ impl SmolVlm {
             for (row, tiles) in (1..).zip(&rows) {
                 for (column, tile) in (1..).zip(tiles) {
                     let place = format!("<row_{row}_col_{column}>");
-                    embedded.extend(self.marks(&[AROUND_PICTURES, &place])?);
+                    embedded.extend(self.opening(&place)?);
                     embedded.extend_from_slice(&self.vision.features(tile)?);
                 }
                 let line_end = if row == rows.len() { "\n\n" } else { "\n" };
                 embedded.extend(self.decoder.embed(&self.text(line_end)?)?);
             }
         }
-        embedded.extend(self.marks(&[AROUND_PICTURES, "<global-img>"])?);
+        embedded.extend(self.opening("<global-img>")?);
         embedded.extend_from_slice(&self.vision.features(&whole)?);
-        embedded.extend(self.marks(&[AROUND_PICTURES])?);
+        embedded.extend(self.mark(AROUND_PICTURES)?);
         Ok(embedded)
     }
 
-    fn marks(&self, tokens: &[&str]) -> Result<Vec<f32>> {
-        let ids: Vec<u32> =
-            tokens.iter().map(|token| self.special(token)).collect::<Result<_>>()?;
-        self.decoder.embed(&ids)
+    /// What stands before a picture or a tile.
+    fn opening(&self, place: &str) -> Result<Vec<f32>> {
+        let ids = [vec![self.special(AROUND_PICTURES)?], token_or_text(&self.tokenizer, place)?];
+        self.decoder.embed(&ids.concat())
+    }
+
+    fn mark(&self, token: &str) -> Result<Vec<f32>> {
+        self.decoder.embed(&[self.special(token)?])
     }
 
     fn text(&self, text: &str) -> Result<Vec<u32>> {
-        let encoded = self.tokenizer.encode(text, false).map_err(anyhow::Error::from_boxed)?;
-        Ok(encoded.get_ids().to_vec())
+        encode(&self.tokenizer, text)
     }
 
     /// The token that begins `word` after a space.
@@ -177,5 +193,40 @@ impl SmolVlm {
         self.tokenizer
             .token_to_id(token)
             .with_context(|| format!("the VLM is not a SmolVLM: it has no {token} token"))
+    }
+}
+
+fn encode(tokenizer: &Tokenizer, text: &str) -> Result<Vec<u32>> {
+    Ok(tokenizer.encode(text, false).map_err(anyhow::Error::from_boxed)?.get_ids().to_vec())
+}
+
+/// The first SmolVLM has no tokens for a picture's places, and was trained on them spelt out.
+fn token_or_text(tokenizer: &Tokenizer, place: &str) -> Result<Vec<u32>> {
+    tokenizer.token_to_id(place).map_or_else(|| encode(tokenizer, place), |id| Ok(vec![id]))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_place_that_has_no_token_is_spelt_out() {
+        let vocabulary = json!({"<": 0, "global": 1, "-": 2, "img": 3, ">": 4, "<row_1_col_1>": 5});
+        let model = json!({"type": "WordLevel", "vocab": vocabulary, "unk_token": "?"});
+        let file = json!({"model": model, "pre_tokenizer": {"type": "Whitespace"}});
+        let tokenizer: Tokenizer = file.to_string().parse().unwrap();
+        assert_eq!(token_or_text(&tokenizer, "<global-img>").unwrap(), [0, 1, 2, 3, 4]);
+        assert_eq!(token_or_text(&tokenizer, "<row_1_col_1>").unwrap(), [5]);
+    }
+
+    #[test]
+    fn a_vision_tower_has_the_defaults_of_idefics3() {
+        let tower = vision_tower(json!({"patch_size": 14})).unwrap();
+        assert_eq!(
+            (tower.hidden_size, tower.num_attention_heads, tower.patch_size),
+            (1152, 16, 14)
+        );
     }
 }

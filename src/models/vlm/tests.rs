@@ -38,7 +38,12 @@ fn picture<'a>(name: &'a str, time: f64, decoded: &'a Cell<u32>) -> Picture<'a> 
 }
 
 fn ask(vlm: &EmbeddedVlm, pictures: &[Picture<'_>], text: &str, max_tokens: u64) -> Result<Reply> {
-    vlm.reply(Prompt { messages: &[Message::new(Role::User, text)], pictures, max_tokens })
+    vlm.reply(Prompt {
+        messages: &[Message::new(Role::User, text)],
+        pictures,
+        max_tokens,
+        may_cut: true,
+    })
 }
 
 #[test]
