@@ -4,7 +4,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 PROBE := $(or $(CARGO_TARGET_DIR),target)/release/probe
 DEMO := target/demo
 
-.PHONY: build install setup demo test test-clients lint docs planner bench
+.PHONY: build install setup demo test test-clients test-ffmpeg lint docs planner bench
 
 build: setup
 	cargo build --release --locked
@@ -31,6 +31,11 @@ test: setup target/ocr
 test-clients: build target/python-tools
 	@.ci/setup browser
 	PROBE=$(PROBE) target/python-tools/bin/python -B -m unittest discover --start-directory tests/clients
+
+# The media tests against other releases of FFmpeg than the system's.
+FFMPEG_VERSIONS := 4.4 6 7 8
+test-ffmpeg: setup
+	.ci/test-ffmpeg $(FFMPEG_VERSIONS)
 
 lint: setup target/python-tools .ci/js/node_modules
 	cargo fmt --check

@@ -137,6 +137,10 @@ impl Ledger {
         }
     }
 
+    pub fn can_reuse(&self, call: &ModelCall) -> bool {
+        self.reusable.contains_key(&call.key(self.ignores_model))
+    }
+
     /// Fills in the reply if a recording has it.
     pub(super) fn reuse(&mut self, call: &mut ModelCall) {
         let Some(replies) = self.reusable.get_mut(&call.key(self.ignores_model)) else { return };

@@ -220,6 +220,7 @@ fn ask(
             SubtitleChoice::Speech => json!({"transcriber": index.transcriber.as_ref().map(SpeechModel::name)}),
             SubtitleChoice::Automatic | SubtitleChoice::None => Value::Null,
         },
+        "sound_tracks": index.sound_tracks,
         "subtitle_language": index.language.as_ref().map(ToString::to_string),
     });
     rest.as_object().into_iter().flatten().for_each(|(key, value)| identity[key] = value.clone());

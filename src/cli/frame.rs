@@ -4,13 +4,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use image::ImageFormat;
+use image::codecs::jpeg::JpegEncoder;
+use image::codecs::png::PngEncoder;
+use image::{ImageEncoder, ImageFormat, RgbImage};
 
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
 use crate::base::clock;
-use crate::media::{Region, encode_jpeg};
+use crate::base::overwrite::{self, Occupant, Output};
+use crate::media::Region;
 use crate::query::Frame;
+
+/// It tells a saved frame from a picture of the user's.
+const MARK: &str = "Saved by probe frame";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,6 +36,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
+    let (path, format) = &args.output;
+    Output { path, kind: "frame", inputs: &[&args.video], video: None }
+        .check(|path| Occupant::by_mark(path, MARK))?;
     let footage = args.index.open(&args.video, &console.events(Prints::Nowhere))?;
     let duration = footage.index().timeline()?.duration();
     ensure!(
@@ -38,15 +47,21 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
         args.time
     );
     let picture = footage.picture(&Frame { crop: args.crop, ..Frame::at(args.time) })?;
-    let (path, format) = &args.output;
-    let saved = match format {
-        ImageFormat::Jpeg => {
-            std::fs::write(path, encode_jpeg(&picture, u32::MAX, 92)?).map_err(anyhow::Error::from)
-        }
-        _ => picture.save_with_format(path, *format).map_err(|error| anyhow::anyhow!("{error}")),
-    };
-    saved.with_context(|| format!("cannot write {}", path.display()))?;
+    let mut bytes = Vec::new();
+    match format {
+        ImageFormat::Jpeg => encode(&picture, JpegEncoder::new_with_quality(&mut bytes, 92))?,
+        _ => encode(&picture, PngEncoder::new(&mut bytes))?,
+    }
+    overwrite::write(path, &bytes)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn encode(picture: &RgbImage, mut encoder: impl ImageEncoder) -> Result<()> {
+    // Exif with one entry, the text `Software`, whose value follows at byte 26.
+    let entry = b"II*\0\x08\0\0\0\x01\0\x31\x01\x02\0";
+    let numbers = [MARK.len() as u32 + 1, 26, 0].map(u32::to_le_bytes);
+    encoder.set_exif_metadata([entry, numbers.as_flattened(), MARK.as_bytes(), b"\0"].concat())?;
+    Ok(picture.write_with_encoder(encoder)?)
 }
 
 fn region(text: &str) -> Result<Region> {

@@ -1,5 +1,6 @@
 //! The flags that say how an index is built.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -38,6 +39,9 @@ pub struct IndexFlags {
     /// Names that the speech track should spell so, with commas between them
     #[arg(long, env = "PROBE_VOCABULARY", value_name = "NAME,...", value_parser = Vocabulary::parse)]
     vocabulary: Option<Vocabulary>,
+    /// Transcribe this sound track, counted from 1, and put it in clips; several are mixed [default: the first on which somebody speaks]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
+    sound_track: Vec<u16>,
     /// How closely to look: fast, normal or dense [default: normal]
     #[arg(long)]
     quality: Option<Quality>,
@@ -66,6 +70,7 @@ impl IndexFlags {
             subtitles,
             transcriber: SpeechModel::named(set(&self.transcriber), set(&self.transcriber_url)),
             vocabulary: self.vocabulary.clone().unwrap_or_default(),
+            sound_tracks: self.sound_tracks(),
             language: self.language.clone(),
             subtitle_encoding: self.subtitle_encoding,
             quality: self.quality,
@@ -75,6 +80,11 @@ impl IndexFlags {
             ocr: set(&self.ocr).map(str::to_owned),
             ..IndexOptions::default()
         }
+    }
+
+    pub fn sound_tracks(&self) -> Option<Vec<usize>> {
+        let numbers: BTreeSet<usize> = self.sound_track.iter().copied().map(usize::from).collect();
+        (!numbers.is_empty()).then(|| numbers.into_iter().collect())
     }
 
     pub fn open(&self, video: &Path, events: &Events) -> Result<Arc<Footage>> {

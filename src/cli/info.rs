@@ -36,7 +36,7 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     let events = console.events(Prints::Nowhere);
     let open = || args.index.open(&args.video, &events);
     if args.html {
-        return deliver(args.output.as_deref(), console, |home| {
+        return deliver(args.output.as_deref(), &[&args.video], console, |home| {
             report::storyboard(&*open()?, home, &events)
         });
     }

@@ -8,7 +8,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::console::{Console, Prints};
+use crate::base::overwrite::{self, Occupant, Output};
 use crate::report;
+
+/// Every release's pages have it.
+const TITLE_ENDING: &str = " · probe</title>";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,12 +26,16 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     let events = console.events(Prints::Nowhere);
-    deliver(args.output.as_deref(), console, |home| report::of_runs(&args.sources, home, &events))
+    let inputs: Vec<&Path> = args.sources.iter().map(PathBuf::as_path).collect();
+    deliver(args.output.as_deref(), &inputs, console, |home| {
+        report::of_runs(&args.sources, home, &events)
+    })
 }
 
 /// Writes the page that `make` returns, given the folder that it will be in.
 pub(super) fn deliver(
     output: Option<&Path>,
+    inputs: &[&Path],
     console: &Console,
     make: impl FnOnce(&Path) -> Result<String>,
 ) -> Result<ExitCode> {
@@ -37,20 +45,13 @@ pub(super) fn deliver(
         return Ok(ExitCode::SUCCESS);
     };
     let name = path.display();
-    let is_page = path
-        .extension()
-        .is_some_and(|ending| ["html", "htm"].iter().any(|html| ending.eq_ignore_ascii_case(html)));
-    ensure!(!path.is_dir(), "{name} is a folder; name a file that ends in .html");
-    // A slip such as `-o *.jsonl` must not cost a recording.
-    ensure!(
-        is_page || !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0),
-        "{name} exists and is no page; choose a name that ends in .html"
-    );
+    Output { path, kind: "page", inputs, video: None }
+        .check(|path| Occupant::by_mark(path, TITLE_ENDING))?;
     let absolute = std::path::absolute(path)?;
     let home = absolute.parent().unwrap_or(&absolute);
     fs::create_dir_all(home).with_context(|| format!("cannot create the folder of {name}"))?;
     let page = make(home)?;
-    fs::write(path, &page).with_context(|| format!("cannot write {name}"))?;
+    overwrite::write(path, page.as_bytes())?;
     console.say(&format!("wrote {name}, {} kB", page.len().div_ceil(1000)));
     Ok(ExitCode::SUCCESS)
 }

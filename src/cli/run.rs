@@ -161,7 +161,8 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
     common.record.apply(&mut settings)?;
     let models = common.models.load_to_reuse(settings.reuse.as_deref(), &events)?;
     let footage = common.index.open(video, &events)?;
-    let clips = common.save_clips.as_deref().map(ClipFolder::create).transpose()?;
+    let create = |folder| ClipFolder::create(folder, common.index.sound_tracks());
+    let clips = common.save_clips.as_deref().map(create).transpose()?;
     if clips.is_some() {
         ClipFolder::source_of(&footage)?;
     }
@@ -186,7 +187,6 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
     if let Some(path) = settings.record.as_ref().filter(|_| script.is_none()) {
         console.say(&format!("recording to {}", path.display()));
     }
-    report.recording = settings.record.as_ref().map(|path| path.display().to_string());
     let mut session = Session::start(Arc::clone(&footage), models, settings)?;
     let result = match &script {
         Some(script) => session.run_script(script).map(drop),
@@ -194,7 +194,8 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         None => agent::ask(&mut session, &agent),
     };
     report.summary = session.finish(result);
-    if let Some(folder) = clips {
+    report.recording = session.state.recording_path().map(|path| path.display().to_string());
+    if let Some(mut folder) = clips {
         let evidence = &report.summary.evidence;
         if evidence.is_empty() {
             console.say("there is no evidence to save as clips");

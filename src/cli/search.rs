@@ -112,7 +112,8 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
         Some(picture) => Sought::Picture(picture),
         None => Sought::Text(args.query.as_deref().unwrap_or_default(), args.by.map(Kind::from)),
     };
-    let clips = args.save_clips.as_deref().map(ClipFolder::create).transpose()?;
+    let create = |folder| ClipFolder::create(folder, args.index.sound_tracks());
+    let mut clips = args.save_clips.as_deref().map(create).transpose()?;
 
     let mut library = Library::open(&args.target, &options, &events)?;
     report.skipped = std::mem::take(&mut library.skipped);
@@ -120,7 +121,7 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
     let hits = library.search(sought, args.limit.get(), &embedder, &mut report.skipped, &events)?;
     report.hits = hits.iter().map(|hit| Shown::new(hit, &library)).collect();
     // Clips come first, since the program ends if the reader of its output goes away.
-    if let Some(folder) = &clips {
+    if let Some(folder) = &mut clips {
         for ((nth, hit), shown) in (1..).zip(&hits).zip(&mut report.hits) {
             let footage = library.entries[hit.entry].open();
             let saved = footage.and_then(|footage| {

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::row::Row;
 use super::shard::Shard;
 use crate::base::atomic::AtomicFile;
 use crate::base::cache::lock;
+use crate::base::overwrite::{Occupant, Output};
 use crate::base::{Events, Fingerprint};
 
 const SETTINGS: &str = "settings.json";
@@ -42,9 +44,14 @@ impl ResultsFolder {
         shard: Option<Shard>,
         events: &Events,
     ) -> Result<Self> {
-        fs::create_dir_all(path.join("recordings"))
-            .with_context(|| format!("cannot create {}", path.display()))?;
+        let create = |folder: &Path| {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))
+        };
+        create(path)?;
+        check_files(path).with_context(|| foreign(path))?;
         let settings = lock_settings(path, settings, shard.is_some())?;
+        create(&path.join("recordings"))?;
         let mut rows = Rows::new();
         read_rows(&path.join(RESULTS), &mut rows)?;
         let file = match shard {
@@ -80,18 +87,48 @@ impl ResultsFolder {
     }
 }
 
+fn foreign(folder: &Path) -> String {
+    format!("{} holds other files; choose another --out", folder.display())
+}
+
+/// A file is an evaluation's if it has its fields, and lies beside an evaluation's settings.
+fn check_files(folder: &Path) -> Result<()> {
+    let files = [
+        (SETTINGS, &["questions"][..]),
+        (RESULTS, &[]),
+        ("summary.json", &["questions", "by_type", "by_duration"]),
+        ("scores.jsonl", &["id", "question", "scores"]),
+    ];
+    let files = files.map(|(name, fields)| (folder.join(name), fields));
+    let shards = shard_files(folder)?.into_iter().map(|path| (path, &[][..]));
+    for (path, fields) in files.into_iter().chain(shards) {
+        let has_fields = |path: &Path| {
+            let file = BufReader::new(File::open(path).ok()?);
+            let first = Map::deserialize(&mut serde_json::Deserializer::from_reader(file)).ok()?;
+            Some(fields.iter().all(|field| first.contains_key(*field)))
+        };
+        // Rows are checked as they are read.
+        let is_own = |path: &Path| fields.is_empty() || has_fields(path) == Some(true);
+        Output { path: &path, kind: "result", inputs: &[], video: None }.check(|path| {
+            match ResultsFolder::exists(folder) && is_own(path) {
+                true => Occupant::SameKind,
+                false => Occupant::OtherKind,
+            }
+        })?;
+    }
+    Ok(())
+}
+
 fn lock_settings(folder: &Path, settings: &Value, is_shared: bool) -> Result<File> {
     let (name, path) = (folder.display(), folder.join(SETTINGS));
-    let foreign = || format!("{name} holds other files; choose another --out");
     // Shards start together: the first one's settings appear whole, and the rest compare theirs.
-    if !folder.join(RESULTS).exists() && !path.exists() {
+    if !path.exists() {
         let written =
             pending_file(&path, &format!("{settings:#}\n")).and_then(AtomicFile::commit_if_absent);
         if !path.exists() {
             written.with_context(|| format!("cannot write {}", path.display()))?;
         }
     }
-    ensure!(path.exists(), foreign());
     // NFS grants a lock only to a file that is open for both.
     let file = File::options().read(true).append(true).open(&path);
     let file = file.with_context(|| format!("cannot write to {name}"))?;
@@ -101,7 +138,8 @@ fn lock_settings(folder: &Path, settings: &Value, is_shared: bool) -> Result<Fil
         }
         locked => locked.with_context(|| format!("cannot lock {}", path.display()))?,
     }
-    let stored: Map<String, Value> = serde_json::from_reader(&file).with_context(foreign)?;
+    let stored: Map<String, Value> =
+        serde_json::from_reader(&file).with_context(|| foreign(folder))?;
     for (key, value) in settings.as_object().into_iter().flatten() {
         ensure!(
             stored.get(key).unwrap_or(&Value::Null) == value,
@@ -148,7 +186,12 @@ fn shard_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
         entries => entries?,
     };
     let mut files = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
+    let is_shard = |file: &PathBuf| {
+        let (number, count) =
+            file.file_name()?.to_str()?.strip_suffix(".jsonl")?.split_once("-of-")?;
+        number.parse::<u32>().and(count.parse::<u32>()).ok()
+    };
+    files.retain(|file| is_shard(file).is_some());
     Ok(files)
 }
 

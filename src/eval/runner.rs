@@ -140,6 +140,10 @@ impl Runner<'_> {
             None => agent::ask(&mut session, &self.agent),
         };
         let summary = session.finish(result);
+        // A second failure is recorded beside the first.
+        let recorded =
+            session.state.recording_path().and_then(|path| path.strip_prefix(folder).ok());
+        row.recording = recorded.map(|path| path.display().to_string()).or(row.recording.take());
         (row.confidence, row.note) = (summary.confidence, summary.note);
         (row.answer, row.evidence, row.usage, row.error) =
             (summary.answer, summary.evidence, summary.usage, summary.error);
@@ -169,7 +173,10 @@ impl Runner<'_> {
                 .map(|part| part.to_string_lossy())
                 .collect::<Vec<_>>()
                 .join(" ");
-            options.output = Some(folder.join(format!("{}.probe", file_name_for(&name))));
+            let place = |name: &str| folder.join(format!("{}.probe", file_name_for(name)));
+            let is_free = indexer::check_output(&place(&name), video, None).is_ok();
+            options.output =
+                Some(if is_free { place(&name) } else { place(&whole.to_string_lossy()) });
         }
         indexer::open_or_build(video, &options, Policy::Use, &self.events).map_err(|error| {
             anyhow!(failures.entry(video.to_owned()).or_insert(format!("{error:#}")).clone())

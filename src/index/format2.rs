@@ -81,6 +81,8 @@ impl Contents<'_> {
 
     /// Fails now, and not after an hour's work, if an index cannot be written at `path`.
     pub fn check_writable(path: &Path) -> Result<()> {
+        // The rename would take the place of a pipe or a device.
+        ensure!(path.is_file() || !path.exists(), "{} is not a file", path.display());
         AtomicFile::create(path).map(drop).with_context(|| cannot_write(path))
     }
 

@@ -100,6 +100,8 @@ pub struct SpeechId {
     pub language: Option<String>,
     /// The names that it was told to expect.
     pub vocabulary: Option<String>,
+    /// The numbers of those that were asked for.
+    pub sound_tracks: Option<Vec<usize>>,
 }
 
 impl SpeechId {
@@ -107,6 +109,8 @@ impl SpeechId {
     pub const LANGUAGE: &str = "language";
     /// The detail that holds how many seconds at the start were never transcribed.
     pub const UNHEARD: &str = "unheard";
+    /// The detail that holds the numbers of the sound tracks that were heard.
+    pub const SOUND_TRACKS: &str = "sound_tracks";
 
     pub fn of(header: &TrackHeader) -> Option<Self> {
         Some(Self {
@@ -114,6 +118,7 @@ impl SpeechId {
             is_remote: header.setting("remote")?,
             language: header.setting("language"),
             vocabulary: header.setting("vocabulary"),
+            sound_tracks: header.setting(Self::SOUND_TRACKS),
         })
     }
 
@@ -122,6 +127,8 @@ impl SpeechId {
             .with("remote", self.is_remote)
             .with("language", &self.language);
         let recipe = self.vocabulary.iter().fold(recipe, |own, list| own.with("vocabulary", list));
+        let recipe =
+            self.sound_tracks.iter().fold(recipe, |own, all| own.with(Self::SOUND_TRACKS, all));
         TrackHeader { costly: true, ..TrackHeader::new(names::SPEECH, Shape::Spans, recipe) }
     }
 }

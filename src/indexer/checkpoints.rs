@@ -15,6 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::location;
 use crate::base::atomic::AtomicFile;
 use crate::base::cache::lock;
 use crate::base::checkpoints::{Checkpoints, decode, encode};
@@ -47,8 +48,17 @@ pub struct CheckpointLog {
 impl CheckpointLog {
     /// Waits for any other process that writes `index`.
     pub fn lock(index: &Path, events: &Events) -> Result<Self> {
-        let path = index.with_added_extension(EXTENSION);
+        // What is found under this name is cut off, so it must be one that only probe uses.
+        let path = match index.extension().is_some_and(|ending| ending == location::EXTENSION) {
+            true => index.with_added_extension(EXTENSION),
+            false => {
+                index.with_added_extension(location::EXTENSION).with_added_extension(EXTENSION)
+            }
+        };
         let cannot_write = || format!("cannot write {}", path.display());
+        if path.symlink_metadata().is_ok_and(|own| own.is_symlink() || own.nlink() > 1) {
+            fs::remove_file(&path).with_context(cannot_write)?;
+        }
         let (mut inherited, mut has_waited) = (Vec::new(), false);
         loop {
             let mut file = File::options()

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::options::{IndexOptions, Policy};
 use super::survey::Survey;
-use crate::base::Events;
+use crate::base::{Events, overwrite};
 use crate::index::{Index, TrackHeader, names};
 
 pub struct Losses<'a> {
@@ -43,9 +43,7 @@ impl Losses<'_> {
                 let track = if header.name == names::SPEECH { "the transcript" } else { &track };
                 events
                     .warn(format!("{track} was of an earlier {}, and is dropped", video.display()));
-                let mut names =
-                    (1..).map(|number| path.with_added_extension(format!("old{number}")));
-                backup = names.find(|name| !name.exists());
+                backup = Some(overwrite::free_name(path, "old"));
             } else if is_lost && self.removed.contains(&header.name) {
                 events
                     .warn(format!("{track} is damaged and cannot be made again, so it is dropped"));

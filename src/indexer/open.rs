@@ -36,6 +36,7 @@ impl IndexedVideo {
             with: vec![track.to_owned()],
             transcriber: self.options.transcriber.clone().filter(|model| !model.is_remote()),
             vocabulary: self.options.vocabulary.clone(),
+            sound_tracks: self.options.sound_tracks.clone(),
             detector: self.options.detector.clone(),
             captioner: self.options.captioner.clone(),
             ocr: self.options.ocr.clone(),

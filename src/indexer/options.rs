@@ -22,6 +22,8 @@ pub struct IndexOptions {
     pub language: Option<LanguageTag>,
     pub transcriber: Option<SpeechModel>,
     pub vocabulary: Vocabulary,
+    /// The numbers of those to transcribe, in order and from 1.
+    pub sound_tracks: Option<Vec<usize>>,
     /// Subtitle files must really lie under this canonical folder.
     pub within: Option<PathBuf>,
     pub sidecars: Sidecars,

@@ -191,16 +191,23 @@ impl Planner<'_> {
             _ if is_asked => options.vocabulary.clone(),
             _ => Vocabulary::default(),
         };
+        let sound_tracks = (options.sound_tracks.clone().filter(|_| is_asked))
+            .or_else(|| made_by.as_ref()?.sound_tracks.clone());
         let mut speech = Speech {
             insists_on_model: named.is_some(),
             model: named.or(local).unwrap_or_default(),
             language: if is_asked { options.language.clone() } else { asked_before },
             vocabulary,
+            sound_tracks,
+            replaces_empty: false,
             to_complete: None,
         };
         let is_same_model = made_by.is_some_and(|id| {
             id.model == speech.model.name() && id.is_remote == speech.model.is_remote()
         });
+        let listed = self.earlier.and_then(|index| index.listed(names::SPEECH));
+        speech.replaces_empty =
+            is_same_model && self.video.exists() && listed.is_some_and(|track| track.rows == 0);
         if let Some((index, header)) = self.earlier.zip(stored)
             && header.details.contains_key(SpeechId::UNHEARD)
             && self.is_unchanged

@@ -10,7 +10,8 @@ use super::options::Policy;
 use super::pictures::{PictureJob, PicturePass};
 use super::plan::Plan;
 use super::retention::{self, Retention};
-use super::sound::{self, SoundJob};
+use super::sound::SoundJob;
+use super::sound_choice;
 use crate::base::Events;
 use crate::base::stopwatch::Stopwatch;
 use crate::index::{Contents, IndexError, Track, TrackHeader, names, structure};
@@ -189,7 +190,7 @@ impl Production<'_> {
             work: &**work,
             checkpoints,
         });
-        let heard = sound::listen(self.video, &jobs.collect::<Vec<_>>(), context)?;
+        let heard = sound_choice::listen(self.video, &jobs.collect::<Vec<_>>(), context)?;
         for ((producer, ..), track) in listeners.iter().zip(heard) {
             self.log.save_track(&contents.metadata, &track)?;
             self.add(*producer, contents, track);

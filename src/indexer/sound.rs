@@ -8,11 +8,11 @@ use std::thread;
 use anyhow::Result;
 
 use super::checkpoints::JobCheckpoints;
+use crate::base::checkpoints::Checkpoints;
 use crate::base::clock;
-use crate::base::text::counted;
 use crate::index::{Track, TrackHeader};
+use crate::media::SoundTrack;
 use crate::media::audio::{SAMPLE_RATE, SoundReader};
-use crate::text::LanguageTag;
 use crate::tracks::{Context, SoundSource, SoundWork};
 
 /// The first job sets the pace, and may be this many reads ahead of another.
@@ -25,26 +25,48 @@ pub struct SoundJob<'a> {
 }
 
 impl SoundJob<'_> {
-    fn run(&self, sound: &mut SoundSource<'_>) -> Result<Track> {
+    fn run(&self, sound: &mut SoundSource<'_>, track: &SoundTrack) -> Result<Track> {
         let mut header = self.header.clone();
-        let table = self.work.listen(sound, self.checkpoints, &mut header)?;
+        let checkpoints = OfTrack { all: self.checkpoints, number: track.number };
+        let table = self.work.listen(sound, &checkpoints, &mut header)?;
         Ok(Track { header, table })
     }
 }
 
-/// Each job's track. Decoding is cheap, so a run that resumes reads the sound from its start.
-pub fn listen(video: &Path, jobs: &[SoundJob<'_>], context: Context<'_>) -> Result<Vec<Track>> {
+/// Keeps apart the pieces of one job that hears one sound track after another.
+struct OfTrack<'a> {
+    all: &'a JobCheckpoints<'a>,
+    number: usize,
+}
+
+impl OfTrack<'_> {
+    fn key(&self, [start, end]: [u64; 2]) -> [u64; 2] {
+        [start ^ ((self.number as u64 - 1) << 48), end]
+    }
+}
+
+impl Checkpoints for OfTrack<'_> {
+    fn load(&self, piece: [u64; 2]) -> Option<&[u8]> {
+        self.all.load(self.key(piece))
+    }
+
+    fn save(&self, piece: [u64; 2], bytes: Vec<u8>) -> Result<()> {
+        self.all.save(self.key(piece), bytes)
+    }
+}
+
+/// What each job makes of the sum of `sounds`. Decoding is cheap, so a run that resumes reads them
+/// from the start.
+pub fn hear(
+    video: &Path,
+    sounds: &[&SoundTrack],
+    jobs: &[SoundJob<'_>],
+    context: Context<'_>,
+) -> Result<Vec<Track>> {
     let Context { video_name, timeline, events, .. } = context;
     let Some((first, others)) = jobs.split_first() else { return Ok(Vec::new()) };
-    for job in jobs.iter().filter(|job| job.checkpoints.count() > 0) {
-        let (track, parts) = (&job.header.name, counted(job.checkpoints.count(), "part"));
-        events.note(format!("resuming {video_name}: `{track}` has {parts} from before"));
-    }
-    let language = jobs.iter().find_map(|job| job.work.language());
-    let is_wanted = |tag: &str| {
-        LanguageTag::parse(tag).zip(language).is_some_and(|(own, wanted)| own.code == wanted.code)
-    };
-    let mut reader = SoundReader::open(video, timeline, is_wanted)?;
+    let readers = sounds.iter().map(|sound| SoundReader::open(video, timeline, sound.stream));
+    let mut readers = readers.collect::<Result<Vec<_>>>()?;
     let task = format!("{} {video_name}", first.work.activity());
     let (total, mut position) = ((timeline.duration().ceil() as u64).max(1), 0);
 
@@ -53,19 +75,22 @@ pub fn listen(video: &Path, jobs: &[SoundJob<'_>], context: Context<'_>) -> Resu
         for job in others {
             let (sender, receiver) = mpsc::sync_channel(READS_AHEAD);
             senders.push(sender);
-            threads.push(scope.spawn(move || job.run(&mut source_of(receiver))));
+            threads.push(scope.spawn(move || job.run(&mut source_of(receiver), sounds[0])));
         }
         let has_others = !others.is_empty();
         let mut read = |count: usize| {
-            let samples =
-                if events.check_cancelled().is_ok() { reader.read(count) } else { Vec::new() };
+            let samples = if events.check_cancelled().is_ok() {
+                read_sum(&mut readers, count)
+            } else {
+                Vec::new()
+            };
             // A job that has ended hears no more.
             senders.retain(|sender| sender.send(samples.clone()).is_ok());
             position += samples.len();
             events.progress(&task, ((position / SAMPLE_RATE) as u64).min(total - 1), total);
             samples
         };
-        let led = first.run(&mut read);
+        let led = first.run(&mut read, sounds[0]);
         // The others go to the end in any case, or they would save a piece that was cut short.
         while has_others && !read(SAMPLE_RATE).is_empty() {}
         drop(senders);
@@ -78,12 +103,21 @@ pub fn listen(video: &Path, jobs: &[SoundJob<'_>], context: Context<'_>) -> Resu
     events.check_cancelled()?;
     let tracks = tracks?;
     events.progress(&task, total, total);
-    if let Some(damage) = reader.damage {
+    for damage in readers.into_iter().filter_map(|reader| reader.damage) {
         let (start, end) = (clock::format(damage.start), clock::format(damage.end));
         events
             .warn(format!("{video_name} is damaged: some sound between {start} and {end} is lost"));
     }
     Ok(tracks)
+}
+
+fn read_sum(readers: &mut [SoundReader], count: usize) -> Vec<f32> {
+    let add = |mut sum: Vec<f32>, own: Vec<f32>| {
+        sum.resize(sum.len().max(own.len()), 0.0);
+        sum.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+        sum
+    };
+    readers.iter_mut().map(|reader| reader.read(count)).reduce(add).unwrap_or_default()
 }
 
 fn source_of(receiver: Receiver<Vec<f32>>) -> impl FnMut(usize) -> Vec<f32> + Send {

@@ -30,16 +30,17 @@ pub fn locations(source: &SourceFile, index: &Path) -> [PathBuf; 2] {
     [beside(source, index), PathBuf::from(&source.absolute_path)]
 }
 
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
 pub fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|file| file.modified()).ok()
 }
 
 pub fn fingerprint(path: &Path) -> Result<Fingerprint> {
     Fingerprint::of_video(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Reading a pipe would wait for ever.
+pub fn fingerprint_if_file(path: &Path) -> Option<Fingerprint> {
+    path.is_file().then(|| Fingerprint::of_video(path).ok()).flatten()
 }
 
 /// The CRC-32 of a whole file.

@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
 
-use super::options::{IndexOptions, Policy};
-use super::{location, sources};
+use super::options::{IndexOptions, Policy, SubtitleChoice};
+use super::{location, ownership, sources};
 use crate::base::Fingerprint;
 use crate::index::{Index, IndexError};
 
@@ -62,10 +62,13 @@ impl Survey {
             None if names_index => target.to_owned(),
             None => location::of(target),
         };
-        ensure!(
-            names_index || !sources::is_same_file(target, &path),
-            "the index would overwrite {name}; choose another -o"
-        );
+        if options.output.is_some() {
+            let subtitles = match &options.subtitles {
+                SubtitleChoice::File(file) => Some(file.as_path()),
+                _ => None,
+            };
+            ownership::check_output(&path, target, subtitles)?;
+        }
         let index = open_existing(&path, policy)?;
         let video = match (names_index, &index) {
             (false, _) => Video::at(target.to_owned())?,

@@ -11,7 +11,7 @@ use super::plan::Planner;
 use super::production::Production;
 use super::retention::Retention;
 use super::survey::{Survey, Video};
-use super::{clock, sources};
+use super::{clock, ownership, sources};
 use crate::base::Events;
 use crate::index::provenance::SpeechId;
 use crate::index::{Contents, CueChoice, Index, Metadata, names};
@@ -105,6 +105,7 @@ impl Update<'_> {
             std::fs::copy(&survey.path, &backup)
                 .with_context(|| format!("cannot write {}", backup.display()))?;
         }
+        ownership::set_aside_if_foreign(destination, events)?;
         contents.publish(destination)?;
         log.close(&contents.metadata, |track| {
             policy == Policy::Force || built.iter().any(|name| name == track)

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::location::existing_index;
 use super::options::IndexOptions;
 use crate::base::Events;
+use crate::base::housekeeping::is_housekeeping;
 use crate::index::names;
 
 const VIDEO_EXTENSIONS: &[&str] = &[
@@ -22,8 +23,8 @@ const SOUND_EXTENSIONS: &[&str] =
 
 /// What a folder holds at any depth, by the files' names and in order of their paths.
 ///
-/// Links to files are listed, and may lead out of the folder. Whatever is hidden is passed over,
-/// and so, with a word, are links to folders and folders that cannot be read.
+/// Links to files are listed, and may lead out of the folder. Hidden files and the system's bins
+/// are passed over, and so, with a word, are links to folders and folders that cannot be read.
 #[derive(Default)]
 pub struct Listing {
     pub videos: Vec<PathBuf>,
@@ -82,7 +83,7 @@ fn files_under(folder: &Path, events: &Events) -> Result<Vec<PathBuf>> {
     std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name();
     let mut files = Vec::new();
-    for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry.path())) {
+    for entry in walk.into_iter().filter_entry(|entry| !is_housekeeping(entry.path())) {
         match entry {
             Ok(link) if link.path_is_symlink() && link.path().is_dir() => {
                 events.note(format!("passing over {}, a link to a folder", link.path().display()));
@@ -96,11 +97,6 @@ fn files_under(folder: &Path, events: &Events) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
-}
-
-/// This also covers the `._talk.mp4` that macOS leaves on other systems' disks.
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {

@@ -7,18 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::format::{Sample, sample};
-use ffmpeg_next::software::resampling;
 use ffmpeg_next::{ChannelLayout, Stream, codec, decoder, frame, media};
 
 use super::container::{SoundOnly, VideoFacts, VideoFile, may_jump, next_packet, open_input};
+use super::downmix::Downmix;
 use super::ffi;
 use super::splice::Follower;
 use super::timeline::Timeline;
 use crate::base::{Events, clock};
 
 pub const SAMPLE_RATE: usize = 16_000;
-const FORMAT: Sample = Sample::F32(sample::Type::Packed);
 
 /// A file that has sound and no moving picture.
 pub struct SoundFile {
@@ -31,7 +29,7 @@ pub struct SoundFile {
 impl SoundFile {
     pub fn open(path: &Path) -> Result<Self> {
         let input = open_input(path)?;
-        let stream = sound_stream(&input, path, |_| false)?;
+        let stream = main_stream(&input, path)?;
         let codec = stream.parameters().id().name().to_owned();
         Ok(Self {
             path: path.to_owned(),
@@ -43,7 +41,7 @@ impl SoundFile {
     /// The length comes from the packets, because an MP3's header often only estimates it.
     pub fn timeline(&self, events: &Events) -> Result<Timeline<'static>> {
         let (name, mut input) = (self.path.display(), open_input(&self.path)?);
-        let stream = sound_stream(&input, &self.path, |_| false)?;
+        let stream = main_stream(&input, &self.path)?;
         let (mut clock, stream) = (SoundClock::new(&input, &stream, None), stream.index());
         ffi::read_only_stream(&mut input, stream);
         let mut end = 0.0;
@@ -113,7 +111,7 @@ pub struct SoundReader {
     input: Input,
     stream: usize,
     decoder: decoder::Audio,
-    resampler: Option<resampling::Context>,
+    downmix: Downmix,
     clock: SoundClock,
     /// For joined recordings.
     follower: Option<Follower>,
@@ -128,24 +126,15 @@ pub struct SoundReader {
 }
 
 impl SoundReader {
-    /// Of several streams, one whose language `is_wanted` comes first.
-    pub fn open(
-        path: &Path,
-        timeline: &Timeline<'_>,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Self> {
+    pub fn open(path: &Path, timeline: &Timeline<'_>, stream: usize) -> Result<Self> {
         let video = match VideoFile::open(path) {
             Err(error) if error.is::<SoundOnly>() => None,
             video => Some(video?),
         };
         let mut input = open_input(path)?;
-        let stream = sound_stream(&input, path, is_wanted)?;
-        let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
-        decoder.set_packet_time_base(stream.time_base());
-        let decoder = decoder.audio().with_context(|| {
-            let codec = stream.parameters().id().name();
-            format!("this FFmpeg cannot decode the sound of {} ({codec})", path.display())
-        })?;
+        let undecodable = || format!("cannot decode the sound of {}", path.display());
+        let stream = input.stream(stream).with_context(undecodable)?;
+        let decoder = open_decoder(&stream).with_context(undecodable)?;
         let clock = SoundClock::new(&input, &stream, video.is_some().then_some(timeline));
         let follower = video.and_then(|video| Follower::new(&video, &timeline.timing, &input));
         let stream = stream.index();
@@ -158,7 +147,7 @@ impl SoundReader {
             input,
             stream,
             decoder,
-            resampler: None,
+            downmix: Downmix::new(ChannelLayout::MONO, SAMPLE_RATE as u32),
             silence: 0,
             ready: VecDeque::new(),
             length: 0,
@@ -188,7 +177,7 @@ impl SoundReader {
     fn advance(&mut self) -> bool {
         let mut frame = frame::Audio::empty();
         let is_sound = if self.decoder.receive_frame(&mut frame).is_ok() {
-            self.take(frame).is_ok()
+            self.take(&frame).is_ok()
         } else if self.is_over {
             return false;
         } else {
@@ -211,55 +200,39 @@ impl SoundReader {
         true
     }
 
-    fn take(&mut self, mut frame: frame::Audio) -> Result<()> {
-        if frame.channel_layout().is_empty() {
-            frame.set_channel_layout(ChannelLayout::default(frame.channels().into()));
-        }
-        let (format, layout, rate) = (frame.format(), frame.channel_layout(), frame.rate());
-        // A broadcast changes between stereo and surround as it goes.
-        self.resampler.take_if(|resampler| {
-            let known = resampler.input();
-            (known.format, known.channel_layout, known.rate) != (format, layout, rate)
-        });
-        let mono = ChannelLayout::MONO;
-        let resampler = match &mut self.resampler {
-            Some(resampler) => resampler,
-            none => none.insert(resampling::Context::get(
-                format,
-                layout,
-                rate,
-                FORMAT,
-                mono,
-                SAMPLE_RATE as u32,
-            )?),
-        };
-        let capacity = frame.samples() * SAMPLE_RATE / rate.max(1) as usize + 256;
-        let mut resampled = frame::Audio::new(FORMAT, capacity, mono);
-        resampler.run(&frame, &mut resampled)?;
-
+    fn take(&mut self, frame: &frame::Audio) -> Result<()> {
+        let resampled = self.downmix.convert(frame)?;
         let gap = self.clock.gap(frame.timestamp(), self.length as f64 / SAMPLE_RATE as f64);
         let gap = gap * SAMPLE_RATE as f64;
         let samples = resampled.plane::<f32>(0).iter().skip(-gap as usize);
         self.silence = gap as usize;
-        self.ready.extend(samples.map(|&value| if value.abs() < 1e6 { value } else { 0.0 }));
+        self.ready.extend(samples);
         self.length += self.silence + self.ready.len();
         Ok(())
     }
 }
 
-fn sound_stream<'a>(
-    input: &'a Input,
-    path: &Path,
-    is_wanted: impl Fn(&str) -> bool,
-) -> Result<Stream<'a>> {
-    let preference = |stream: &Stream<'_>| {
-        let marked = |flags| stream.disposition().intersects(flags);
-        (
-            !stream.metadata().get("language").is_some_and(&is_wanted),
-            marked(Disposition::COMMENT | Disposition::VISUAL_IMPAIRED),
-            !marked(Disposition::DEFAULT),
-        )
-    };
-    let sounds = input.streams().filter(|s| s.parameters().medium() == media::Type::Audio);
-    sounds.min_by_key(preference).with_context(|| format!("{} has no sound", path.display()))
+pub(super) fn open_decoder(stream: &Stream<'_>) -> Result<decoder::Audio> {
+    let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
+    decoder.set_packet_time_base(stream.time_base());
+    Ok(decoder.audio()?)
+}
+
+pub(super) fn sound_streams(input: &Input) -> impl Iterator<Item = Stream<'_>> {
+    input.streams().filter(|stream| stream.parameters().medium() == media::Type::Audio)
+}
+
+pub(super) fn is_aside(stream: &Stream<'_>) -> bool {
+    stream.disposition().intersects(Disposition::COMMENT | Disposition::VISUAL_IMPAIRED)
+}
+
+/// The lowest is what a player would choose.
+pub(super) fn rank(stream: &Stream<'_>) -> (bool, bool) {
+    (is_aside(stream), !stream.disposition().contains(Disposition::DEFAULT))
+}
+
+/// The one that a file of sound alone is timed by.
+fn main_stream<'a>(input: &'a Input, path: &Path) -> Result<Stream<'a>> {
+    let best = sound_streams(input).min_by_key(|own| (open_decoder(own).is_err(), rank(own)));
+    best.with_context(|| format!("{} has no sound", path.display()))
 }

@@ -89,9 +89,27 @@ pub fn read_subtitle_stream(path: &Path, index: usize) -> Result<(Vec<SubtitleEv
 
 fn text_of(rect: &Rect<'_>) -> Option<String> {
     match rect {
-        // The text is the ninth field, after the order, layer, style, speaker, margins and effect.
-        Rect::Ass(line) => line.get().splitn(9, ',').nth(8).map(str::to_owned),
+        Rect::Ass(line) => text_of_event(line.get()).map(str::to_owned),
         Rect::Text(text) => Some(text.get().to_owned()),
         Rect::None(_) | Rect::Bitmap(_) => None,
+    }
+}
+
+/// The text follows the order, layer, style, speaker, margins and effect. FFmpeg 4 gives a whole
+/// line of an ASS file, which has a start and an end and no order.
+fn text_of_event(line: &str) -> Option<&str> {
+    let fields = if line.starts_with("Dialogue:") { 10 } else { 9 };
+    Some(line.splitn(fields, ',').nth(fields - 1)?.trim_end_matches(['\r', '\n']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_events_text_is_the_same_from_every_ffmpeg() {
+        let old = "Dialogue: 0,0:00:00.50,0:00:01.50,Default,,0,0,0,,Well, hello.\r\n";
+        let new = "0,0,Default,,0,0,0,,Well, hello.";
+        assert_eq!([old, new].map(text_of_event), [Some("Well, hello."); 2]);
     }
 }

@@ -11,6 +11,7 @@ mod entry;
 mod journal;
 mod outcome;
 mod playback;
+mod recorder;
 mod recording;
 mod records;
 mod replay;

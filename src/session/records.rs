@@ -9,6 +9,7 @@ use serde_json::json;
 use super::clock::Clock;
 use super::entry::{Entry, Globals, RECORDING_VERSION, Start, VideoRecord};
 use super::journal::Journal;
+use super::recorder::Recorder;
 use super::state::State;
 use crate::media::encode_jpeg;
 use crate::query::Frame;
@@ -21,13 +22,26 @@ const MAX_PICTURED_SPANS: usize = 8;
 impl State {
     /// Writes the journal to `path` from here on. The recording opens with the cells so far, so that
     /// it replays by itself.
-    pub(super) fn record_to(&mut self, path: &Path, limits: Limits) -> Result<()> {
-        let start = Entry::Start(self.describe_start(limits)?.into());
-        let mut journal = Journal::create(path)?;
-        journal.append(&start)?;
+    pub(super) fn record_to(
+        &mut self,
+        path: &Path,
+        limits: Limits,
+        reused: Option<&Path>,
+    ) -> Result<()> {
+        let (start, footage) = (self.describe_start(limits)?, &self.footage);
+        let inputs =
+            Vec::from_iter(footage.video_path().into_iter().chain([footage.index().path()]));
+        let recorder = Recorder::create(path, &start.video, &inputs, reused, &self.events)?;
+        let mut journal = Journal::recorded_by(recorder);
+        journal.append(&Entry::Start(start.into()))?;
         self.journal.entries()?.iter().try_for_each(|entry| journal.append(entry))?;
         self.journal = journal;
         Ok(())
+    }
+
+    /// Where the run is recorded: beside an earlier recording, until it has taken that one's place.
+    pub fn recording_path(&self) -> Option<&Path> {
+        self.journal.path()
     }
 
     fn describe_start(&self, limits: Limits) -> Result<Start> {

@@ -1,16 +1,52 @@
 //! Taking models' replies from an earlier recording.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 
 use super::clock::Clock;
+use super::entry::{Entry, Start};
+use super::recorder::spares_of;
 use super::recording::Recording;
 use crate::api::{Ledger, ModelCall};
 use crate::base::Events;
 use crate::base::clock::tidy;
 use crate::query::{Footage, Frame};
 
-/// Gives `ledger` the replies that hold for `footage`.
-pub fn load_replies(
+/// Gives `ledger` the replies of a recording, and of its spares where they ask what it does not.
+/// Returns the one to resume from: a spare, if that got further with the run that `is_same_run`.
+pub fn load_with_spares(
+    recording: Arc<Recording>,
+    is_same_run: impl Fn(&Start) -> bool,
+    footage: &Footage,
+    ledger: &mut Ledger,
+    events: &Events,
+) -> Result<Arc<Recording>> {
+    load_replies(&recording, footage, ledger, events)?;
+    let turns = |own: &Recording| {
+        let turns = own.entries.iter().filter(|entry| matches!(entry, Entry::Turn { .. }));
+        is_same_run(&own.start).then(|| turns.count())
+    };
+    let is_finished = is_same_run(&recording.start)
+        && matches!(recording.entries.last(), Some(Entry::End { error: None, .. }));
+    let spares = spares_of(&recording.path, &recording.start.video.fingerprint);
+    let mut furthest = recording;
+    for path in spares.iter().rev() {
+        match Recording::read(path) {
+            Ok(spare) => {
+                load_replies(&spare, footage, ledger, events)?;
+                if !is_finished && turns(&spare) > turns(&furthest) {
+                    furthest = spare.into();
+                }
+            }
+            Err(error) => events.warn(format!("{error:#}")),
+        }
+    }
+    Ok(furthest)
+}
+
+/// Gives `ledger` the replies that hold for `footage`, to the questions that it has none for.
+fn load_replies(
     recording: &Recording,
     footage: &Footage,
     ledger: &mut Ledger,
@@ -31,7 +67,8 @@ pub fn load_replies(
         ));
     }
     let calls = recording.model_calls().filter_map(|call| shifted(call, shift));
-    calls.for_each(|call| ledger.offer_for_reuse(&call));
+    let new: Vec<ModelCall> = calls.filter(|call| !ledger.can_reuse(call)).collect();
+    new.iter().for_each(|call| ledger.offer_for_reuse(call));
     Ok(())
 }
 

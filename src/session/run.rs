@@ -8,12 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::boundary::Boundary;
-use super::entry::{Entry, seconds_since};
+use super::entry::{Entry, Start, seconds_since};
 use super::journal::Journal;
 use super::outcome::{CellReport, Summary, as_choice};
 use super::playback::past_cells;
 use super::recording::Recording;
-use super::reuse::load_replies;
+use super::reuse::load_with_spares;
 use super::scripts::Script;
 use super::settings::Settings;
 use super::state::State;
@@ -79,9 +79,14 @@ impl Session {
 
         let mut ledger = Ledger::new(budget, cancelled);
         ledger.ignores_model = reuses_any_model;
-        if let Some(recording) = &reuse {
-            load_replies(recording, &footage, &mut ledger, &events)?;
-        }
+        let reused_path = reuse.as_ref().map(|recording| recording.path.clone());
+        let is_same_run =
+            |start: &Start| *start.task() == task && start.llm.as_deref() == models.llm_name();
+        let reused = reuse
+            .map(|recording| {
+                load_with_spares(recording, is_same_run, &footage, &mut ledger, &events)
+            })
+            .transpose()?;
         let (queries, thumbnails) = Default::default();
         let mut state = State {
             footage,
@@ -98,11 +103,11 @@ impl Session {
             thumbnails,
         };
         if let Some(path) = &record {
-            state.record_to(path, limits)?;
+            state.record_to(path, limits, reused_path.as_deref())?;
         }
         let mut session = Self {
             state,
-            reused: reuse,
+            reused,
             libraries: Vec::new(),
             worker: None,
             worker_program: worker,
@@ -225,7 +230,7 @@ impl Session {
 
     /// Begins another run, with a fresh `budget` and the variables of the one that has finished.
     pub fn restart(&mut self, record: &Path, budget: Budget) -> Result<()> {
-        self.state.record_to(record, self.limits)?;
+        self.state.record_to(record, self.limits, None)?;
         self.begin_run(budget)
     }
 

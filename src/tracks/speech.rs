@@ -21,6 +21,10 @@ pub struct Speech {
     /// Without one, it is detected.
     pub language: Option<LanguageTag>,
     pub vocabulary: Vocabulary,
+    /// Their numbers. Without them, the sound pass chooses.
+    pub sound_tracks: Option<Vec<usize>>,
+    /// The stored transcript has no words. If it names no sound track, it missed any on the others.
+    pub replaces_empty: bool,
     /// A transcript by the same model that lacks its first seconds. Only those are heard.
     pub to_complete: Option<(TrackHeader, Vec<Cue>)>,
 }
@@ -50,6 +54,12 @@ impl Producer for Speech {
             Some("the transcript is in another language")
         } else if names.is_some() && names != told {
             Some("the transcript was made without this vocabulary")
+        } else if self.sound_tracks.is_some()
+            && self.sound_tracks != stored.detail(SpeechId::SOUND_TRACKS)
+        {
+            Some("the transcript is not known to be of this sound track")
+        } else if self.replaces_empty && !stored.details.contains_key(SpeechId::SOUND_TRACKS) {
+            Some("the transcript is empty, and not all of the sound was tried")
         } else {
             let lacks_opening =
                 self.to_complete.is_some() && stored.details.contains_key(SpeechId::UNHEARD);
@@ -64,6 +74,7 @@ impl Producer for Speech {
             is_remote: self.model.is_remote(),
             language: self.language.as_ref().map(|language| language.code.to_owned()),
             vocabulary: self.vocabulary.list(),
+            sound_tracks: self.sound_tracks.clone(),
         };
         let header = self
             .to_complete
@@ -118,9 +129,6 @@ impl SoundWork for Transcription<'_> {
 
         let mut cues = [&heard.cues, later_cues].concat();
         cues.sort_by(|a, b| a.start.total_cmp(&b.start));
-        if cues.is_empty() {
-            events.warn(format!("no speech was heard in {}", self.context.video_name));
-        }
         header.details.remove(SpeechId::UNHEARD);
         let language = heard.language.map(|language| language.code);
         header.details.entry(SpeechId::LANGUAGE).or_insert(language.into());

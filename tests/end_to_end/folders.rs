@@ -34,6 +34,9 @@ fn a_folder_is_indexed_past_a_bad_file_and_only_once() {
     for name in ["notes.txt", "code.ts", "song.mp3", "._new one.MP4", ".trash/old.mp4"] {
         scratch.write(&format!("videos/{name}"), "passed over");
     }
+    for bin in ["@eaDir/a.mp4", "art/#recycle", "@Recycle", "$Recycle.Bin/S-1-5", "__MACOSX"] {
+        scratch.copy(SHORT, &format!("videos/{bin}/copy.mp4"));
+    }
     std::os::unix::fs::symlink("..", scratch.path("videos/art/up")).unwrap();
     for counts in ["1 indexed, 1 already", "0 indexed, 2 already"] {
         let ran = scratch.probe(&["index", "videos"]);

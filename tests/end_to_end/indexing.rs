@@ -169,7 +169,7 @@ fn bad_input_gets_one_message_and_leaves_no_file() {
         (&["index", VIDEO], &["cannot download the model google/siglip", "HF_HUB_OFFLINE"]),
         (&["index", VIDEO, "--encoder", "."], &["has no config.json"]),
         (&["index", VIDEO, "--force", "-o", VIDEO], &["would overwrite"]),
-        (&["index", VIDEO, "-o", "notes.txt"], &["notes.txt is not a probe index"]),
+        (&["index", VIDEO, "-o", "notes.txt"], &["notes.txt exists and is no index"]),
         (&["index", VIDEO, "-o", "nowhere/a.probe"], &["cannot write nowhere/a.probe"]),
     ] {
         scratch.probe(arguments).failed_with(phrases);

@@ -85,7 +85,7 @@ fn a_divergence_names_the_turn_and_shows_a_diff() {
         scratch.probe(&["replay", "changed.jsonl"]).failed_with(phrases);
     }
     scratch.probe(&["replay", VIDEO]).failed_with(&["not a probe recording"]);
-    scratch.run("1", &["--record", VIDEO]).failed_with(&["is no recording"]);
+    scratch.run("1", &["--record", VIDEO]).failed_with(&["would overwrite its input"]);
 }
 
 #[test]

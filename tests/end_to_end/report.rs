@@ -162,7 +162,7 @@ fn bad_input_is_named_and_no_file_is_lost() {
     let recording = scratch.read("runs/a.jsonl");
     scratch
         .probe(&["report", "runs/a.jsonl", "-o", "runs/a.jsonl"])
-        .failed_with(&["exists and is no page"]);
+        .failed_with(&["would overwrite its input runs/a.jsonl"]);
     assert_eq!(scratch.read("runs/a.jsonl"), recording);
     scratch
         .probe(&["report", "runs/a.jsonl", "shapes.srt", "-o", "a.html"])

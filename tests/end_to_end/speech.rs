@@ -8,10 +8,10 @@ use crate::mock::{Mock, Request, answer};
 use crate::scratch::{Scratch, VIDEO};
 use crate::screen_text::ocr;
 
-const TINY: [&str; 3] = ["--transcribe", "--transcriber", "tiny"];
+pub const TINY: [&str; 3] = ["--transcribe", "--transcriber", "tiny"];
 const RATE: usize = 16_000;
 
-fn subtitles(scratch: &Scratch, file: &str, flags: &[&str]) -> Vec<(f64, String)> {
+pub fn subtitles(scratch: &Scratch, file: &str, flags: &[&str]) -> Vec<(f64, String)> {
     let script = "print(to_json(subtitles.map(|cue| [cue.start, cue.text])))";
     serde_json::from_value(scratch.probe(&[&["run", file, "-e", script], flags].concat()).json())
         .unwrap()
@@ -22,7 +22,7 @@ fn source(scratch: &Scratch, file: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_heard(cues: &[(f64, String)], expected: &[(f64, &str)]) {
+pub fn assert_heard(cues: &[(f64, String)], expected: &[(f64, &str)]) {
     let is_right = |((start, text), (time, words)): (&(f64, String), &(f64, &str))| {
         (start - time).abs() < 0.3 && text.contains(words)
     };

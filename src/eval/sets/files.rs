@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::table;
+use crate::base::housekeeping::is_housekeeping;
 use crate::base::text;
 
 pub const MAX_BYTES: u64 = 512 << 20;
@@ -93,6 +94,7 @@ pub fn expand(path: &Path) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> =
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.retain(|file| !is_housekeeping(file));
     files.sort();
     Ok(files)
 }

@@ -22,6 +22,14 @@ const ENCODERS: [&str; 3] = ["libx264", "libopenh264", "mpeg4"];
 /// For the encoders that aim at a size and not at a quality.
 const BITS_A_PIXEL: f64 = 0.2;
 
+/// More than 1440p.
+const LARGE_PIXELS: u32 = 4_000_000;
+
+/// Whether the pictures are so large that as few as possible should be in memory at once.
+pub fn is_large(video: &VideoFile) -> bool {
+    video.facts.width * video.facts.height > LARGE_PIXELS
+}
+
 pub struct Pictures {
     encoder: encoder::video::Encoder,
     output_stream: OutputStream,
@@ -58,7 +66,14 @@ impl Pictures {
         encoder.set_time_base((1, TIMESCALE));
         encoder.set_frame_rate(Some(Rational::from(rate)));
         encoder.set_flags(codec::Flags::GLOBAL_HEADER);
-        encoder.set_threading(threading::Config::kind(threading::Type::Frame));
+        let mut options = Dictionary::from_iter([("preset", "veryfast"), ("crf", "20")]);
+        if is_large(video) {
+            // The threads share one picture, and none is held back to look ahead.
+            options.set("tune", "zerolatency");
+            encoder.set_threading(threading::Config::kind(threading::Type::Slice));
+        } else {
+            encoder.set_threading(threading::Config::kind(threading::Type::Frame));
+        }
         // Reordered frames need an edit list to start on time, and not every player reads one.
         encoder.set_max_b_frames(0);
         if is_direct {
@@ -74,8 +89,7 @@ impl Pictures {
         if codec.name() != "libx264" {
             encoder.set_bit_rate((f64::from(width * height) * rate * BITS_A_PIXEL) as usize);
         }
-        let encoder =
-            encoder.open_with(Dictionary::from_iter([("preset", "veryfast"), ("crf", "20")]))?;
+        let encoder = encoder.open_with(options)?;
         let (from, to) = (Pixel::RGB24, Pixel::YUV420P);
         Ok(Self {
             output_stream: OutputStream::add(&encoder, output)?,

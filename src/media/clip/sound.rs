@@ -5,17 +5,16 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use ffmpeg_next::format::context::{Input, Output};
-use ffmpeg_next::format::sample::{Sample, Type};
-use ffmpeg_next::software::resampling;
-use ffmpeg_next::{ChannelLayout, Packet, codec, decoder, encoder, frame, media};
+use ffmpeg_next::{ChannelLayout, Packet, codec, decoder, encoder, frame};
 
 use super::stream::OutputStream;
+use crate::media::audio::open_decoder;
 use crate::media::container::{next_packet, open_input};
+use crate::media::downmix::{Downmix, FORMAT};
 use crate::media::splice::Follower;
 use crate::media::{Timing, VideoFile, ffi};
 
 const RATE: u32 = 48_000;
-const FORMAT: Sample = Sample::F32(Type::Planar);
 const LAYOUT: ChannelLayout = ChannelLayout::STEREO;
 const BITS_A_SECOND: usize = 160_000;
 
@@ -25,11 +24,10 @@ const RUN_UP_SECONDS: f64 = 1.0;
 const JITTER: i64 = RATE as i64 / 50;
 
 pub struct Sound {
-    source: Source,
+    /// They are added together.
+    sources: Vec<Source>,
     encoder: encoder::audio::Encoder,
     output_stream: OutputStream,
-    /// Read from the source and not yet used up.
-    piece: Option<Piece>,
     written: i64,
     length: i64,
 }
@@ -41,22 +39,26 @@ struct Piece {
 }
 
 impl Sound {
-    /// `span` is on the container's clock. `None` if the file has no sound.
+    /// `span` is on the container's clock. `None` if there are no `streams`.
     pub fn open(
         path: &Path,
+        streams: &[usize],
         pictures: Option<(&VideoFile, &Timing)>,
         span: Range<f64>,
         output: &mut Output,
     ) -> Result<Option<Self>> {
-        let Some(mut source) = Source::open(path, pictures, span.start, true)? else {
+        if streams.is_empty() {
             return Ok(None);
-        };
-        let mut piece = source.next_piece()?;
-        // A demuxer without an index can land late.
-        if piece.as_ref().is_none_or(|piece| piece.at > 0) {
-            source = Source::open(path, pictures, span.start, false)?.unwrap_or(source);
-            piece = source.next_piece()?;
         }
+        let open = |&stream: &usize| {
+            let source = Source::open(path, stream, pictures, span.start, true)?;
+            // A demuxer without an index can land late.
+            match source.piece.as_ref().is_none_or(|piece| piece.at > 0) {
+                true => Source::open(path, stream, pictures, span.start, false),
+                false => Ok(source),
+            }
+        };
+        let sources = streams.iter().map(open).collect::<Result<_>>()?;
 
         let codec = encoder::find(codec::Id::AAC).context("this FFmpeg has no AAC encoder")?;
         let mut encoder = codec::Context::new_with_codec(codec).encoder().audio()?;
@@ -69,7 +71,7 @@ impl Sound {
         let encoder = encoder.open()?;
         let (output_stream, length) =
             (OutputStream::add(&encoder, output)?, samples_in(span.end - span.start));
-        Ok(Some(Self { source, encoder, output_stream, piece, written: 0, length }))
+        Ok(Some(Self { sources, encoder, output_stream, written: 0, length }))
     }
 
     /// `seconds` count from the clip's start.
@@ -95,20 +97,7 @@ impl Sound {
         block.set_rate(RATE);
         block.set_pts(Some(wanted.start));
         (0..block.planes()).for_each(|channel| block.plane_mut::<f32>(channel).fill(0.0));
-        while let Some(Piece { at, samples }) = &self.piece {
-            let end = at.saturating_add(samples.samples() as i64);
-            let shared = wanted.start.max(*at)..wanted.end.min(end);
-            let from =
-                |origin: i64| (shared.start - origin) as usize..(shared.end - origin) as usize;
-            for channel in (0..block.planes()).filter(|_| !shared.is_empty()) {
-                block.plane_mut::<f32>(channel)[from(wanted.start)]
-                    .copy_from_slice(&samples.plane(channel)[from(*at)]);
-            }
-            if end >= wanted.end {
-                break;
-            }
-            self.piece = self.source.next_piece()?;
-        }
+        self.sources.iter_mut().try_for_each(|source| source.add_to(&mut block, &wanted))?;
         Ok(block)
     }
 }
@@ -120,7 +109,9 @@ struct Source {
     stream: usize,
     time_base: f64,
     decoder: decoder::Audio,
-    resampler: Option<resampling::Context>,
+    downmix: Downmix,
+    /// Read and not yet used up.
+    piece: Option<Piece>,
     /// The clip's start, on the container's clock.
     start: f64,
     /// Where the last piece ended.
@@ -130,16 +121,14 @@ struct Source {
 impl Source {
     fn open(
         path: &Path,
+        stream: usize,
         pictures: Option<(&VideoFile, &Timing)>,
         start: f64,
         seeks: bool,
-    ) -> Result<Option<Self>> {
+    ) -> Result<Self> {
         let mut input = open_input(path)?;
-        let Some(stream) = input.streams().best(media::Type::Audio) else { return Ok(None) };
-        let mut decoder = codec::Context::from_parameters(stream.parameters())?.decoder();
-        decoder.set_packet_time_base(stream.time_base());
-        let (stream, time_base, decoder) =
-            (stream.index(), stream.time_base().into(), decoder.audio()?);
+        let found = input.stream(stream).context("its sound is missing")?;
+        let (time_base, decoder) = (found.time_base().into(), open_decoder(&found)?);
         let follower = pictures.and_then(|(video, timing)| Follower::new(video, timing, &input));
         if seeks && follower.is_none() {
             let microseconds = ((start - RUN_UP_SECONDS) * 1e6) as i64;
@@ -149,41 +138,50 @@ impl Source {
         if follower.is_none() {
             ffi::read_only_stream(&mut input, stream);
         }
-        Ok(Some(Self {
+        let mut source = Self {
             input,
             follower,
             stream,
             time_base,
             decoder,
-            resampler: None,
+            downmix: Downmix::new(LAYOUT, RATE),
+            piece: None,
             start,
             position: None,
-        }))
+        };
+        source.piece = source.next_piece()?;
+        Ok(source)
+    }
+
+    /// `block` holds the samples that are `wanted`.
+    fn add_to(&mut self, block: &mut frame::Audio, wanted: &Range<i64>) -> Result<()> {
+        while let Some(Piece { at, samples }) = &self.piece {
+            let end = at.saturating_add(samples.samples() as i64);
+            let shared = wanted.start.max(*at)..wanted.end.min(end);
+            let from =
+                |origin: i64| (shared.start - origin) as usize..(shared.end - origin) as usize;
+            for channel in (0..block.planes()).filter(|_| !shared.is_empty()) {
+                let sums = block.plane_mut::<f32>(channel)[from(wanted.start)].iter_mut();
+                sums.zip(&samples.plane::<f32>(channel)[from(*at)])
+                    .for_each(|(sum, own)| *sum += own);
+            }
+            if end >= wanted.end {
+                break;
+            }
+            self.piece = self.next_piece()?;
+        }
+        Ok(())
     }
 
     fn next_piece(&mut self) -> Result<Option<Piece>> {
-        let Some(mut decoded) = self.decode() else { return Ok(None) };
+        let Some(decoded) = self.decode() else { return Ok(None) };
         let stamped =
             decoded.timestamp().map(|pts| samples_in(pts as f64 * self.time_base - self.start));
         let at = match (stamped, self.position) {
             (Some(stamped), Some(next)) if stamped.abs_diff(next) <= JITTER as u64 => next,
             _ => stamped.or(self.position).context("its sound has no timestamps")?,
         };
-        if decoded.channel_layout().is_empty() {
-            decoded.set_channel_layout(ChannelLayout::default(decoded.channels().into()));
-        }
-        let (format, layout, rate) = (decoded.format(), decoded.channel_layout(), decoded.rate());
-        // A broadcast changes its layout between programmes.
-        let resampler = match self.resampler.take().filter(|known| {
-            let known = known.input();
-            (known.format, known.channel_layout, known.rate) == (format, layout, rate)
-        }) {
-            Some(known) => known,
-            None => resampling::Context::get(format, layout, rate, FORMAT, LAYOUT, RATE)?,
-        };
-        let capacity = (decoded.samples() + 256) * RATE as usize / rate.max(1) as usize;
-        let mut samples = frame::Audio::new(FORMAT, capacity, LAYOUT);
-        self.resampler.insert(resampler).run(&decoded, &mut samples)?;
+        let samples = self.downmix.convert(&decoded)?;
         self.position = Some(at.saturating_add(samples.samples() as i64));
         Ok(Some(Piece { at, samples }))
     }

@@ -21,7 +21,9 @@ fn open(path: &Path) -> (VideoFile, Timeline<'static>) {
 fn cut(name: &str, span: Range<f64>) -> tempfile::TempPath {
     let ((video, timeline), path) =
         (open(&fixture(name)), tempfile::NamedTempFile::new().unwrap().into_temp_path());
-    save_video(&video, &timeline, span, &path, &Events::default()).unwrap();
+    let sound_streams = if video.facts.has_audio { &[1][..] } else { &[] };
+    let clip = Clip { timeline: &timeline, span, sound_streams, source_id: "a", to: &path };
+    clip.save_video(&video, &Events::default()).unwrap();
     path
 }
 
@@ -108,6 +110,10 @@ fn the_sound_of_joined_recordings_follows_their_pictures() {
 fn a_sound_file_gives_a_clip_of_sound() {
     let (source, clip) = (fixture("clips/beeps.mp3"), tempfile::NamedTempFile::new().unwrap());
     let timeline = SoundFile::open(&source).unwrap().timeline(&Events::default()).unwrap();
-    save_sound(&source, &timeline, 2.6..4.4, clip.path()).unwrap();
+    let (span, to) = (2.6..4.4, clip.path());
+    Clip { timeline: &timeline, span, sound_streams: &[0], source_id: "a", to }
+        .save_sound(&source)
+        .unwrap();
+    assert_eq!((source_id_of(to).as_deref(), source_id_of(&source)), (Some("a"), None));
     assert_eq!(beeps(clip.path()), [40.0, 140.0]);
 }

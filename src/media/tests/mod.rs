@@ -2,6 +2,8 @@
 
 mod damage;
 mod pictures;
+mod sound;
+mod subtitles;
 mod timing;
 
 use std::path::{Path, PathBuf};

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
 use super::alphabet;
+use crate::base::housekeeping::is_housekeeping;
 use crate::base::{Events, Fingerprint};
 use crate::models::hub::ModelFiles;
 
@@ -73,7 +74,9 @@ fn download(name: &str, events: &Events) -> Result<(PathBuf, PathBuf)> {
 /// The one ONNX file that has `mark` in its name or else in its subfolder's.
 fn find(folder: &Path, mark: &str, role: &str) -> Result<PathBuf> {
     let entries = WalkDir::new(folder).max_depth(2).follow_links(true).sort_by_file_name();
-    let paths = entries.into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let is_own = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_housekeeping(entry.path());
+    let paths =
+        entries.into_iter().filter_entry(is_own).flatten().map(walkdir::DirEntry::into_path);
     let networks: Vec<PathBuf> = paths
         .filter(|path| path.is_file() && path.extension().is_some_and(|kind| kind == "onnx"))
         .collect();

@@ -14,6 +14,23 @@ pub struct Rules<'a> {
     /// The text tokens are those below it.
     pub end: u32,
     pub banned: &'a [u32],
+    /// Banned as the first token, as a blank and the end are.
+    pub banned_first: &'a [u32],
+}
+
+impl Rules<'_> {
+    /// The likeliest token that is allowed, and whether a likelier one is not.
+    pub fn choose(&self, probabilities: &mut [f32], is_first: bool) -> (u32, bool) {
+        let is_banned = |token| {
+            self.banned.contains(&token) || (is_first && self.banned_first.contains(&token))
+        };
+        let (mut token, mut was_steered) = (likeliest(probabilities), false);
+        while is_banned(token) && probabilities[token as usize] > 0.0 {
+            probabilities[token as usize] = 0.0;
+            (token, was_steered) = (likeliest(probabilities), true);
+        }
+        (token, was_steered)
+    }
 }
 
 #[derive(Default)]
@@ -35,11 +52,8 @@ pub fn decode(networks: &Networks, mut state: State, rules: Rules<'_>) -> Result
         let last = draft.tokens.last().copied().unwrap_or(rules.first);
         let mut next = networks.read(last, &mut state)?;
         let probabilities = &mut next.probabilities[..=rules.end as usize];
-        let mut token = likeliest(probabilities);
-        while rules.banned.contains(&token) && probabilities[token as usize] > 0.0 {
-            probabilities[token as usize] = 0.0;
-            (token, draft.was_steered) = (likeliest(probabilities), true);
-        }
+        let (token, was_steered) = rules.choose(probabilities, draft.tokens.is_empty());
+        draft.was_steered |= was_steered;
         logs.push(probabilities[token as usize].max(f32::MIN_POSITIVE).ln());
         if token == rules.end {
             draft.is_stuck = false;

@@ -65,6 +65,10 @@ impl SpeechModel {
             Ok(folder) if folder.join("config.json").is_file() => {
                 Self::Local(folder.to_string_lossy().into_owned())
             }
+            // As in OpenAI's own package. On the hub, `whisper-large` is the first of three.
+            _ if size == "large" => Self::Local("openai/whisper-large-v3".to_owned()),
+            _ if size == "large-v1" => Self::Local("openai/whisper-large".to_owned()),
+            _ if size == "turbo" => Self::Local("openai/whisper-large-v3-turbo".to_owned()),
             _ if size.split(['.', '-']).next().is_some_and(|size| SIZES.contains(&size)) => {
                 Self::Local(format!("openai/whisper-{size}"))
             }

@@ -90,6 +90,13 @@ fn a_loop_is_cut_to_one_round_but_a_refrain_is_not() {
 }
 
 #[test]
+fn a_window_does_not_end_at_its_first_token() {
+    let rules = decoding::Rules { first: 9, end: 3, banned: &[1], banned_first: &[0, 3] };
+    let choose = |is_first| rules.choose(&mut [0.2, 0.15, 0.05, 0.6], is_first);
+    assert_eq!([true, false].map(choose), [(2, true), (3, false)]);
+}
+
+#[test]
 fn descriptions_of_sounds_are_no_speech() {
     let texts = ["(", "dog", ") Oh", " f**k", " *", "sighs* ♪", " no.", " [Mus"];
     let pieces = texts.map(|text| Piece { text: text.into(), position: 0 });
@@ -105,6 +112,11 @@ fn a_name_means_a_size_a_repository_or_a_server() {
         (Some("small"), None, "openai/whisper-small", false),
         (Some("whisper-base.en"), None, "openai/whisper-base.en", false),
         (Some("openai/whisper-large-v3"), None, "openai/whisper-large-v3", false),
+        (Some("large"), None, "openai/whisper-large-v3", false),
+        (Some("large-v1"), None, "openai/whisper-large", false),
+        (Some("openai/whisper-large"), None, "openai/whisper-large", false),
+        (Some("turbo"), None, "openai/whisper-large-v3-turbo", false),
+        (Some("whisper-large-v3-turbo"), None, "openai/whisper-large-v3-turbo", false),
         (Some("openai/whisper-1"), None, "openai/whisper-1", true),
         (Some("small"), Some("http://localhost"), "small", true),
         (None, Some("http://localhost"), "whisper-1", true),

@@ -32,6 +32,7 @@ struct Generation {
     no_timestamps_token_id: u32,
     /// Mostly brackets and musical notes.
     suppress_tokens: Option<Vec<u32>>,
+    begin_suppress_tokens: Option<Vec<u32>>,
     /// These two are empty in a model for English alone.
     #[serde(default)]
     lang_to_id: BTreeMap<String, u32>,
@@ -122,7 +123,11 @@ impl Whisper {
         }
         let no_speech_probability = opening.probabilities[untimed as usize - 1];
         let banned = self.generation.suppress_tokens.as_deref().unwrap_or_default();
-        let rules = Rules { first: untimed, end, banned };
+        // Where it doubts that anybody speaks, the model may write nothing.
+        let banned_first = (self.generation.begin_suppress_tokens.as_deref())
+            .filter(|_| no_speech_probability <= TRUSTED_NO_SPEECH)
+            .unwrap_or_default();
+        let rules = Rules { first: untimed, end, banned, banned_first };
         let mut draft = decode(&self.networks, state.clone(), rules)?;
         let is_trusted = !draft.is_stuck
             && draft.log_probability >= TRUSTED_LOG_PROBABILITY
