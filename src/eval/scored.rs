@@ -16,6 +16,8 @@ use super::row::Row;
 #[serde(default)]
 pub struct Scored {
     pub question: String,
+    /// From the folder.
+    pub video: Option<String>,
     pub options: Vec<String>,
     pub types: Vec<String>,
     /// Null if it is withheld, or if the spans are the answer.
@@ -27,10 +29,14 @@ pub struct Scored {
 }
 
 pub fn write_scores(questions: &[Question], results: &ResultsFolder) -> Result<()> {
+    let folder = results.path.canonicalize()?;
     let line = |question: &Question| {
+        let video = question.video.canonicalize().or_else(|_| std::path::absolute(&question.video));
+        let video = video.ok().and_then(|video| pathdiff::diff_paths(video, &folder));
         let row = Row { id: question.id.clone(), ..results.get(&question.id).unwrap_or_default() };
         let scored = Scored {
             question: question.text.clone(),
+            video: video.map(|path| path.display().to_string()),
             options: question.options.clone(),
             types: question.types.clone(),
             expected: expected(&question.truth.answer),

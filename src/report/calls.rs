@@ -1,11 +1,12 @@
 //! The calls view: what a cell asked of the video and the models, and what came back.
 
+use anyhow::{Context, Result};
 use maud::{Markup, html};
 use serde_json::Value;
 
+use super::digest::{Row, Rows, best_score, kind_of};
 use super::size_budget::SizeBudget;
-use super::timeline::best_score;
-use super::trace::{Trace, kind_of};
+use super::trace::Trace;
 use super::widgets::{bar, left_out, playing, text_of, time, time_link, times, took};
 use crate::api::{Cost, ModelCall};
 use crate::base::text::{abbreviate, clip, counted};
@@ -13,26 +14,25 @@ use crate::query::{Frame, Span};
 use crate::sandbox::Returned;
 use crate::session::Call;
 
-const MAX_ROWS_A_CELL: usize = 500;
 const MAX_HITS_SHOWN: usize = 12;
 const MAX_TEXT: usize = 4000;
 const MAX_ARGUMENT: usize = 160;
 
-pub fn calls(calls: &[&Call], trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
-    // A loop of cheap calls is one row.
-    let is_cheap =
-        |call: &Call| kind_of(call) == Cost::Free && matches!(call.returned, Returned::Value(_));
-    let groups = calls.chunk_by(|a, b| a.name == b.name && is_cheap(a) && is_cheap(b));
-    let groups: Vec<&[&Call]> = groups.collect();
-    let (shown, rest) = groups.split_at(groups.len().min(MAX_ROWS_A_CELL));
+pub fn calls(rows: &Rows, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
+    let render = |own: &Row, budget: &mut SizeBudget| {
+        row(own, trace, budget)
+            .unwrap_or_else(|error| html! { pre.error { (format!("{error:#}")) } })
+    };
     html! {
-        (budget.list(shown, "more row", |group, budget| row(group, trace, budget)))
-        @if !rest.is_empty() { (left_out(&counted(rest.concat().len(), "more call"))) }
+        (budget.list(&rows.shown, "more row", render))
+        @if rows.calls_left_out > 0 { (left_out(&counted(rows.calls_left_out, "more call"))) }
+        @if rows.shown.is_empty() { p.more { "No calls." } }
     }
 }
 
-fn row(group: &[&Call], trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
-    let (call, seconds) = (group[0], group.iter().map(|call| call.seconds).sum::<f64>());
+fn row(row: &Row, trace: &Trace<'_>, budget: &mut SizeBudget) -> Result<Markup> {
+    let mut calls = Call::read(&row.lines).take(MAX_HITS_SHOWN);
+    let call = &calls.next().context("the call is missing")??;
     let class = match (&call.returned, kind_of(call)) {
         (Returned::Error(_), _) => "failed",
         (Returned::Stop, _) => "cited",
@@ -43,27 +43,33 @@ fn row(group: &[&Call], trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     let heading = html! {
         code {
             (signature(call))
-            @if group.len() > 1 { " " span.chip { "×" (group.len()) } }
+            @if row.calls > 1 { " " span.chip { "×" (row.calls) } }
         }
-        @if seconds >= 0.001 { span.took { (took(seconds)) } }
+        @if row.seconds >= 0.001 { span.took { (took(row.seconds)) } }
     };
     if call.returned == Returned::Stop {
-        return html! { div.call.cited { div.heading { (heading) } } };
+        return Ok(html! { div.call.cited { div.heading { (heading) } } });
     }
-    html! {
+    Ok(html! {
         details.call.(class) open[class != "free"] {
             summary.heading { (heading) }
             (budget.list(&call.model_calls, "more request", |asked, budget| exchange(asked, call, trace, budget)))
-            @for (nth, call) in group.iter().take(MAX_HITS_SHOWN).enumerate() {
-                @if nth > 0 { code.again { (signature(call)) } }
-                @match &call.returned {
-                    Returned::Error(error) => pre.error { (clip(error, MAX_TEXT)) },
-                    Returned::Value(value) if call.model_calls.is_empty() => (result(value)),
-                    _ => {}
-                }
+            (returned(call))
+            @for again in calls {
+                @let again = again?;
+                code.again { (signature(&again)) }
+                (returned(&again))
             }
-            @if group.len() > MAX_HITS_SHOWN { p.more { "and " (group.len() - MAX_HITS_SHOWN) " more" } }
+            @if row.calls > MAX_HITS_SHOWN { p.more { "and " (row.calls - MAX_HITS_SHOWN) " more" } }
         }
+    })
+}
+
+fn returned(call: &Call) -> Markup {
+    match &call.returned {
+        Returned::Error(error) => html! { pre.error { (clip(error, MAX_TEXT)) } },
+        Returned::Value(value) if call.model_calls.is_empty() => result(value),
+        _ => html! {},
     }
 }
 
@@ -205,7 +211,7 @@ pub fn frames(
                     0 => time(frame.time),
                     tiles => counted(tiles, "frame"),
                 };
-                @let picture = trace.thumbnail(frame).and_then(|jpeg| budget.picture(jpeg, &format!("The frame at {label}")));
+                @let picture = trace.thumbnail(frame).and_then(|jpeg| budget.picture(&jpeg, &format!("The frame at {label}")));
                 figure.sheet[!frame.tiles.is_empty()] {
                     (playing((frame.time, frame.time).into(), "still", &html! {
                         @if let Some(picture) = picture { (picture) }

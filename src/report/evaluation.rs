@@ -59,6 +59,7 @@ pub fn page(folder: &Path, links: &mut VideoLinks, events: &Events) -> Result<St
     let item = |scored: Scored| Item {
         recording: scored.row.recording.as_ref().map(|path| folder.join(path)),
         is_required: false,
+        video: scored.video.as_ref().map(|path| folder.join(path)),
         scored: Some(scored),
     };
     let items: Vec<Item> = read(folder, "scores.jsonl")?.into_iter().map(item).collect();

@@ -7,7 +7,6 @@ use maud::{Markup, html};
 use super::trace::Trace;
 use super::widgets::{bar, grouped, percent, took};
 use crate::base::text::abbreviate;
-use crate::sandbox::Returned;
 
 const MAX_FUNCTIONS: usize = 100;
 /// More would not fit side by side.
@@ -34,18 +33,17 @@ impl Tally {
     pub fn add(&mut self, trace: &Trace<'_>, types: &[String]) -> BTreeSet<String> {
         self.runs += 1;
         types.iter().for_each(|kind| *self.runs_by_type.entry(kind.clone()).or_default() += 1);
-        let mut used = BTreeSet::new();
-        for call in trace.steps.iter().flat_map(|step| step.calls()) {
-            let tally = self.functions.entry(call.name.clone()).or_default();
-            tally.runs += u64::from(used.insert(call.name.clone()));
-            tally.calls += 1;
-            tally.errors += u64::from(matches!(call.returned, Returned::Error(_)));
-            tally.seconds += call.seconds;
-            types
-                .iter()
-                .for_each(|kind| *tally.calls_by_type.entry(kind.clone()).or_default() += 1);
+        for (name, count) in &trace.counts.0 {
+            let tally = self.functions.entry(name.clone()).or_default();
+            tally.runs += 1;
+            tally.calls += count.calls;
+            tally.errors += count.errors;
+            tally.seconds += count.seconds;
+            for kind in types {
+                *tally.calls_by_type.entry(kind.clone()).or_default() += count.calls;
+            }
         }
-        used
+        trace.counts.0.keys().cloned().collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {

@@ -9,4 +9,6 @@ pub struct Item {
     /// The user named the recording, so one that cannot be read is an error.
     pub is_required: bool,
     pub scored: Option<Scored>,
+    /// Where the question set has the video, for a question that has no recording to say so.
+    pub video: Option<PathBuf>,
 }

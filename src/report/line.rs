@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::item::Item;
-use super::run::spelled;
+use super::outcome::Outcome;
 use super::trace::Trace;
-use super::widgets::{file_name, times};
+use super::widgets::file_name;
 use crate::base::text::abbreviate;
 use crate::eval::Scored;
 
@@ -59,7 +58,7 @@ impl Verdict {
 
 /// What a closed row shows.
 pub struct Line {
-    name: String,
+    pub name: String,
     question: String,
     pub verdict: Verdict,
     /// Or the error.
@@ -69,65 +68,57 @@ pub struct Line {
 
 impl Line {
     pub fn of(item: &Item, trace: Option<&Trace<'_>>) -> Self {
-        let no_answer = || "no answer".to_owned();
-        if let Some(scored @ Scored { row, options, .. }) = &item.scored {
-            let is_spans = scored.expected.is_null() && scored.expected_spans.is_some();
-            let answer = match Vec::deserialize(&row.answer) {
-                Ok(spans) if is_spans => Some(listed(&spans)),
-                _ => (!row.answer.is_null()).then(|| spelled(&row.answer, options)),
-            };
+        if let Some(scored) = &item.scored {
+            let outcome = Outcome::of_score(scored);
             return Self {
-                name: row.id.clone(),
+                name: scored.row.id.clone(),
                 question: scored.question.clone(),
                 verdict: Verdict::of(scored),
-                answer: row.error.as_deref().map(first_line).or(answer).unwrap_or_else(no_answer),
-                expected: match &scored.expected {
-                    Value::Null => scored.expected_spans.as_deref().map(listed),
-                    expected => Some(spelled(expected, options)),
-                },
+                answer: outcome.in_short(),
+                expected: outcome.expected_in_short(),
             };
         }
-        let error = trace.map_or(Some("cannot be read"), |trace| trace.error);
-        let answer =
-            trace.and_then(|trace| Some(spelled(&trace.answer?.value, &trace.task.options)));
+        let outcome = trace.map(|trace| Outcome::of_run(trace, None));
+        let has_failed = outcome.as_ref().is_none_or(|outcome| outcome.error.is_some());
         let path = item.recording.as_ref().map(|path| path.to_string_lossy()).unwrap_or_default();
         Self {
             name: file_name(&path).to_owned(),
             question: trace.map(Trace::title).unwrap_or_default(),
-            verdict: if error.is_some() { Verdict::Failed } else { Verdict::Unscored },
-            answer: error.map(first_line).or(answer).unwrap_or_else(no_answer),
+            verdict: if has_failed { Verdict::Failed } else { Verdict::Unscored },
+            answer: outcome.map_or_else(|| "cannot be read".to_owned(), |own| own.in_short()),
             expected: None,
         }
     }
 
-    pub fn render(&self, types: &[String], used: &BTreeSet<String>, body: &Markup) -> Markup {
+    /// `key` names the row in the page's address, and `used` are the functions that its run called.
+    pub fn render(
+        &self,
+        key: &str,
+        types: &[String],
+        used: &BTreeSet<String>,
+        body: &Markup,
+    ) -> Markup {
         let tags = json!({"verdict": self.verdict.tags(), "type": types, "function": used});
         html! {
-            details.row.(self.verdict.tags()[0]) data-tags=(tags) {
-                summary data-words {
+            details.row.(self.verdict.tags()[0]) data-run=(key) data-tags=(tags) {
+                summary {
                     span.sign role="img" aria-label=(self.verdict.tags()[0]) {}
                     span.question {
-                        span dir="auto" { (abbreviate(&self.question, 240)) } " "
-                        small { (abbreviate(&self.name, 80)) @for kind in types.iter().take(4) { " · " (abbreviate(kind, 40)) } }
+                        span data-words dir="auto" { (abbreviate(&self.question, 240)) } " "
+                        small data-words { (abbreviate(&self.name, 80)) @for kind in types.iter().take(4) { " · " (abbreviate(kind, 40)) } }
                     } " "
                     span.given {
-                        span dir="auto" { (abbreviate(&self.answer, 120)) }
+                        span data-words dir="auto" { (abbreviate(&self.answer, 120)) }
                         @if let Some(expected) = self.expected.as_ref().filter(|_| self.verdict != Verdict::Right) {
-                            " " small { "expected " bdi { (abbreviate(expected, 120)) } }
+                            " " small { "expected " bdi data-words { (abbreviate(expected, 120)) } }
                         }
                     }
                 }
-                div.opened { (body) }
+                div.opened {
+                    a.permalink href={ "#run=" (key) } { "Link to this run" }
+                    (body)
+                }
             }
         }
     }
-}
-
-fn first_line(error: &str) -> String {
-    error.lines().next().unwrap_or_default().to_owned()
-}
-
-fn listed(spans: &[[f64; 2]]) -> String {
-    let each = spans.iter().take(20).map(|&[start, end]| times((start, end).into()));
-    each.reduce(|list, span| format!("{list}, {span}")).unwrap_or_else(|| "never".to_owned())
 }

@@ -1,6 +1,6 @@
 //! Many runs as a list that can be filtered, each opening into its own page.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use maud::{Markup, html};
@@ -8,11 +8,11 @@ use maud::{Markup, html};
 use super::functions::Tally;
 use super::item::Item;
 use super::line::{Line, Verdict};
-use super::run::article;
+use super::run::{article, article_of_score};
 use super::size_budget::{PAGE_BYTES, SizeBudget};
 use super::trace::Trace;
 use super::video::VideoLinks;
-use super::widgets::{figure, grouped, left_out, took};
+use super::widgets::{escaped_for_url, figure, grouped, left_out, took};
 use crate::api::Usage;
 use crate::base::Events;
 use crate::base::text::{abbreviate, counted};
@@ -35,6 +35,8 @@ pub struct List {
     types: BTreeSet<String>,
     usages: Vec<Usage>,
     without_turns: usize,
+    /// How many rows have each name.
+    names: HashMap<String, usize>,
 }
 
 impl List {
@@ -53,7 +55,10 @@ impl List {
                 read => read.inspect_err(|error| list.note_unreadable(error, events)),
             };
             let opened = recording.as_ref().ok().and_then(Option::as_ref);
-            let trace = opened.inspect(|opened| opened.warn_if_changed(events)).map(Trace::of);
+            let trace = opened
+                .inspect(|opened| opened.warn_if_changed(events))
+                .map(Trace::of)
+                .transpose()?;
             let types = item.scored.as_ref().map_or(&[][..], |scored| &scored.types);
             let used =
                 trace.as_ref().map(|trace| list.functions.add(trace, types)).unwrap_or_default();
@@ -67,29 +72,22 @@ impl List {
                 continue;
             }
             let body = match (opened.zip(trace.as_ref()), &recording) {
-                (Some((recording, trace)), _) if bytes_left > 0 => {
-                    budget.renew(MIN_RUN_BYTES.max(bytes_left / (items.len() - done)));
-                    let body = article(
-                        trace,
-                        item.scored.as_ref(),
-                        links.of_recording(recording),
-                        &mut budget,
-                    );
-                    bytes_left = bytes_left.saturating_sub(body.0.len());
-                    body
-                }
-                (Some((recording, _)), _) => {
+                _ if bytes_left == 0 => {
                     list.without_turns += 1;
-                    html! { p.left-out { "Not in this page. For this run alone, give " code { (recording.path.display()) } " to " code { "probe report" } "." } }
+                    not_in_page(opened)
                 }
-                (None, Err(error)) => {
-                    html! { pre.error { (abbreviate(&format!("{error:#}"), 400)) } }
+                (Some((recording, trace)), _) => {
+                    budget.renew(MIN_RUN_BYTES.max(bytes_left / (items.len() - done)));
+                    let video = links.of_recording(recording);
+                    article(trace, item.scored.as_ref(), &video, &mut budget)
                 }
-                (None, Ok(_)) => html! { p.left-out { "This question has no recording." } },
+                (None, recording) => without_run(item, recording.as_ref().err(), links),
             };
+            bytes_left = bytes_left.saturating_sub(body.0.len());
             let line = Line::of(item, trace.as_ref());
             list.types.extend(types.iter().cloned());
-            list.rows.push((position, line.verdict, line.render(types, &used, &body)));
+            let key = list.key_for(&line.name);
+            list.rows.push((position, line.verdict, line.render(&key, types, &used, &body)));
         }
         events.progress("reading the recordings", items.len() as u64, items.len() as u64);
         if list.without_turns > 0 || items.len() > MAX_ROWS {
@@ -101,6 +99,15 @@ impl List {
         }
         list.rows.sort_by_key(|&(position, ..)| position);
         Ok(list)
+    }
+
+    /// A row's name, fit for a URL, and numbered if an earlier row has it too.
+    fn key_for(&mut self, name: &str) -> String {
+        let key = escaped_for_url(abbreviate(name, 200).as_bytes());
+        match *self.names.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => key,
+            count => format!("{key}~{count}"),
+        }
     }
 
     fn note_unreadable(&mut self, error: &anyhow::Error, events: &Events) {
@@ -145,7 +152,7 @@ impl List {
         html! {
             section #list {
                 div.section-head { h2 { (heading) } span.more #shown role="status" {} }
-                form.filters {
+                form.filters autocomplete="off" {
                     div.switch role="radiogroup" aria-label="Outcome" {
                         label { input type="radio" name="verdict" value="" checked; "All " small { (self.rows.len()) } }
                         @for (tag, label) in verdicts.into_iter().filter(|(tag, _)| count(tag) > 0) {
@@ -159,6 +166,30 @@ impl List {
                 div.card.rows { @for (_, _, row) in &self.rows { (row) } }
                 @if self.total > self.rows.len() { (left_out(&counted(self.total - self.rows.len(), "more row"))) }
             }
+        }
+    }
+}
+
+fn not_in_page(recording: Option<&Recording>) -> Markup {
+    html! {
+        p.left-out {
+            "Not in this page."
+            @if let Some(recording) = recording {
+                " For this run alone, give " code { (recording.path.display()) } " to " code { "probe report" } "."
+            }
+        }
+    }
+}
+
+/// `error` is why the item's recording cannot be read, if it has one.
+fn without_run(item: &Item, error: Option<&anyhow::Error>, links: &mut VideoLinks) -> Markup {
+    html! {
+        @if let Some(scored) = &item.scored {
+            (article_of_score(scored, &item.video.as_deref().map(|file| links.of_file(file)).unwrap_or_default()))
+        }
+        @match error {
+            Some(error) => pre.error { (abbreviate(&format!("{error:#}"), 400)) },
+            None => p.more { "This question has no recording." },
         }
     }
 }

@@ -3,13 +3,16 @@
 //! Every page is written out here through `maud`, which escapes all text. `script/` only switches
 //! views, filters lists and plays the video, and the page's policy lets no other script run.
 
+mod answer;
 mod calls;
 mod code;
+mod digest;
 mod evaluation;
 mod functions;
 mod item;
 mod line;
 mod list;
+mod outcome;
 mod page;
 mod run;
 mod size_budget;
@@ -44,10 +47,10 @@ pub fn of_runs(sources: &[PathBuf], home: &Path, events: &Events) -> Result<Stri
         [file] if !file.is_dir() => {
             let recording = Recording::read(file)?;
             recording.warn_if_changed(events);
-            let trace = Trace::of(&recording);
+            let trace = Trace::of(&recording)?;
             let video = links.of_recording(&recording);
             let article =
-                run::article(&trace, None, video, &mut SizeBudget::new(size_budget::PAGE_BYTES));
+                run::article(&trace, None, &video, &mut SizeBudget::new(size_budget::PAGE_BYTES));
             Ok(page::page(&trace.title(), &article))
         }
         _ => {
@@ -64,8 +67,12 @@ pub fn of_runs(sources: &[PathBuf], home: &Path, events: &Events) -> Result<Stri
 }
 
 fn items_in(source: &Path, events: &Events) -> Result<Vec<Item>> {
-    let item =
-        |path: PathBuf, is_required| Item { recording: Some(path), is_required, scored: None };
+    let item = |path: PathBuf, is_required| Item {
+        recording: Some(path),
+        is_required,
+        scored: None,
+        video: None,
+    };
     let name = source.display();
     if !source.is_dir() {
         return Ok(vec![item(source.to_owned(), true)]);

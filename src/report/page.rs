@@ -14,6 +14,10 @@ const STYLE: &str = concat!(
 const SCRIPT: &str = concat!(
     include_str!("script/common.js"),
     include_str!("script/player.js"),
+    include_str!("script/dock.js"),
+    include_str!("script/words.js"),
+    include_str!("script/filters.js"),
+    include_str!("script/address.js"),
     include_str!("script/page.js")
 );
 
@@ -47,7 +51,7 @@ pub fn page(title: &str, body: &Markup) -> String {
 
 fn player() -> Markup {
     html! {
-        aside #player hidden aria-label="Player" {
+        aside #player hidden tabindex="-1" aria-label="Player" {
             header {
                 span.name {}
                 button.close type="button" aria-label="Close the player" { "✕" }

@@ -3,140 +3,84 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
+use super::answer::MAX_TEXT;
+use super::outcome::{MAX_SPANS, Outcome};
 use super::size_budget::SizeBudget;
 use super::steps::steps;
 use super::timeline::{Lane, timeline};
 use super::trace::Trace;
 use super::video::VideoLink;
-use super::widgets::{
-    figure, file_name, grouped, left_out, playing, text_of, time_link, times, took,
-};
-use crate::api::{Answer, ModelUsage};
+use super::widgets::{figure, file_name, grouped, left_out, playing, time_link, times, took};
+use crate::api::ModelUsage;
 use crate::base::clock;
 use crate::base::text::{abbreviate, clip, counted};
 use crate::eval::Scored;
 use crate::query::Span;
 
 const MAX_CARDS: usize = 8;
-const MAX_SPANS: usize = 200;
-const MAX_TEXT: usize = 4000;
 
 /// `scored` is the run's line in an evaluation, and `video` the link to its video.
 pub fn article(
     trace: &Trace<'_>,
     scored: Option<&Scored>,
-    video: VideoLink,
+    video: &VideoLink,
     budget: &mut SizeBudget,
 ) -> Markup {
-    let (start, duration) = (trace.start, trace.duration());
-    let expected: Vec<Span> = scored
-        .iter()
-        .flat_map(|scored| scored.expected_spans.iter().flatten())
-        .map(|&[start, end]| Span { start, end })
-        .collect();
+    let (start, duration, outcome) =
+        (trace.start, trace.duration(), Outcome::of_run(trace, scored));
     let mut lanes = Lane::structure(&start.video.shots, duration);
-    lanes.extend(Lane::observed(&trace.steps, duration));
-    lanes.extend(
-        [
-            Lane::spans("Subtitles", trace.cues().map(|(span, _)| span), duration),
-            Lane::searched(&trace.steps, duration),
-            Lane::viewed(&trace.steps, duration),
-            Lane::spans("Cited", trace.evidence(), duration),
-            Lane::spans("Expected", expected.iter().copied(), duration),
-        ]
-        .into_iter()
-        .flatten(),
-    );
-    html! {
-        article.run data-name=(abbreviate(trace.video_name(), 255)) data-video=[video.url] data-length=(duration)
-            data-origin=[video.origin] data-lead=(video.lead) {
-            header.title {
-                p.eyebrow {
-                    span { (abbreviate(trace.video_name(), 120)) }
-                    span { (clock::format(duration)) }
-                    span { (abbreviate(&start.started_at.replace('T', " ").replace('Z', " UTC"), 30)) }
-                }
-                h1 dir="auto" { (clip(&trace.title(), MAX_TEXT)) }
-            }
-            section.outcome.card {
-                div.answer { (answer(trace)) }
-                @if let Some(scored) = scored.filter(|scored| !scored.scores.is_empty()) {
-                    div.truth { (truth(scored, &expected)) }
-                }
-                @if trace.evidence().next().is_some() { div.evidence { (evidence(trace, budget)) } }
-            }
-            (figures(trace))
-            @if duration > 0.0 && !lanes.is_empty() { section.card.padded { (timeline(&lanes, duration)) } }
-            @if !trace.steps.is_empty() { (steps(trace, budget)) }
-        }
-    }
-}
-
-/// An option's letter is followed by its text.
-pub fn spelled(answer: &Value, options: &[String]) -> String {
-    let text = text_of(answer);
-    match ('A'..='Z').zip(options).find(|(letter, _)| text == letter.to_string()) {
-        Some((letter, option)) => format!("{letter}. {option}"),
-        None => text,
-    }
-}
-
-fn answer(trace: &Trace<'_>) -> Markup {
-    let options = &trace.task.options;
-    let text = trace
-        .answer
-        .filter(|answer| !answer.value.is_null())
-        .map(|answer| spelled(&answer.value, options));
-    let confidence = trace.answer.and_then(|answer| answer.confidence).filter(|_| text.is_some());
-    let chosen = trace.answer.map(|answer| text_of(&answer.value));
-    html! {
-        h2 { "Answer" }
-        @match text {
-            Some(text) => p.value.long[text.len() > 60] dir="auto" { (clip(&text, MAX_TEXT)) },
-            None => p.value.none { "None was given" },
-        }
-        @if let Some(note) = trace.answer.and_then(|answer| answer.note.as_ref()) {
-            p.more dir="auto" { (clip(note, MAX_TEXT)) }
-        }
-        @if let Some(confidence) = confidence {
-            p.more { @if let Some(doubt) = Answer::doubt(confidence) { (doubt) ". " } "Confidence " (confidence) }
-        }
-        @if let Some(error) = trace.error { pre.error { (clip(error, MAX_TEXT)) } }
-        @if !options.is_empty() {
-            ol.options {
-                @for (letter, option) in ('A'..='Z').zip(options) {
-                    li.chosen[chosen == Some(letter.to_string())] { b { (letter) } span dir="auto" { (abbreviate(option, 500)) } }
-                }
-            }
-        }
+    lanes.extend(trace.coverage.observed());
+    lanes.extend(Lane::spans("Subtitles", trace.cues().map(|(span, _)| span), duration));
+    lanes.extend(trace.coverage.searched_and_viewed());
+    lanes.extend(Lane::spans("Cited", trace.evidence(), duration));
+    lanes.extend(Lane::spans("Expected", outcome.expected_spans(), duration));
+    let arguments = html! {
         @if !trace.task.args.is_empty() {
             p.more { "args: " code { (abbreviate(&Value::from(trace.task.args.clone()).to_string(), 500)) } }
         }
-    }
+    };
+    video.article("run", &html! {
+        header.title {
+            p.eyebrow {
+                span { (abbreviate(trace.video_name(), 120)) }
+                span { (clock::format(duration)) }
+                span { (abbreviate(&start.started_at.replace('T', " ").replace('Z', " UTC"), 30)) }
+            }
+            h1 dir="auto" { (clip(&trace.title(), MAX_TEXT)) }
+        }
+        (outcome.card(&arguments, trace.evidence().next().map(|_| evidence(trace, budget))))
+        (figures(trace))
+        @if duration > 0.0 && !lanes.is_empty() { section.card.padded { (timeline(&lanes, duration)) } }
+        @if !trace.steps.is_empty() { (steps(trace, budget)) }
+    })
 }
 
-fn truth(scored: &Scored, spans: &[Span]) -> Markup {
-    html! {
-        h2 { "Expected" }
-        @if !scored.expected.is_null() {
-            p.value.long dir="auto" { (clip(&spelled(&scored.expected, &scored.options), MAX_TEXT)) }
+/// A question of an evaluation that has no run to show, as when its answer was made elsewhere.
+pub fn article_of_score(scored: &Scored, video: &VideoLink) -> Markup {
+    let spans = scored.row.evidence.iter().take(MAX_SPANS);
+    let evidence = (spans.len() > 0).then(|| {
+        html! {
+            div.times { @for &[start, end] in spans { (time_link(Span { start, end })) } }
         }
-        div.times { @for &span in spans.iter().take(MAX_SPANS) { (time_link(span)) } }
-        p.scores {
-            @for (name, score) in scored.scores.iter().take(20) {
-                span.chip { (abbreviate(name, 40)) " " (format!("{score:.2}")) }
+    });
+    video.article(
+        "run",
+        &html! {
+            header.title {
+                p.eyebrow { span { (abbreviate(&video.name, 120)) } }
+                h1 dir="auto" { (clip(&scored.question, MAX_TEXT)) }
             }
-        }
-    }
+            (Outcome::of_score(scored).card(&html! {}, evidence))
+        },
+    )
 }
 
 fn evidence(trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
     let spans: Vec<Span> = trace.evidence().collect();
     html! {
-        h2 { "Evidence" }
         div.frames {
             @for &span in spans.iter().take(MAX_CARDS) {
-                @let picture = trace.thumbnail_in(span).and_then(|jpeg| budget.picture(jpeg, "A frame of the evidence"));
+                @let picture = trace.thumbnail_in(span).and_then(|jpeg| budget.picture(&jpeg, "A frame of the evidence"));
                 @let said: Vec<&str> = trace.cues().filter(|(cue, _)| cue.overlaps(span)).map(|(_, text)| text).take(20).collect();
                 figure {
                     (playing(span, "still plays", &html! {
@@ -172,7 +116,7 @@ fn figures(trace: &Trace<'_>) -> Markup {
         0 => "none failed".to_owned(),
         failed => format!("{failed} failed"),
     };
-    let calls = trace.steps.iter().flat_map(|step| step.calls()).count();
+    let calls = trace.counts.calls() as usize;
     html! {
         dl.figures {
             @if usage.turns > 0 {

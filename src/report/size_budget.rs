@@ -1,7 +1,10 @@
 //! Keeping a page small, however long the runs in it are.
 
 use std::collections::HashMap;
+use std::io::Cursor;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use image::{ImageFormat, ImageReader};
 use maud::{Markup, PreEscaped, html};
 
 use super::widgets::left_out;
@@ -62,14 +65,24 @@ impl SizeBudget {
     /// `jpeg` is in base64.
     pub fn picture(&mut self, jpeg: &str, description: &str) -> Option<Markup> {
         let digest = Fingerprint::of_bytes(jpeg.as_bytes()).digest();
+        // With its size known, a picture that loads late moves nothing below it.
+        let (width, height) = size_of_picture(jpeg).unzip();
         if let Some(number) = self.numbers.get(&digest) {
-            return Some(html! { img data-copy=(number) alt=(description); });
+            return Some(
+                html! { img data-copy=(number) width=[width] height=[height] alt=(description); },
+            );
         }
         self.pictures = self.pictures.checked_sub(jpeg.len())?;
         let number = self.numbers.len();
         self.numbers.insert(digest, number);
         Some(html! {
-            img id={ "picture-" (number) } loading="lazy" alt=(description) src={ "data:image/jpeg;base64," (jpeg) };
+            img id={ "picture-" (number) } loading="lazy" width=[width] height=[height] alt=(description)
+                src={ "data:image/jpeg;base64," (jpeg) };
         })
     }
+}
+
+fn size_of_picture(jpeg: &str) -> Option<(u32, u32)> {
+    let bytes = Cursor::new(BASE64_STANDARD.decode(jpeg).ok()?);
+    ImageReader::with_format(bytes, ImageFormat::Jpeg).into_dimensions().ok()
 }

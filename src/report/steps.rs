@@ -45,9 +45,7 @@ pub fn steps(trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
 }
 
 fn step(step: &Step<'_>, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
-    let only = std::slice::from_ref(step);
-    let lanes = [Lane::searched(only, trace.duration()), Lane::viewed(only, trace.duration())];
-    let lanes: Vec<&Lane> = lanes.iter().flatten().collect();
+    let lanes: Vec<Lane> = step.coverage.searched_and_viewed().collect();
     let said = step.reply.map(|reply| prose(&reply.text)).filter(|said| !said.is_empty());
     html! {
         section.step.card {
@@ -83,10 +81,7 @@ fn cell(run: &CellRun<'_>, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup
                     pre.output { (clip(run.output.trim_end(), MAX_OUTPUT)) }
                 }
             }
-            div.calls-view {
-                (calls(&run.calls, trace, budget))
-                @if run.calls.is_empty() { p.more { "No calls." } }
-            }
+            div.calls-view { (calls(&run.rows, trace, budget)) }
             @if !run.warnings.is_empty() { pre.warning { (clip(&run.warnings.join("\n"), MAX_OUTPUT)) } }
             @if let Some(error) = run.error() { pre.error { (clip(error, MAX_OUTPUT)) } }
             @if run.end.is_none() { pre.warning { "The recording stops inside this cell." } }

@@ -58,10 +58,13 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
         let jpeg = jpeg.inspect_err(|error| events.warn(format!("{error:#}"))).unwrap_or_default();
         let picture = jpeg.and_then(|jpeg| budget.picture(&jpeg, "A frame of the shot"));
         // Subtitles may run on past the last frame.
-        let first_from = |time: f64| cues.partition_point(|cue| cue.start < time);
-        let end = cards.get(nth + 1).map_or(cues.len(), |next| first_from(next.span.start));
-        let said =
-            words(&cues[first_from(card.span.start)..end], MAX_WORDS_CHARACTERS / cards.len());
+        let end = cards.get(nth + 1).map_or(f64::MAX, |next| next.span.start);
+        // A transcript is read straight through, so it gives each cue once.
+        let is_here = |cue: &&Cue| {
+            cue.start >= card.span.start || (!shots.is_empty() && cue.end > card.span.start)
+        };
+        let spoken = cues[..cues.partition_point(|cue| cue.start < end)].iter().filter(is_here);
+        let said = words(spoken, MAX_WORDS_CHARACTERS / cards.len());
         let written = screen.as_ref().map(|screen| screen.during(card.span).join("\n"));
         let written = abbreviate(&written.unwrap_or_default(), MAX_WORDS_CHARACTERS / cards.len());
         rendered.push(card.render(&shots, picture, &said, &written));
@@ -93,39 +96,42 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     let clusters = info["n_clusters"].as_u64().unwrap_or_default() as usize;
     let count = |key: &str| grouped(info[key].as_u64().unwrap_or_default());
     let url = footage.video_path().and_then(|video| VideoLinks::new(home).to(video));
-    let video = VideoLink::new(url, Clock::of(footage)?);
+    let video = VideoLink {
+        name: name.to_owned(),
+        identity: footage.index().metadata().video.fingerprint.to_string(),
+        url,
+        duration: Some(duration),
+        clock: Some(Clock::of(footage)?),
+    };
     let body = html! {
-        article.storyboard data-name=(name) data-video=[video.url] data-length=(duration)
-            data-origin=[video.origin] data-lead=(video.lead) {
-            header.title { p.eyebrow { span { "Storyboard" } } h1 { (name) } }
-            dl.figures {
-                @if shots.is_empty() {
-                    (figure("Length", clock::format(duration), "sound alone"))
-                } @else {
-                    (figure("Length", clock::format(duration), format!("{}×{} at {} fps", info["width"], info["height"], info["fps"])))
-                    (figure("Shots", count("n_shots"), "between transitions"))
-                    (figure("Scenes", count("n_scenes"), "runs of similar shots"))
-                    (figure("Clusters", count("n_clusters"), "similar scenes from anywhere"))
-                }
-                (figure("Subtitle cues", grouped(cues.len() as u64), info["subtitle_source"].as_str().unwrap_or_default()))
+        header.title { p.eyebrow { span { "Storyboard" } } h1 { (name) } }
+        dl.figures {
+            @if shots.is_empty() {
+                (figure("Length", clock::format(duration), "sound alone"))
+            } @else {
+                (figure("Length", clock::format(duration), format!("{}×{} at {} fps", info["width"], info["height"], info["fps"])))
+                (figure("Shots", count("n_shots"), "between transitions"))
+                (figure("Scenes", count("n_scenes"), "runs of similar shots"))
+                (figure("Clusters", count("n_clusters"), "similar scenes from anywhere"))
             }
-            @if !lanes.is_empty() { section.card.padded.pinned { (timeline(&lanes, duration)) } }
-            section #list {
-                form.filters {
-                    @if clusters > 1 {
-                        select name="cluster" aria-label="Cluster" {
-                            option value="" { "Every cluster" }
-                            @for id in 0..clusters.min(MAX_CLUSTER_CHOICES) { option value=(id) { "Cluster " (id) } }
-                        }
+            (figure("Subtitle cues", grouped(cues.len() as u64), info["subtitle_source"].as_str().unwrap_or_default()))
+        }
+        @if !lanes.is_empty() { section.card.padded.pinned { (timeline(&lanes, duration)) } }
+        section #list {
+            form.filters autocomplete="off" {
+                @if clusters > 1 {
+                    select name="cluster" aria-label="Cluster" {
+                        option value="" { "Every cluster" }
+                        @for id in 0..clusters.min(MAX_CLUSTER_CHOICES) { option value=(id) { "Cluster " (id) } }
                     }
-                    @if let Some(prompt) = prompt { input type="search" name="words" placeholder=(prompt) aria-label=(prompt); }
-                    span.more #shown role="status" {}
                 }
-                div.board.spoken[shots.is_empty()] { @for card in rendered { (card) } }
+                @if let Some(prompt) = prompt { input type="search" name="words" placeholder=(prompt) aria-label=(prompt); }
+                span.more #shown role="status" {}
             }
+            div.board.spoken[shots.is_empty()] { @for card in rendered { (card) } }
         }
     };
-    Ok(page(name, &body))
+    Ok(page(name, &video.article("storyboard", &body)))
 }
 
 /// A card for each of `events`, and for each shot or piece of what is left of one. Where that is too
@@ -184,11 +190,9 @@ fn picture(footage: &Footage, span: Span) -> Result<String> {
     Ok(BASE64_STANDARD.encode(encode_jpeg(&picture, PICTURE_SIDE, 65)?))
 }
 
-fn words(cues: &[Cue], limit: usize) -> String {
-    abbreviate(
-        &cues.iter().flat_map(|cue| cue.text.split_whitespace()).collect::<Vec<_>>().join(" "),
-        limit,
-    )
+fn words<'a>(cues: impl Iterator<Item = &'a Cue>, limit: usize) -> String {
+    let words: Vec<&str> = cues.flat_map(|cue| cue.text.split_whitespace()).take(limit).collect();
+    abbreviate(&words.join(" "), limit)
 }
 
 impl Card {

@@ -4,14 +4,9 @@
 use std::fmt::Write;
 
 use maud::{Markup, html};
-use serde_json::Value;
 
-use super::trace::{Step, kind_of};
-use crate::api::Cost;
 use crate::base::clock;
 use crate::query::Span;
-use crate::sandbox::Returned;
-use crate::session::Call;
 
 const COLUMNS: usize = 1000;
 /// So that a moment can be seen.
@@ -27,6 +22,10 @@ pub struct Lane {
     label: &'static str,
     drawing: Markup,
 }
+
+/// The height of each column, or nothing before the first mark.
+#[derive(Default)]
+pub struct Marks(Vec<u8>);
 
 pub fn colour_of(cluster: u32) -> String {
     format!("c{}", cluster % COLOURS)
@@ -53,74 +52,14 @@ impl Lane {
         ]
     }
 
-    /// Each span has a height from 0 to 1. The lane's colour is the class that its label names.
-    pub fn marked(
-        label: &'static str,
-        marks: impl Iterator<Item = (Span, f64)>,
-        duration: f64,
-    ) -> Option<Self> {
-        let mut heights = [0; COLUMNS];
-        let column = |time: f64| ((time / duration * COLUMNS as f64).round() as usize).min(COLUMNS);
-        for (span, height) in marks {
-            let first = column(span.start).min(COLUMNS - MIN_MARK_COLUMNS);
-            let height = ((height * f64::from(HEIGHT)).round() as u8).clamp(1, HEIGHT);
-            let end = column(span.end).max(first + MIN_MARK_COLUMNS);
-            heights[first..end].iter_mut().for_each(|known| *known = height.max(*known));
-        }
-        let mut outline = String::new();
-        for (left, width, height) in stretches(&heights).filter(|&(_, _, height)| height > 0) {
-            add_box(&mut outline, left, width, height);
-        }
-        let drawing = html! { path class=(label.to_lowercase()) d=(outline) {} };
-        (!outline.is_empty()).then_some(Self { label, drawing })
-    }
-
     pub fn spans(
         label: &'static str,
         spans: impl Iterator<Item = Span>,
         duration: f64,
     ) -> Option<Self> {
-        Self::marked(label, spans.map(|span| (span, 1.0)), duration)
-    }
-
-    /// What the searches of `steps` found, each hit as high as its share of the best score.
-    pub fn searched(steps: &[Step<'_>], duration: f64) -> Option<Self> {
-        let searches =
-            steps.iter().flat_map(Step::calls).filter(|call| kind_of(call) == Cost::Search);
-        let marks = searches.flat_map(|call| {
-            let hits = rows_of(call);
-            let best = best_score(hits);
-            let height = move |hit: &Value| hit["score"].as_f64().map_or(1.0, |score| score / best);
-            hits.iter().filter_map(move |hit| Some((Span::from_value(hit)?, height(hit))))
-        });
-        Self::marked("Searched", marks, duration)
-    }
-
-    /// What the calls of `steps` read from the index besides shots and subtitles.
-    pub fn observed(steps: &[Step<'_>], duration: f64) -> impl Iterator<Item = Self> {
-        const LANES: [(&str, &[&str]); 4] = [
-            ("Transitions", &["get_transitions"]),
-            ("Activity", &["get_activity"]),
-            ("Written", &["get_screen_text", "search_screen_text", "read_text"]),
-            ("Objects", &["detect_objects", "track_objects"]),
-        ];
-        LANES.into_iter().filter_map(move |(label, functions)| {
-            let calls = steps.iter().flat_map(Step::calls);
-            let rows =
-                calls.filter(|call| functions.contains(&call.name.as_str())).flat_map(rows_of);
-            Self::spans(label, rows.filter_map(Span::from_value), duration)
-        })
-    }
-
-    /// The frames that a model was shown in `steps`.
-    pub fn viewed(steps: &[Step<'_>], duration: f64) -> Option<Self> {
-        let frames = steps.iter().flat_map(|step| {
-            let asked =
-                step.calls().flat_map(|call| &call.model_calls).flat_map(|call| &call.frames);
-            asked.chain(step.looked)
-        });
-        let frames = frames.flat_map(|frame| frame.tiles.iter().chain([frame]));
-        Self::spans("Viewed", frames.map(|frame| (frame.time, frame.time).into()), duration)
+        let mut marks = Marks::default();
+        spans.for_each(|span| marks.add(span, 1.0, duration));
+        marks.lane(label)
     }
 
     /// `class` is given each stretch's position among them, and its id.
@@ -139,16 +78,26 @@ impl Lane {
     }
 }
 
-fn rows_of(call: &Call) -> &[Value] {
-    match &call.returned {
-        Returned::Value(Value::Array(rows)) => rows,
-        _ => &[],
+impl Marks {
+    /// `height` is from 0 to 1.
+    pub fn add(&mut self, span: Span, height: f64, duration: f64) {
+        let column = |time: f64| ((time / duration * COLUMNS as f64).round() as usize).min(COLUMNS);
+        let first = column(span.start).min(COLUMNS - MIN_MARK_COLUMNS);
+        let end = column(span.end).max(first + MIN_MARK_COLUMNS);
+        let height = ((height * f64::from(HEIGHT)).round() as u8).clamp(1, HEIGHT);
+        self.0.resize(COLUMNS, 0);
+        self.0[first..end].iter_mut().for_each(|known| *known = height.max(*known));
     }
-}
 
-/// Always above 0.
-pub fn best_score(hits: &[Value]) -> f64 {
-    hits.iter().filter_map(|hit| hit["score"].as_f64()).fold(1e-9, f64::max)
+    /// Its colour is the class that `label` names.
+    pub fn lane(&self, label: &'static str) -> Option<Lane> {
+        let mut outline = String::new();
+        for (left, width, height) in stretches(&self.0).filter(|&(_, _, height)| height > 0) {
+            add_box(&mut outline, left, width, height);
+        }
+        let drawing = html! { path class=(label.to_lowercase()) d=(outline) {} };
+        (!outline.is_empty()).then_some(Lane { label, drawing })
+    }
 }
 
 pub fn timeline(lanes: &[Lane], duration: f64) -> Markup {
@@ -160,7 +109,7 @@ pub fn timeline(lanes: &[Lane], duration: f64) -> Markup {
         div.timeline {
             div.labels { @for lane in lanes { span { (lane.label) } } }
             div.track data-duration=(duration) {
-                @for lane in lanes { (drawing(&[lane])) }
+                @for lane in lanes { (drawing(std::slice::from_ref(lane))) }
                 div.axis {
                     @for time in ticks {
                         span style=(format!("left:{:.2}%", time / duration * 100.0)) { (clock::format(time)) }
@@ -172,7 +121,7 @@ pub fn timeline(lanes: &[Lane], duration: f64) -> Markup {
 }
 
 /// The lanes on top of each other.
-pub fn drawing(lanes: &[&Lane]) -> Markup {
+pub fn drawing(lanes: &[Lane]) -> Markup {
     let labels: Vec<&str> = lanes.iter().map(|lane| lane.label).collect();
     html! {
         svg viewBox={ "0 0 " (COLUMNS) " " (HEIGHT) } preserveAspectRatio="none" role="img" aria-label=(labels.join(" and ")) {
@@ -199,14 +148,12 @@ mod tests {
 
     #[test]
     fn marks_lie_at_their_times_and_the_highest_wins() {
-        let marks = [((10.0, 30.0), 0.5), ((20.0, 25.0), 1.0), ((100.0, 100.0), 1.0)];
-        let lane = Lane::marked(
-            "Cited",
-            marks.into_iter().map(|(span, height)| (span.into(), height)),
-            100.0,
-        );
+        let mut marks = Marks::default();
+        for (span, height) in [((10.0, 30.0), 0.5), ((20.0, 25.0), 1.0), ((100.0, 100.0), 1.0)] {
+            marks.add(span.into(), height, 100.0);
+        }
         assert_eq!(
-            lane.unwrap().drawing.0,
+            marks.lane("Cited").unwrap().drawing.0,
             r#"<path class="cited" d="M100 12v-6h100v6zM200 12v-12h50v12zM250 12v-6h50v6zM997 12v-12h3v12z"></path>"#
         );
     }

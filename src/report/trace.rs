@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::digest::{Counts, Coverage, Rows};
 use super::widgets::file_name;
-use crate::api::{Answer, Budget, Cost, Function, Ledger, ModelCall, ModelRole, Usage};
+use crate::api::{Answer, Budget, Ledger, ModelCall, ModelRole, Usage};
 use crate::models::chat::Reply;
 use crate::query::{Frame, Span};
 use crate::sandbox::{Cell, CellEnd};
-use crate::session::{Call, Entry, Recording, Start, Task};
+use crate::session::{Call, Entry, Lines, Recording, Start, Task};
 
 pub struct Trace<'a> {
     pub start: &'a Start,
@@ -22,7 +24,9 @@ pub struct Trace<'a> {
     pub answer: Option<&'a Answer>,
     pub error: Option<&'a str>,
     pub usage: Usage,
-    thumbnails: HashMap<String, (&'a Frame, &'a str)>,
+    pub coverage: Coverage,
+    pub counts: Counts,
+    thumbnails: HashMap<String, (Frame, Lines)>,
 }
 
 /// An LLM's turn with its cells, a cell that no turn wrote, or an agent's look at some frames.
@@ -34,11 +38,12 @@ pub struct Step<'a> {
     pub looked: &'a [Frame],
     pub feedback: Option<&'a str>,
     pub seconds: f64,
+    pub coverage: Coverage,
 }
 
 pub struct CellRun<'a> {
     pub cell: &'a Cell,
-    pub calls: Vec<&'a Call>,
+    pub rows: Rows,
     /// `None` if the recording stops inside the cell.
     pub end: Option<&'a CellEnd>,
     pub output: &'a str,
@@ -46,7 +51,7 @@ pub struct CellRun<'a> {
 }
 
 impl<'a> Trace<'a> {
-    pub fn of(recording: &'a Recording) -> Self {
+    pub fn of(recording: &'a Recording) -> Result<Self> {
         let (inherited, own) = Entry::split_at_restart(&recording.entries);
         let cell_of =
             |entry: &'a Entry| if let Entry::Cell(cell) = entry { Some(cell) } else { None };
@@ -59,19 +64,24 @@ impl<'a> Trace<'a> {
             answer: None,
             error: Some("The recording ends early: the run was interrupted, or is still going."),
             usage: Usage::default(),
+            coverage: Coverage::default(),
+            counts: Counts::default(),
             thumbnails: HashMap::new(),
         };
-        own.iter().for_each(|entry| trace.add(entry));
+        let mut ledger = Ledger::new(Budget::default(), Default::default());
+        own.iter().try_for_each(|entry| trace.add(entry, &mut ledger))?;
         if !matches!(own.last(), Some(Entry::End { .. })) {
-            trace.usage = trace.usage_so_far();
+            trace.usage = trace.usage_so_far(ledger);
         }
-        trace
+        Ok(trace)
     }
 
-    fn add(&mut self, entry: &'a Entry) {
+    /// `ledger` is charged for what the calls asked of models.
+    fn add(&mut self, entry: &'a Entry, ledger: &mut Ledger) -> Result<()> {
+        let duration = self.duration();
         let step = self.steps.last_mut();
         match entry {
-            Entry::Start(_) | Entry::Restart => {}
+            Entry::Start(_) | Entry::Restart | Entry::Call(_) | Entry::Thumbnail { .. } => {}
             Entry::Question { text } => self.task.question.clone_from(text),
             Entry::Prompt { system, user } => self.prompt = Some((system, user)),
             Entry::Turn { number, reply, seconds, .. } => self.steps.push(Step {
@@ -81,10 +91,14 @@ impl<'a> Trace<'a> {
                 ..Step::default()
             }),
             Entry::Look { frames } => {
-                self.steps.push(Step { title: "Look".into(), looked: frames, ..Step::default() })
+                let mut look = Step { title: "Look".into(), looked: frames, ..Step::default() };
+                look.coverage.add_viewed(frames, duration);
+                self.coverage.add_viewed(frames, duration);
+                self.steps.push(look);
             }
             Entry::Cell(cell) => {
-                let run = CellRun { cell, calls: Vec::new(), end: None, output: "", warnings: &[] };
+                let run =
+                    CellRun { cell, rows: Rows::default(), end: None, output: "", warnings: &[] };
                 match step.filter(|step| step.reply.is_some() && step.feedback.is_none()) {
                     Some(turn) => turn.cells.push(run),
                     None => self.steps.push(Step {
@@ -94,9 +108,15 @@ impl<'a> Trace<'a> {
                     }),
                 }
             }
-            Entry::Call(call) => {
-                if let Some(run) = step.and_then(|step| step.cells.last_mut()) {
-                    run.calls.push(call);
+            Entry::Spooled(spooled) => {
+                for own in Entry::read(&spooled.lines) {
+                    match own? {
+                        (Entry::Call(call), line) => self.add_call(&call, line, ledger),
+                        (Entry::Thumbnail { frame, .. }, line) => {
+                            self.thumbnails.insert(json!(frame).to_string(), (frame, line));
+                        }
+                        _ => {}
+                    }
                 }
             }
             Entry::CellEnd { end, output, warnings, seconds } => {
@@ -110,25 +130,32 @@ impl<'a> Trace<'a> {
             Entry::Feedback { text } => {
                 step.into_iter().for_each(|step| step.feedback = Some(text))
             }
-            Entry::Thumbnail { frame, jpeg } => {
-                self.thumbnails.insert(json!(frame).to_string(), (frame, jpeg));
-            }
             Entry::End { answer, error, usage } => {
                 (self.answer, self.error, self.usage) =
                     (answer.as_ref(), error.as_deref(), usage.clone());
             }
         }
+        Ok(())
     }
 
-    fn usage_so_far(&self) -> Usage {
-        let mut ledger = Ledger::new(Budget::default(), Default::default());
+    fn add_call(&mut self, call: &Call, line: Lines, ledger: &mut Ledger) {
+        let duration = self.duration();
+        let Some(step) = self.steps.last_mut() else { return };
+        let Some(run) = step.cells.last_mut() else { return };
+        run.rows.add(call, line);
+        step.coverage.add(call, duration);
+        self.coverage.add(call, duration);
+        self.counts.add(call);
+        call.model_calls.iter().for_each(|asked| ledger.charge(asked));
+    }
+
+    fn usage_so_far(&self, mut ledger: Ledger) -> Usage {
         let blank = ModelCall::new(ModelRole::Llm, "", Value::Null, Vec::new(), 0);
         for step in &self.steps {
             if let Some(reply) = step.reply {
                 ledger.charge(&ModelCall { reply: reply.clone(), ..blank.clone() });
                 ledger.usage.turns += 1;
             }
-            step.calls().flat_map(|call| &call.model_calls).for_each(|call| ledger.charge(call));
             ledger.count_frames(step.looked);
             ledger.usage.cells += step.cells.len() as u32;
             ledger.usage.failed_cells +=
@@ -164,12 +191,12 @@ impl<'a> Trace<'a> {
     }
 
     /// In base64.
-    pub fn thumbnail(&self, frame: &Frame) -> Option<&'a str> {
-        self.thumbnails.get(&json!(frame).to_string()).map(|&(_, jpeg)| jpeg)
+    pub fn thumbnail(&self, frame: &Frame) -> Option<String> {
+        jpeg_in(&self.thumbnails.get(&json!(frame).to_string())?.1)
     }
 
     /// The plain picture nearest to the middle of `span`, if one lies in it.
-    pub fn thumbnail_in(&self, span: Span) -> Option<&'a str> {
+    pub fn thumbnail_in(&self, span: Span) -> Option<String> {
         let distance = |frame: &Frame| (frame.time - span.at(0.5)).abs();
         let inside = self.thumbnails.values().filter(|(frame, _)| {
             frame.is_plain() && span.overlaps((frame.time, frame.time).into())
@@ -177,21 +204,14 @@ impl<'a> Trace<'a> {
         let nearest = inside.min_by(|(a, _), (b, _)| {
             distance(a).total_cmp(&distance(b)).then(a.time.total_cmp(&b.time))
         });
-        nearest.map(|&(_, jpeg)| jpeg)
+        jpeg_in(&nearest?.1)
     }
 }
 
-impl<'a> Step<'a> {
-    pub fn calls(&self) -> impl Iterator<Item = &'a Call> {
-        self.cells.iter().flat_map(|run| run.calls.iter().copied())
-    }
-}
-
-/// A search of the subtitles costs nothing, and is a search all the same.
-pub fn kind_of(call: &Call) -> Cost {
-    match call.name.as_str() {
-        "search_subtitles" | "find_times" | "search_screen_text" | "get_activity" => Cost::Search,
-        name => Function::named(name).map_or(Cost::Free, |function| function.cost),
+fn jpeg_in(line: &Lines) -> Option<String> {
+    match Entry::read(line).next()? {
+        Ok((Entry::Thumbnail { jpeg, .. }, _)) => Some(jpeg),
+        _ => None,
     }
 }
 

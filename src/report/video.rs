@@ -3,23 +3,35 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use maud::{Markup, html};
+
+use super::widgets::{escaped_for_url, file_name};
+use crate::base::text::abbreviate;
 use crate::base::{Fingerprint, clock};
 use crate::media::Start;
 use crate::session::{Clock, Recording};
 
 /// What the player needs to find a page's times in its video.
+#[derive(Default)]
 pub struct VideoLink {
+    pub name: String,
+    /// The same wherever the page shows one video, so that the player asks for it once.
+    pub identity: String,
     /// `None` if the video is not at hand.
     pub url: Option<String>,
-    /// The container's timestamp at the page's zero, if it is known.
-    pub origin: Option<f64>,
-    /// The page's time for the first picture.
-    pub lead: f64,
+    pub duration: Option<f64>,
+    /// The container's timestamp at the page's zero, and the page's time for the first picture.
+    pub clock: Option<Clock>,
 }
 
 impl VideoLink {
-    pub fn new(url: Option<String>, clock: Clock) -> Self {
-        Self { url, origin: Some(clock.origin), lead: clock.lead }
+    /// The times in `content` play this video.
+    pub fn article(&self, class: &str, content: &Markup) -> Markup {
+        html! {
+            article class=(class) data-name=(abbreviate(&self.name, 255)) data-identity=(abbreviate(&self.identity, 64))
+                data-video=[&self.url] data-length=[self.duration] data-origin=[self.clock.map(|clock| clock.origin)]
+                data-lead=(self.clock.map_or(0.0, |clock| clock.lead)) { (content) }
+        }
     }
 }
 
@@ -28,8 +40,7 @@ pub struct VideoLinks {
     home: PathBuf,
     /// By fingerprint.
     found: HashMap<String, PathBuf>,
-    /// The container's timestamp at each file's first picture.
-    first_pictures: HashMap<PathBuf, Option<f64>>,
+    starts: HashMap<PathBuf, Option<Start>>,
 }
 
 impl VideoLinks {
@@ -37,25 +48,39 @@ impl VideoLinks {
         Self {
             home: home.canonicalize().unwrap_or_else(|_| home.to_owned()),
             found: HashMap::new(),
-            first_pictures: HashMap::new(),
+            starts: HashMap::new(),
         }
     }
 
     pub fn of_recording(&mut self, recording: &Recording) -> VideoLink {
-        let file = self.find(recording);
-        let url = file.as_deref().and_then(|file| self.to(file));
-        match recording.start.video.clock {
-            Some(clock) => VideoLink::new(url, clock),
-            None => {
-                VideoLink { url, origin: file.and_then(|file| self.first_picture(file)), lead: 0.0 }
-            }
+        let (video, file) = (&recording.start.video, self.find(recording));
+        let from_first_picture =
+            |start: Start| Clock { origin: clock::tidy(start.origin + start.lead), lead: 0.0 };
+        VideoLink {
+            name: file_name(&video.path).to_owned(),
+            identity: video.fingerprint.clone(),
+            url: file.as_deref().and_then(|file| self.to(file)),
+            duration: video.info["duration"].as_f64(),
+            clock: video.clock.or_else(|| self.start_of(&file?).map(from_first_picture)),
         }
     }
 
-    fn first_picture(&mut self, file: PathBuf) -> Option<f64> {
-        *self.first_pictures.entry(file).or_insert_with_key(|file| {
-            Start::of(file).ok().map(|start| clock::tidy(start.origin + start.lead))
-        })
+    /// Of a video that is known only by its place.
+    pub fn of_file(&mut self, file: &Path) -> VideoLink {
+        let (path, is_there) = (file.to_string_lossy(), file.is_file());
+        let start = is_there.then(|| self.start_of(file)).flatten();
+        VideoLink {
+            name: file_name(&path).to_owned(),
+            identity: Fingerprint::of_bytes(path.as_bytes()).to_string(),
+            url: self.to(file).filter(|_| is_there),
+            duration: None,
+            clock: start
+                .map(|own| Clock { origin: clock::tidy(own.origin), lead: clock::tidy(own.lead) }),
+        }
+    }
+
+    fn start_of(&mut self, file: &Path) -> Option<Start> {
+        *self.starts.entry(file.to_owned()).or_insert_with(|| Start::of(file).ok())
     }
 
     /// A file of the right name but other content is not the video.
@@ -85,12 +110,6 @@ impl VideoLinks {
         let absolute = std::path::absolute(video).ok()?;
         let folder = absolute.parent()?.canonicalize().ok()?;
         let relative = pathdiff::diff_paths(folder.join(absolute.file_name()?), &self.home)?;
-        let escaped = relative.as_os_str().as_encoded_bytes().iter().map(|&byte| {
-            match byte.is_ascii_alphanumeric() || b"/.-_".contains(&byte) {
-                true => char::from(byte).to_string(),
-                false => format!("%{byte:02X}"),
-            }
-        });
-        Some(escaped.collect())
+        Some(escaped_for_url(relative.as_os_str().as_encoded_bytes()))
     }
 }

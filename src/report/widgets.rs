@@ -65,6 +65,15 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// With its slashes kept.
+pub fn escaped_for_url(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/.-_".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    bytes.iter().map(escape).collect()
+}
+
 /// One tile of a `dl.figures`.
 pub fn figure(label: &str, value: impl AsRef<str>, remark: impl AsRef<str>) -> Markup {
     html! { div { dt { (label) } dd { (value.as_ref()) } dd.remark { (remark.as_ref()) } } }

@@ -1,10 +1,12 @@
 //! The lines of a recording, which `docs/recordings.md` describes. Released fields keep their meaning;
 //! a new one needs `#[serde(default)]`, and anything more a new version and a migration.
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::clock::Clock;
+use super::spool::Lines;
 use crate::api::{Answer, ModelCall, Signature, Usage};
 use crate::models::chat::Reply;
 use crate::query::{Frame, Scoring};
@@ -60,6 +62,16 @@ pub enum Entry {
         error: Option<String>,
         usage: Usage,
     },
+    /// No line of its own: in a run that is read back, it stands for the calls and thumbnails here.
+    #[serde(skip)]
+    Spooled(Spooled),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Spooled {
+    pub lines: Lines,
+    /// `None` if they are all thumbnails.
+    pub last_call: Option<Lines>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -127,9 +139,47 @@ pub struct Task {
 }
 
 impl Entry {
+    pub fn parse(line: &[u8]) -> serde_json::Result<Self> {
+        // To find the tag, serde would first copy the whole result.
+        match line.starts_with(br#"{"type":"call","#) {
+            true => serde_json::from_slice(line).map(Self::Call),
+            false => serde_json::from_slice(line),
+        }
+    }
+
+    /// Each of the entries in `lines`, with its own line.
+    pub fn read(lines: &Lines) -> impl Iterator<Item = Result<(Self, Lines)>> + use<> {
+        lines.read().map(|line| {
+            let (text, place) = line?;
+            Ok((Self::parse(text.as_bytes())?, place))
+        })
+    }
+
+    /// Visits `entries` as they were written, with those that are spooled.
+    pub fn for_each_line(
+        entries: &[Self],
+        mut visit: impl FnMut(&Self) -> Result<()>,
+    ) -> Result<()> {
+        entries.iter().try_for_each(|entry| match entry {
+            Self::Spooled(spooled) => Self::read(&spooled.lines).try_for_each(|own| visit(&own?.0)),
+            entry => visit(entry),
+        })
+    }
+
     /// Splits a recording's entries into what it inherited from earlier answers, and its own.
     pub fn split_at_restart(entries: &[Self]) -> (&[Self], &[Self]) {
         entries.split_at(entries.iter().rposition(|entry| *entry == Self::Restart).unwrap_or(0))
+    }
+}
+
+impl Call {
+    /// The calls among `lines`.
+    pub fn read(lines: &Lines) -> impl Iterator<Item = Result<Self>> + use<> {
+        Entry::read(lines).filter_map(|entry| match entry {
+            Ok((Entry::Call(call), _)) => Some(Ok(call)),
+            Ok(_) => None,
+            Err(error) => Some(Err(error)),
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::entry::Entry;
+use super::outline::Outline;
 use super::recorder::Recorder;
 
 #[derive(Default)]
@@ -51,6 +52,6 @@ impl Journal {
 
     /// The cells that made the worker's state, with their calls.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        Ok(self.lines.iter().map(|line| serde_json::from_str(line)).collect::<Result<_, _>>()?)
+        Outline::of(&self.lines)
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::compare::diff;
-use super::entry::{Call, Entry};
+use super::entry::{Call, Entry, Spooled};
 use crate::api::{Answer, Body, Function};
 use crate::sandbox::{Cell, CellEnd, Host, Response, Returned, Worker};
 use crate::text::Cue;
@@ -19,7 +19,7 @@ pub(super) struct PastCell<'a> {
     /// It was run for an earlier answer.
     pub is_inherited: bool,
     pub cell: &'a Cell,
-    pub calls: Vec<&'a Call>,
+    spooled: Option<&'a Spooled>,
     pub end: &'a CellEnd,
     pub output: &'a str,
     pub seconds: f64,
@@ -33,15 +33,15 @@ pub(super) fn past_cells(entries: &[Entry]) -> Result<Vec<PastCell<'_>>> {
         match (entry, &mut open) {
             (Entry::Turn { number, .. }, None) => turn = Some(*number),
             (Entry::Restart, None) => turn = None,
-            (Entry::Cell(cell), None) => open = Some((cell, Vec::new())),
-            (Entry::Call(call), Some((_, calls))) => calls.push(call),
-            (Entry::CellEnd { end, output, seconds, .. }, Some((cell, calls))) => {
-                let (calls, seconds) = (std::mem::take(calls), *seconds);
+            (Entry::Cell(cell), None) => open = Some((cell, None)),
+            (Entry::Spooled(own), Some((_, spooled))) => *spooled = Some(own),
+            (Entry::CellEnd { end, output, seconds, .. }, Some((cell, spooled))) => {
+                let (spooled, seconds) = (*spooled, *seconds);
                 let is_inherited = at < inherited;
-                cells.push(PastCell { turn, is_inherited, cell, calls, end, output, seconds });
+                cells.push(PastCell { turn, is_inherited, cell, spooled, end, output, seconds });
                 open = None;
             }
-            (Entry::Thumbnail { .. }, _)
+            (Entry::Spooled(Spooled { last_call: None, .. }), None)
             | (Entry::Question { .. } | Entry::Look { .. }, None)
             | (Entry::Prompt { .. } | Entry::Feedback { .. } | Entry::End { .. }, None) => {}
             _ => bail!(
@@ -66,13 +66,18 @@ impl PastCell<'_> {
         matches!(self.end, CellEnd::Killed(_))
     }
 
+    pub fn calls(&self) -> impl Iterator<Item = Result<Call>> {
+        self.spooled.into_iter().flat_map(|spooled| Call::read(&spooled.lines))
+    }
+
     pub fn answer(&self) -> Result<Option<Answer>> {
-        let Some(call) = self.calls.last().filter(|call| call.returned == Returned::Stop) else {
+        let last = self.spooled.and_then(|spooled| Call::read(spooled.last_call.as_ref()?).next());
+        let Some(call) = last.transpose()?.filter(|call| call.returned == Returned::Stop) else {
             return Ok(None);
         };
         match Function::named(&call.name) {
             Some(function @ Function { body: Body::Final(body), .. }) => {
-                function.apply(call.arguments.clone(), body).map(Some)
+                function.apply(call.arguments, body).map(Some)
             }
             _ => bail!("`{}` does not end a run", call.name),
         }
@@ -81,7 +86,7 @@ impl PastCell<'_> {
     /// Fails with a diff unless the cell makes the same calls, prints the same bytes and ends the
     /// same way. An error's wording may differ, so that better messages break no recording.
     pub fn play(&self, worker: &mut Worker, subtitles: LoadCues<'_>) -> Result<()> {
-        let mut host = Playback { calls: self.calls.iter(), subtitles, output: String::new() };
+        let mut host = Playback { calls: &mut self.calls(), subtitles, output: String::new() };
         let end = worker.run(self.cell, &mut host);
         if let CellEnd::Killed(cause) = end {
             bail!(cause);
@@ -100,7 +105,7 @@ impl PastCell<'_> {
             "its output differs:\n{}",
             diff(self.output, &host.output)
         );
-        match host.calls.next() {
+        match host.calls.next().transpose()? {
             Some(call) => bail!(
                 "it no longer makes a call:\n{}",
                 diff(&spell(&call.name, &call.arguments), "")
@@ -111,16 +116,16 @@ impl PastCell<'_> {
 }
 
 struct Playback<'a> {
-    calls: std::slice::Iter<'a, &'a Call>,
+    calls: &'a mut dyn Iterator<Item = Result<Call>>,
     subtitles: LoadCues<'a>,
     output: String,
 }
 
 impl Host for Playback<'_> {
     fn call(&mut self, name: &str, arguments: Vec<Value>, _: Instant) -> Result<Response> {
-        match self.calls.next() {
+        match self.calls.next().transpose()? {
             Some(call) if call.name == name && call.arguments == arguments => {
-                Ok(Response { returned: call.returned.clone(), waited: Duration::ZERO })
+                Ok(Response { returned: call.returned, waited: Duration::ZERO })
             }
             other => {
                 let recorded =

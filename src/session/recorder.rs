@@ -14,6 +14,7 @@ use serde_json::json;
 
 use super::entry::{Entry, VideoRecord};
 use super::recording::{Recording, Seal};
+use crate::api::ModelCall;
 use crate::base::overwrite::{self, Occupant, Output, Place, VideoId, is_same_file};
 use crate::base::{Events, Fingerprint};
 
@@ -202,10 +203,14 @@ fn replies_in(path: &Path) -> Option<HashSet<u128>> {
         Entry::Turn { model, reply, .. } => Some(json!([model, reply.text])),
         _ => None,
     });
-    let calls = (recording.model_calls())
-        .map(|call| json!([call.model, call.prompt, call.frames, call.manner, call.reply.text]));
     let digest = |reply: serde_json::Value| Fingerprint::of_bytes(reply.to_string().as_bytes());
-    Some(turns.chain(calls).map(|reply| digest(reply).digest()).collect())
+    let mut replies: HashSet<u128> = turns.map(|reply| digest(reply).digest()).collect();
+    let add = |call: &ModelCall| {
+        let reply = json!([call.model, call.prompt, call.frames, call.manner, call.reply.text]);
+        replies.insert(digest(reply).digest());
+    };
+    recording.for_each_model_call(add).ok()?;
+    Some(replies)
 }
 
 fn cannot_record(path: &Path) -> String {

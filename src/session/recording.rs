@@ -1,13 +1,18 @@
 //! Reading a recording back, and the check on each line that tells whether it has changed.
 
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 
 use super::entry::{Entry, RECORDING_VERSION, Start};
+use super::outline::Outline;
 use crate::api::ModelCall;
-use crate::base::{Events, text};
+use crate::base::Events;
 use crate::sandbox::Limits;
 
 const MAX_BYTES: u64 = 1 << 30;
@@ -18,7 +23,7 @@ const CHECK_FIELD: &str = r#","check":""#;
 pub struct Recording {
     pub path: PathBuf,
     pub start: Start,
-    /// Everything after the first line.
+    /// Everything after the first line, with the calls and thumbnails [spooled](Entry::Spooled).
     pub entries: Vec<Entry>,
     /// What a replay runs under.
     pub limits: Limits,
@@ -50,50 +55,52 @@ impl Seal {
 }
 
 impl Recording {
+    pub fn for_each_model_call(&self, mut visit: impl FnMut(&ModelCall)) -> Result<()> {
+        Entry::for_each_line(&self.entries, |entry| {
+            if let Entry::Call(call) = entry {
+                call.model_calls.iter().for_each(&mut visit);
+            }
+            Ok(())
+        })
+    }
+
+    /// Reads a line at a time, and checks them all.
     pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Opening {
-            version: u32,
-        }
         let name = path.display();
         let foreign =
             || format!("{name} is not a probe recording; make one with `probe run --record FILE`");
-        let mut bytes = text::read_bounded(path, MAX_BYTES)?;
-        // A kill can fall in the middle of a character.
-        if let Err(error) = str::from_utf8(&bytes)
-            && error.error_len().is_none()
-        {
-            bytes.truncate(error.valid_up_to());
-        }
-        let text = text::decode(&bytes, encoding_rs::UTF_8).with_context(foreign)?;
-        let Opening { version } = serde_json::from_str(text.lines().next().unwrap_or_default())
-            .ok()
-            .with_context(foreign)?;
-        ensure!(
-            version <= RECORDING_VERSION,
-            "{name} is in recording format {version}, newer than this probe's {RECORDING_VERSION}; upgrade probe"
-        );
-
-        let (mut entries, mut seal, mut verdicts) = (Vec::new(), Seal::default(), Vec::new());
-        for (number, line) in
-            (1..).zip(text.split_inclusive('\n')).filter(|(_, line)| !line.trim().is_empty())
-        {
-            match serde_json::from_str(line) {
-                Ok(entry) => {
-                    entries.push(entry);
-                    verdicts.push((number, seal.holds_for(line)));
-                }
-                // The run was killed in the middle of its last line.
-                Err(error) if error.is_eof() && !line.ends_with('\n') => {}
-                Err(error) => {
-                    bail!("{name} is damaged on line {number} ({error}); record the run again")
-                }
+        let (mut start, mut outline, mut seal) = (None, Outline::new(), Seal::default());
+        let (mut is_sealed, mut unconfirmed_line) = (false, None);
+        for_each_line(path, |number, line| {
+            if start.is_none() {
+                let version = version_in(line).with_context(foreign)?;
+                ensure!(
+                    version <= RECORDING_VERSION,
+                    "{name} is in recording format {version}, newer than this probe's {RECORDING_VERSION}; upgrade probe"
+                );
             }
-        }
-        let mut entries = entries.into_iter();
-        let Some(Entry::Start(start)) = entries.next() else { bail!(foreign()) };
-        let is_sealed = verdicts.iter().any(|(_, verdict)| verdict.is_some());
-        let changed = verdicts.iter().find(|(_, verdict)| is_sealed && *verdict != Some(true));
+            let damaged = |error: &dyn Display| {
+                anyhow!("{name} is damaged on line {number} ({error}); record the run again")
+            };
+            let entry = match Entry::parse(line) {
+                // The run was killed in the middle of its last line.
+                Err(error) if error.is_eof() && !line.last().is_some_and(is_line_end) => {
+                    return Ok(());
+                }
+                parsed => parsed.map_err(|error| damaged(&error))?,
+            };
+            let line = str::from_utf8(line).map_err(|error| damaged(&error))?;
+            let verdict = seal.holds_for(line);
+            is_sealed |= verdict.is_some();
+            unconfirmed_line = unconfirmed_line.or((verdict != Some(true)).then_some(number));
+            match (entry, &start) {
+                (entry, Some(_)) => outline.add(entry, line)?,
+                (Entry::Start(first), None) => start = Some(*first),
+                (_, None) => bail!(foreign()),
+            }
+            Ok(())
+        })?;
+        let start: Start = start.with_context(foreign)?;
         let wanted = start.limits.for_playback();
         Ok(Self {
             path: path.to_owned(),
@@ -101,9 +108,9 @@ impl Recording {
                 seconds: wanted.seconds.min(MOST_GRANTED.seconds),
                 memory_mib: wanted.memory_mib.min(MOST_GRANTED.memory_mib),
             },
-            changed_line: changed.map(|&(number, _)| number),
-            start: *start,
-            entries: entries.collect(),
+            changed_line: unconfirmed_line.filter(|_| is_sealed),
+            start,
+            entries: outline.finish()?,
         })
     }
 
@@ -127,11 +134,46 @@ impl Recording {
             shift.abs()
         )
     }
+}
 
-    /// The replies that scripts got from models.
-    pub fn model_calls(&self) -> impl Iterator<Item = &ModelCall> {
-        self.entries.iter().flat_map(|entry| {
-            if let Entry::Call(call) = entry { &call.model_calls[..] } else { &[] }
-        })
+fn version_in(first_line: &[u8]) -> Option<u32> {
+    #[derive(Deserialize)]
+    struct Opening {
+        version: u32,
     }
+    serde_json::from_slice(first_line).ok().map(|Opening { version }| version)
+}
+
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+/// Visits each line that is not blank, with its number and its line end. They are bytes, because a
+/// kill can fall in the middle of a character.
+fn for_each_line(path: &Path, mut visit: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let too_large =
+        || format!("{} is larger than the limit of {} MiB", path.display(), MAX_BYTES >> 20);
+    let file = File::open(path).with_context(unreadable)?;
+    ensure!(file.metadata().with_context(unreadable)?.len() <= MAX_BYTES, too_large());
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    // A pipe has no size until it is read.
+    let mut text = BufReader::new(decoded).take(MAX_BYTES + 1);
+    let (mut piece, mut number) = (Vec::new(), 0);
+    while text.read_until(b'\n', &mut piece).with_context(unreadable)? > 0 {
+        ensure!(text.limit() > 0, too_large());
+        // A power cut can leave zeros at a file's end.
+        piece.truncate(piece.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+        if piece.ends_with(b"\r\n") {
+            piece.pop();
+        }
+        for line in piece.split_inclusive(is_line_end) {
+            number += 1;
+            if !line.trim_ascii().is_empty() {
+                visit(number, line)?;
+            }
+        }
+        piece.clear();
+    }
+    Ok(())
 }

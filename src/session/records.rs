@@ -34,7 +34,7 @@ impl State {
         let recorder = Recorder::create(path, &start.video, &inputs, reused, &self.events)?;
         let mut journal = Journal::recorded_by(recorder);
         journal.append(&Entry::Start(start.into()))?;
-        self.journal.entries()?.iter().try_for_each(|entry| journal.append(entry))?;
+        Entry::for_each_line(&self.journal.entries()?, |entry| journal.append(entry))?;
         self.journal = journal;
         Ok(())
     }

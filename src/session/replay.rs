@@ -33,8 +33,8 @@ pub fn replay(
         let diverges = || format!("{name} diverges in {}", past.label());
         if let Some((footage, models)) = video {
             let shift = Clock::of(footage)?.shift_from(start.video.clock);
-            let check = |call: &&Call| recompute(call, footage, models, start.scoring);
-            past.calls.iter().try_for_each(check).with_context(|| match shift == 0.0 {
+            let check = |call: Result<Call>| recompute(&call?, footage, models, start.scoring);
+            past.calls().try_for_each(check).with_context(|| match shift == 0.0 {
                 true => diverges(),
                 false => format!(
                     "{}; replay it without --video, or record the run again. It diverges in {}",

@@ -66,8 +66,10 @@ fn load_replies(
             recording.describe_shift(shift)
         ));
     }
-    let calls = recording.model_calls().filter_map(|call| shifted(call, shift));
-    let new: Vec<ModelCall> = calls.filter(|call| !ledger.can_reuse(call)).collect();
+    let mut new = Vec::new();
+    recording.for_each_model_call(|call| {
+        new.extend(shifted(call, shift).filter(|call| !ledger.can_reuse(call)));
+    })?;
     new.iter().for_each(|call| ledger.offer_for_reuse(call));
     Ok(())
 }

@@ -175,18 +175,19 @@ impl Session {
             self.state.ledger.usage.cells += 1;
             self.state.ledger.usage.failed_cells += u32::from(past.end.error().is_some());
             self.summary.output.push_str(past.output);
-            for call in past.calls.iter().flat_map(|call| &call.model_calls) {
-                self.state.ledger.charge(&ModelCall { reused: true, ..call.clone() });
-            }
             let answer = past.answer()?.map(|answer| as_choice(answer, &self.state.task.options).0);
             self.answer = answer.or(self.answer.take());
         }
-        for entry in entries {
-            if let Entry::Turn { model, reply, .. } = entry {
-                self.charge_turn(model, reply, true);
+        Entry::for_each_line(entries, |entry| {
+            match entry {
+                Entry::Turn { model, reply, .. } => self.charge_turn(model, reply, true),
+                Entry::Call(call) => call.model_calls.iter().for_each(|asked| {
+                    self.state.ledger.charge(&ModelCall { reused: true, ..asked.clone() })
+                }),
+                _ => {}
             }
-            self.record(entry)?;
-        }
+            self.record(entry)
+        })?;
         self.worker = None;
         Ok(())
     }

@@ -47,6 +47,7 @@ class BrowserTest(unittest.TestCase):
         self.resize(width, 900)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        self.browser.get("about:blank")
         self.complaints()
         self.browser.get((self.scratch.path / "pages" / f"{page}.html").as_uri())
 
@@ -62,6 +63,17 @@ class BrowserTest(unittest.TestCase):
 
     def shown(self, selector: str) -> list[WebElement]:
         return [found for found in self.browser.find_elements(By.CSS_SELECTOR, selector) if found.is_displayed()]
+
+    def texts(self, selector: str) -> list[str]:
+        return [found.text for found in self.shown(selector)]
+
+    def box(self, element: WebElement) -> dict[str, float]:
+        """Its edges, from the screen's top left."""
+        return dict(self.browser.execute_script("return arguments[0].getBoundingClientRect().toJSON()", element))
+
+    def settle(self) -> None:
+        """Waits until the page has been laid out and drawn, and its observers have been told."""
+        self.browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     def wait(self, condition: Callable[[], object]) -> None:
         WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())

@@ -101,7 +101,32 @@ class Pages(BrowserTest):
         self.shown(".row > summary")[0].click()
         self.assertEqual(self.shown(".row .output")[0].text, MARKUP)
 
-    def test_the_storyboard_is_searched_by_its_words(self) -> None:
-        self.open("storyboard")
-        self.shown("[type=search]")[0].send_keys("MONEY")
-        self.assertEqual([stamp.text for stamp in self.shown(".board .stamp")], ["0:09 – 0:12"])
+    def test_an_answer_comes_with_its_confidence_and_note_and_no_answer_with_its_reason(self) -> None:
+        for name, answer in [("doubtful", '"yes", [[3, 6]], 0.4'), ("none", "(), [], 0.0")]:
+            code = f"final_answer({answer}, {json.dumps(MARKUP)});"
+            self.scratch.probe("run", "shapes.mp4", "-e", code, "--record", f"{name}.jsonl")
+        self.scratch.probe("report", "doubtful.jsonl", "none.jsonl", "-o", "pages/notes.html")
+        self.open("notes", 360)
+        self.wait_for(lambda: [text[:26] for text in self.texts(".given")], ["yes", "not found: </pre></script>"])
+        self.value("document.querySelectorAll('.row').forEach(row => row.open = true)")
+        self.assertEqual(
+            self.texts(".answer p"), ["yes", MARKUP, "This is doubtful. Confidence 0.40", "Not found", MARKUP]
+        )
+        self.assertEqual(self.value("document.documentElement.scrollWidth"), 360)
+
+    def test_a_run_of_the_planner_shows_its_answer_its_evidence_and_its_script(self) -> None:
+        def ask(question: str) -> dict[str, object]:
+            said = self.scratch.probe("ask", "shapes.mp4", question, "--record", "planned.jsonl", "--json")
+            self.scratch.probe("report", "planned.jsonl", "-o", "pages/planned.html")
+            self.open("planned", 360)
+            self.assertEqual(self.texts("h1"), [question])
+            self.assertIn("final_answer(best.answer", self.texts(".source")[0])
+            self.assertEqual(self.value("document.documentElement.scrollWidth"), 360)
+            return dict(json.loads(said))
+
+        found = ask('When does someone say "good night"?')
+        self.assertEqual(self.texts(".value"), [found["answer"]])
+        self.assertEqual(self.texts(".evidence figcaption"), ["Good night, everyone."])
+        missing = ask('When does someone say "zeppelin"?')
+        self.assertEqual(self.texts(".answer p"), ["Not found", missing["note"]])
+        self.assertEqual(self.shown(".evidence"), [])

@@ -63,11 +63,10 @@ class Player(BrowserTest):
             return None
         return int(self.browser.execute_async_script(READ_NUMBER, self.shown("video")[0].screenshot_as_base64))
 
-    def notices(self) -> list[str]:
-        return [found.text for found in self.shown("#player .notice")]
-
     def rests_on(self, number: int, notice: str = "") -> None:
-        self.wait_for(lambda: (self.number_shown(), self.notices()), (number, [notice] if notice else []))
+        self.wait_for(
+            lambda: (self.number_shown(), self.texts("#player .notice")), (number, [notice] if notice else [])
+        )
 
     def open_moved(self, page: str) -> None:
         (self.scratch.path / "pages/moved").mkdir(exist_ok=True)
@@ -103,11 +102,18 @@ class Player(BrowserTest):
         threading.Thread(target=server.serve_forever).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
-        self.browser.get(f"http://127.0.0.1:{server.server_port}/pages/lead.mp4.html")
-        self.cite(1)
-        self.rests_on(0, "The player could not seek to 0:06. A web server must support range requests for that.")
-        self.choose("lead.mp4")
-        self.rests_on(84)
+        notice = "The player could not seek to 0:06. A web server must support range requests for that."
+        # A browser that says that it can seek must be caught by where it lands.
+        for seekable in ["", "{ length: 1, end: () => Infinity }"]:
+            with self.subTest(seekable):
+                self.browser.get(f"http://127.0.0.1:{server.server_port}/pages/lead.mp4.html")
+                if seekable:
+                    self.value(f"void Object.defineProperty({VIDEO}, 'seekable', {{ value: {seekable} }})")
+                self.cite(1)
+                self.wait_for(lambda: self.texts("#player :is(.name, .notice)"), ["lead.mp4", notice])
+                self.rests_on(0, notice)
+                self.choose("lead.mp4")
+                self.rests_on(84)
 
     def test_a_file_chosen_by_hand_shows_the_same_frame_whatever_its_container(self) -> None:
         converted = [("lead-offset.mp4", "lead.webm"), ("offset.mkv", "lead-offset.mp4"), ("offset.mp4", LATE_SOUND)]

@@ -89,6 +89,60 @@ fn a_divergence_names_the_turn_and_shows_a_diff() {
 }
 
 #[test]
+fn a_recording_replays_however_it_was_saved_or_sent() {
+    let scratch = Scratch::new().without_models();
+    scratch.run(r#"print(get_shots().len()); print("é");"#, &["--record", "run.jsonl"]).succeeded();
+    let text = scratch.read("run.jsonl");
+    let cut_in_a_letter = [text.as_bytes(), br#"{"type":"feedback","text":""#, &[0xc3]].concat();
+    for bytes in [
+        format!("\u{feff}{}", text.replace('\n', "\r\n\r\n")).into_bytes(),
+        text.replace('\n', "\r").into_bytes(),
+        format!("{}\0\0\0", text.trim_end()).into_bytes(),
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        cut_in_a_letter,
+    ] {
+        scratch.write("saved.jsonl", bytes);
+        let ran = scratch.probe(&["replay", "saved.jsonl"]);
+        assert_eq!((ran.succeeded(), ran.stderr.contains("warning")), ("7\né", false));
+    }
+    assert_eq!(scratch.pipe(&["replay", "/dev/stdin"], &text).succeeded(), "7\né");
+}
+
+/// The kernel's count of the most memory that the command has held, in bytes, once it is about to
+/// write its result. It is kept there by a pipe that nobody reads yet.
+#[cfg(target_os = "linux")]
+fn peak_memory(scratch: &Scratch, arguments: &[&str]) -> usize {
+    use std::io::Read;
+
+    let mut child = scratch.command(arguments).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    assert!(child.wait_with_output().unwrap().status.success(), "{arguments:?}");
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    line.trim_end_matches("kB").trim().parse::<usize>().unwrap() * 1024
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_does_not_grow_with_a_recordings_calls() {
+    let scratch = Scratch::new().without_models();
+    let loud = r#"print("x".repeat(200000));"#;
+    // Its page, too, is more than a pipe holds.
+    let script = format!("{loud} for i in 0..300 {{ get_shots(); get_scenes(); }}");
+    scratch.run(&script, &["--record", "short.jsonl"]).succeeded();
+    scratch.run(&script.replace("300", "15000"), &["--record", "long.jsonl"]).succeeded();
+    let size = scratch.read("long.jsonl").len();
+    assert!(size > 24 << 20, "{size}");
+    for command in [&["replay"][..], &["report"], &["run", VIDEO, "-e", loud, "--reuse"]] {
+        let [short, long] = ["short.jsonl", "long.jsonl"]
+            .map(|recording| peak_memory(&scratch, &[command, &[recording]].concat()));
+        assert!(long < short + size / 2, "{command:?}: {short}, and {long} for {size}");
+    }
+    let scratch = scratch.with_variable("TMPDIR", "missing");
+    scratch.probe(&["replay", "long.jsonl"]).failed_with(&["set TMPDIR"]);
+}
+
+#[test]
 fn with_the_video_a_replay_also_checks_the_index() {
     let scratch = Scratch::new().without_models();
     scratch.write("lib.rhai", r#"fn welcome() { find_times("welcome")[0].time }"#);

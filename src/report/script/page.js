@@ -1,4 +1,4 @@
-// Pictures, timelines, filters and views.
+// Pictures, timelines, views, and what a click does.
 
 /**
  * A picture is in the page once. Closed rows get their copies when they open.
@@ -34,43 +34,19 @@ document.addEventListener("pointermove", (event) => {
 
 /**
  * @param {HTMLElement} article
+ * @param {HTMLElement} track
  * @param {number} time
  */
-function goTo(article, time) {
+function goTo(article, track, time) {
   const cards = all("[data-from]:not([hidden])", article);
   const card = cards.findLast(({ dataset }) => Number(dataset.from) <= time) ?? cards[0];
-  if (!card) return play(article, time, Infinity);
+  if (!card) {
+    openPlayer(track);
+    return play(article, time, Infinity);
+  }
   card.scrollIntoView({ block: "center" });
   one("button", card).focus({ preventScroll: true });
 }
-
-// Filters
-
-/** @type {HTMLFormElement | null} */
-const filters = document.querySelector("form.filters");
-const items = all("[data-tags]").map((element) => ({
-  element,
-  /** @type {Record<string, string[]>} */
-  tags: JSON.parse(element.dataset.tags ?? "{}"),
-  words: [...element.querySelectorAll("[data-words]")].map((part) => part.textContent?.toLowerCase()).join(" "),
-}));
-
-function filter() {
-  if (!filters) return;
-  const { words = "", ...chosen } = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(filters)));
-  const wanted = words.toLowerCase().split(/\s+/);
-  for (const item of items) {
-    const hasTags = Object.entries(chosen).every(([name, value]) => !value || item.tags[name].includes(value));
-    item.element.hidden = !(hasTags && wanted.every((word) => item.words.includes(word)));
-  }
-  const shown = items.filter((item) => !item.element.hidden).length;
-  one("#shown").textContent = shown < items.length ? `${shown} of ${items.length} shown` : "";
-}
-filters?.addEventListener("input", filter);
-filters?.addEventListener("change", filter);
-filters?.addEventListener("submit", (event) => event.preventDefault());
-// A browser may restore the form on a reload.
-addEventListener("pageshow", filter);
 
 document.addEventListener("click", (event) => {
   const target = closest(event.target, "[data-start], [data-show], [data-filter], .track");
@@ -81,13 +57,15 @@ document.addEventListener("click", (event) => {
     closest(target, ".steps")?.setAttribute("data-view", show);
     for (const button of target.parentElement?.children ?? []) button.ariaPressed = String(button === target);
   } else if (name) {
-    const field = /** @type {HTMLSelectElement | RadioNodeList | null} */ (filters?.elements.namedItem(name));
-    if (field) field.value = target.getAttribute("value") ?? "";
-    filter();
-    one("#list").scrollIntoView();
+    step(() => {
+      setFilter(name, target.getAttribute("value") ?? "");
+      filter();
+      one("#list").scrollIntoView();
+    });
   } else if (article && start) {
+    openPlayer(target);
     play(article, Number(start), Number(end));
   } else if (article) {
-    goTo(article, shareAt(target, event) * Number(duration));
+    goTo(article, target, shareAt(target, event) * Number(duration));
   }
 });

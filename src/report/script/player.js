@@ -21,6 +21,7 @@ const FIRST_PICTURE_TIMEOUT_MS = 3000;
 /** A seek goes this far inside its frame, which rounding could otherwise miss. */
 const NUDGE = 0.001;
 const FRAME_SECONDS = 0.04;
+const LANDING_TOLERANCE = 0.5;
 
 const player = one("#player");
 const video = /** @type {HTMLVideoElement} */ (one("video", player));
@@ -35,6 +36,8 @@ let opening = null;
 let zero = 0;
 /** @type {number | null} The `currentTime` of a seek that lies beyond `duration`. */
 let pendingSeek = null;
+/** @type {number | null} The `currentTime` that the seek under way should reach. */
+let destination = null;
 let cancelOpening = () => {};
 
 /** @param {string} text */
@@ -53,8 +56,7 @@ function play(article, start, end) {
   const source = article.dataset.video;
   if (playing?.article !== article) all(".playhead").forEach((line) => line.remove());
   playing = { article, start, end };
-  pendingSeek = null;
-  player.hidden = false;
+  pendingSeek = destination = null;
   one(".name", player).textContent = `${article.dataset.name} at ${clock(start)}`;
   video.hidden = !source;
   if (!source) {
@@ -155,15 +157,26 @@ function isSeekable(time) {
 function continueSeek() {
   if (!playing || pendingSeek === null) return;
   const isInReach = pendingSeek <= video.duration;
-  if (!isSeekable(Math.min(pendingSeek, video.duration))) {
-    pendingSeek = null;
-    tell(`The player could not seek to ${clock(playing.start)}. A web server must support range requests for that.`);
-    return;
-  }
+  if (!isSeekable(Math.min(pendingSeek, video.duration))) return giveUpSeeking(playing);
   video.currentTime = pendingSeek;
   if (!isInReach) return;
-  pendingSeek = null;
+  [destination, pendingSeek] = [pendingSeek, null];
   if (playing.end > playing.start) video.play().catch(() => {});
+}
+
+/** @param {Playback} request */
+function giveUpSeeking({ article, start }) {
+  pendingSeek = null;
+  video.pause();
+  one(".name", player).textContent = article.dataset.name ?? "";
+  tell(`The player could not seek to ${clock(start)}. A web server must support range requests for that.`);
+}
+
+// A browser may offer a time and then fall short of it.
+function checkLanding() {
+  if (!playing || destination === null || video.seeking) return;
+  if (video.currentTime < destination - LANDING_TOLERANCE) giveUpSeeking(playing);
+  destination = null;
 }
 
 function follow() {
@@ -189,14 +202,14 @@ function keepPictureCurrent() {
   video.requestVideoFrameCallback?.(keepPictureCurrent);
 }
 
-function closePlayer() {
+function stopPlaying() {
   playing = null;
   video.pause();
-  player.hidden = true;
 }
 
 keepPictureCurrent();
 video.addEventListener("durationchange", continueSeek);
+video.addEventListener("seeked", checkLanding);
 video.addEventListener("timeupdate", follow);
 video.addEventListener("play", function eachFrame() {
   follow();
@@ -211,9 +224,10 @@ chooser.addEventListener("change", ({ target }) => {
   const input = /** @type {HTMLInputElement} */ (target);
   const file = input.files?.[0];
   if (!file || !playing) return;
-  Object.assign(playing.article.dataset, { video: URL.createObjectURL(file), chosen: file.name });
+  const choice = { video: URL.createObjectURL(file), chosen: file.name };
+  const { article: own } = playing;
+  const isSameVideo = (/** @type {HTMLElement} */ { dataset }) => dataset.identity && dataset.identity === own.dataset.identity;
+  for (const article of [own, ...all("article").filter(isSameVideo)]) Object.assign(article.dataset, choice);
   input.value = "";
   play(playing.article, playing.start, playing.end);
 });
-one(".close", player).addEventListener("click", closePlayer);
-document.addEventListener("keydown", (event) => event.key === "Escape" && closePlayer());
