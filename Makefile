@@ -3,8 +3,10 @@ SHELL := bash
 export PATH := $(PATH):$(HOME)/.cargo/bin
 PROBE := $(or $(CARGO_TARGET_DIR),target)/release/probe
 DEMO := target/demo
+FUZZ_TARGETS := index-1 index-2 subtitles questions rhai replies recordings
+FUZZ_SECONDS := 600
 
-.PHONY: build install setup demo test test-clients test-ffmpeg lint docs planner bench
+.PHONY: build install setup demo test test-clients test-ffmpeg fuzz lint docs planner bench
 
 build: setup
 	cargo build --release --locked
@@ -37,8 +39,20 @@ FFMPEG_VERSIONS := 4.4 6 7 8
 test-ffmpeg: setup
 	.ci/test-ffmpeg $(FFMPEG_VERSIONS)
 
+# Fuzzes each parser in turn, on one core. It stops at the first fault, whose input is in tests/fuzz/artifacts.
+fuzz: export PATH := $(CURDIR)/target/cargo-fuzz/bin:$(PATH)
+fuzz: export RUSTC_WRAPPER := $(CURDIR)/tests/fuzz/rustc-wrapper
+fuzz: setup target/cargo-fuzz
+	cp Cargo.lock tests/fuzz
+	for name in $(FUZZ_TARGETS); do \
+	  export FUZZ_TARGET=$$name FUZZ_CORPUS=tests/fuzz/corpus/$$name; mkdir -p $$FUZZ_CORPUS; \
+	  cargo fuzz run --fuzz-dir tests/fuzz --target-dir target --sanitizer none --codegen-units 256 parsers $$FUZZ_CORPUS \
+	    -- -max_total_time=$(FUZZ_SECONDS) -timeout=20 -print_final_stats=1 $(FUZZ_FLAGS) || exit; \
+	done
+
 lint: setup target/python-tools .ci/js/node_modules
 	cargo fmt --check
+	rustfmt --check --edition 2024 tests/fuzz/parsers.rs
 	cargo clippy --release --locked --all-targets -- -D warnings
 	cargo clippy --release --locked --no-default-features --lib --examples -- -D warnings
 	cargo clippy --release --locked --no-default-features --features cli -- -D warnings
@@ -54,6 +68,9 @@ docs: setup
 # Learns from the example questions in scripts/planner.
 planner: setup
 	PROBE_UPDATE_PLANNER=1 cargo test --release --locked --lib what_was_learned_is_current
+
+target/cargo-fuzz:
+	cargo install --locked --debug --root $@ cargo-fuzz@0.13.2
 
 target/python-tools: .ci/requirements.txt
 	@.ci/setup python

@@ -64,6 +64,12 @@ mod mcp;
 mod cli;
 mod public;
 
+#[cfg(all(test, feature = "cli", not(fuzzing)))]
+mod fuzzing;
+/// For `tests/fuzz`.
+#[cfg(fuzzing)]
+pub mod fuzzing;
+
 pub use base::Event;
 /// The `probe` binary's `main`. It is no part of the stable API.
 #[cfg(feature = "cli")]

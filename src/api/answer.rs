@@ -50,11 +50,23 @@ pub fn final_answer(args: &Args<'_>) -> Result<Answer> {
 /// The letter that an answer gives outright: `b`, `(B)`, `B. red`, `The answer is B`, an option's
 /// text or its number. An option that merely comes up in the answer is not it.
 pub fn option_letter(answer: &Value, options: &[String]) -> Option<char> {
+    option_letters(answer, options).first().copied()
+}
+
+/// The same, with each letter of a text that is listed more than once.
+pub fn option_letters(answer: &Value, options: &[String]) -> Vec<char> {
     let text = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
-    let pick = pick_in(&text, options).filter(|pick| pick.is_outright)?;
-    let named = options[pick.option].to_lowercase();
-    let has_twin = options.iter().filter(|option| option.to_lowercase() == named).count() > 1;
-    (pick.is_letter || !has_twin).then(|| pick.letter())
+    let pick = match pick_in(&text, options).filter(|pick| pick.is_outright) {
+        None => return Vec::new(),
+        Some(pick) if pick.is_letter => return vec![pick.letter()],
+        Some(pick) => pick,
+    };
+    let named = &options[pick.option];
+    let alike =
+        ('A'..='Z').zip(options).filter(|(_, own)| own.to_lowercase() == named.to_lowercase());
+    // Where case alone tells two options apart, the answer must have it right.
+    let needs_case = alike.clone().any(|(_, own)| own != named);
+    alike.filter(|(_, own)| !needs_case || *own == text.trim()).map(|(letter, _)| letter).collect()
 }
 
 #[cfg(test)]
@@ -90,5 +102,24 @@ mod tests {
         let counts = ["Never", "Once", "1,000 times"].map(String::from);
         let letters = [0, 1, 1000, 2].map(|count| option_letter(&json!(count), &counts));
         assert_eq!(letters, [Some('A'), Some('B'), Some('C'), None]);
+    }
+
+    #[test]
+    fn a_text_that_is_listed_twice_names_both_and_a_letter_only_itself() {
+        let options = ["Three", "Polish", "Three", "polish"].map(String::from);
+        for (answer, letters) in [
+            ("three.", "AC"),
+            ("3", "AC"),
+            ("The answer is Three", "AC"),
+            ("C. Three", "C"),
+            ("polish", "D"),
+            ("POLISH", ""),
+        ] {
+            assert_eq!(
+                String::from_iter(option_letters(&json!(answer), &options)),
+                letters,
+                "{answer}"
+            );
+        }
     }
 }

@@ -24,7 +24,7 @@ mod utility;
 mod values;
 mod vlm;
 
-pub use answer::{Answer, option_letter};
+pub use answer::{Answer, option_letter, option_letters};
 pub use call::{Call, Trace};
 pub use frames::frames_in;
 pub use ledger::{Budget, Ledger, ModelCall, ModelRole, ModelUsage, Usage};

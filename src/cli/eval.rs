@@ -39,10 +39,13 @@ pub struct Args {
     /// Only questions of these types
     #[arg(long = "type", value_name = "TYPES", value_delimiter = ',')]
     types: Vec<String>,
+    /// Only questions whose answers are given, such as EgoSchema's 500
+    #[arg(long)]
+    scored_only: bool,
     /// Only the first N questions
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Only N questions from each group of durations, drawn with --seed
+    /// Only N questions from each group of durations, drawn with --seed from those that can be scored
     #[arg(long, value_name = "N")]
     sample: Option<usize>,
     /// Which sample to draw
@@ -109,11 +112,19 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     let ids: Vec<String> = all.iter().map(|question| question.id.clone()).collect();
     let mut questions = Selection {
         types: args.types.clone(),
+        scored_only: args.scored_only,
         sample: args.sample,
         seed: args.seed,
         limit: args.limit,
     }
     .apply(all)?;
+    let unscored = questions.iter().filter(|question| !question.truth.is_known()).count();
+    if 0 < unscored && unscored < questions.len() {
+        console.events(Prints::Nowhere).note(format!(
+            "{unscored} of {} cannot be scored, for want of an answer; --scored-only leaves those out",
+            counted(questions.len(), "question")
+        ));
+    }
     if let Some(shard) = args.shard {
         questions = shard.share_of(questions);
     }
@@ -159,7 +170,7 @@ fn merge(args: &Args, questions: &[Question], identity: &Value) -> Result<Result
     let mut open = questions.iter().filter(|question| results.get(&question.id).is_none());
     if let Some(first) = open.next() {
         bail!(
-            "{name} has no result for {} of {}, such as {}; run the shards again, or repeat their --type, --limit and --sample here",
+            "{name} has no result for {} of {}, such as {}; run the shards again, or repeat their --type, --scored-only, --limit and --sample here",
             open.count() + 1,
             counted(questions.len(), "question"),
             first.id

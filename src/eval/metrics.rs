@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::question::{Expected, Question};
 use super::row::{Row, Verdict};
 use super::spans::{self, Span};
-use crate::api::option_letter;
+use crate::api::option_letters;
 use crate::text::numbers;
 
 pub type Scores = Vec<(&'static str, f64)>;
@@ -28,8 +28,9 @@ pub fn score(question: &Question, row: &Row) -> Scores {
     let mut scores = match &question.truth.answer {
         Expected::Withheld => Vec::new(),
         Expected::Choice(right) => {
-            let letter = option_letter(answer, &question.options).filter(|_| is_answered);
-            vec![("accuracy", letter.is_some_and(|letter| right.contains(&letter)).into())]
+            let letters = option_letters(answer, &question.options);
+            let is_right = letters.iter().any(|letter| right.contains(letter));
+            vec![("accuracy", (is_answered && is_right).into())]
         }
         Expected::Count(right) => {
             let numbers = numbers_in(answer);

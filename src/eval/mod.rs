@@ -1,6 +1,7 @@
 //! Running a script or an LLM over a set of questions, and scoring the answers.
 
 mod judge;
+mod labels;
 mod metrics;
 mod predictions;
 mod question;
@@ -14,6 +15,8 @@ mod shard;
 mod spans;
 mod summary;
 
+#[cfg(any(test, fuzzing))]
+pub use metrics::score;
 pub use predictions::read_predictions;
 pub use question::Question;
 pub use results::ResultsFolder;

@@ -46,6 +46,13 @@ pub struct Truth {
     pub spans: Option<Vec<[f64; 2]>>,
 }
 
+impl Truth {
+    /// Whether there is anything to score an answer by.
+    pub fn is_known(&self) -> bool {
+        self.spans.is_some() || !matches!(self.answer, Expected::Withheld | Expected::Spans)
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Expected {
     /// As in a test set.

@@ -23,6 +23,8 @@ pub use row::Row;
 pub use structure::{Scene, Shot, Vectors};
 pub use table::Table;
 pub use transition::{Transition, TransitionKind};
+#[cfg(any(test, fuzzing))]
+pub use {container::Container, container::write as write_container, section::Section};
 
 #[cfg(target_endian = "big")]
 compile_error!("index arrays are little-endian and are read in place");

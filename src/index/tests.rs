@@ -4,8 +4,6 @@ use half::f16;
 use serde_json::json;
 
 use super::column::{Column, Kind};
-use super::container::Container;
-use super::section::Section;
 use super::*;
 
 const SAMPLES: [&str; 2] = ["index-1.probe", "index-2.probe"];

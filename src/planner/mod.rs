@@ -23,6 +23,8 @@ use anyhow::{Result, ensure};
 use self::cell::Situation;
 use self::learned::Learned;
 use self::reading::Reading;
+#[cfg(any(test, fuzzing))]
+pub use self::times::{Stated, stated_in};
 use crate::base::cache::Lazy;
 use crate::base::{Event, Events, Fingerprint};
 use crate::models::{MULTILINGUAL_ENCODER, ModelFiles, WordEncoder};

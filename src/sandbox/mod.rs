@@ -12,6 +12,8 @@ mod process;
 mod protocol;
 mod rhai;
 mod script;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod seccomp;
 mod worker;
 
 pub use child::fork_spare_worker;
@@ -20,3 +22,5 @@ pub use protocol::{Returned, Setup};
 pub use rhai::STANDARD_LIBRARY;
 pub use script::{Cell, Language, NEXT_CELL, NEXT_CELL_MAY_FAIL};
 pub use worker::worker_hook;
+#[cfg(any(test, fuzzing))]
+pub use {link::Link, rhai::RhaiFrontEnd, rhai::load_helpers};

@@ -66,8 +66,9 @@ fn interpret(messages: Receiver<ToWorker>) -> Result<()> {
     }
 }
 
-/// The interpreters have no way to open anything. Should one be found, there are no descriptors left.
-fn restrict(memory_bytes: u64) -> io::Result<()> {
+/// The interpreters have no way to open anything. Should one be found, there are no descriptors
+/// left, and on Linux hardly a system call.
+fn restrict(memory_bytes: u64) -> Result<()> {
     let lower = |resource: Resource, limit: u64| {
         let limit = limit.min(resource.get()?.1);
         resource.set(limit, limit)
@@ -78,5 +79,8 @@ fn restrict(memory_bytes: u64) -> io::Result<()> {
     }
     lower(Resource::NOFILE, 0)?;
     lower(Resource::FSIZE, 0)?;
-    lower(Resource::CORE, 0)
+    lower(Resource::CORE, 0)?;
+    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    super::seccomp::install()?;
+    Ok(())
 }

@@ -111,7 +111,7 @@ fn an_answer_ends_the_cell_even_if_the_script_catches_it() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn the_worker_holds_no_key_and_dies_with_its_parent() {
+fn the_worker_holds_no_key_is_filtered_and_dies_with_its_parent() {
     // `run` forks its worker, and `repl` starts the program again.
     check_the_worker_of(&["run", VIDEO, "-e", "print(1); loop {}"]);
     check_the_worker_of(&["repl", VIDEO]);
@@ -137,6 +137,15 @@ fn check_the_worker_of(arguments: &[&str]) {
         .unwrap();
     let environment = read(format!("/proc/{worker}/environ"));
     assert!(!environment.is_empty() && !environment.contains("sk-secret"), "{environment}");
+    // In a container the parent has a filter already.
+    let filters = |thread: &std::path::Path| {
+        let status = std::fs::read_to_string(thread.join("status")).unwrap();
+        let count = status.lines().find_map(|line| line.strip_prefix("Seccomp_filters:"));
+        count.unwrap().trim().parse::<u32>().unwrap()
+    };
+    let threads = std::fs::read_dir(format!("/proc/{worker}/task")).unwrap();
+    let counts = Vec::from_iter(threads.map(|thread| filters(&thread.unwrap().path())));
+    assert_eq!(counts, [filters("/proc/self".as_ref()) + 1; 2]);
 
     parent.kill().unwrap();
     parent.wait().unwrap();

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -13,6 +14,13 @@ pub const INDEX: &str = "shapes.mp4.probe";
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+}
+
+/// A shell's background job ignores Ctrl-C, and its children inherit that.
+fn heed_ctrl_c() -> std::io::Result<()> {
+    // SAFETY: it takes plain values.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+    Ok(())
 }
 
 pub struct Scratch {
@@ -95,6 +103,8 @@ impl Scratch {
             .env("XDG_CONFIG_HOME", self.path("config"))
             .envs(self.variables.clone());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // SAFETY: `signal` may be called between a fork and an exec.
+        unsafe { command.pre_exec(heed_ctrl_c) };
         command
     }
 

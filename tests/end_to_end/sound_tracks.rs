@@ -49,3 +49,9 @@ fn a_voice_in_opposite_phase_is_transcribed() {
     let name = "opposite-phase.opus";
     assert_heard(&subtitles(&with(name), name, &TINY), &[FIRST]);
 }
+
+#[test]
+fn a_much_quieter_speaker_is_transcribed() {
+    let name = "quiet-speaker.flac";
+    assert_heard(&subtitles(&with(name), name, &TINY), &[FIRST, SECOND]);
+}

@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::record::Record;
 use super::source::Source;
 use crate::base::clock;
+use crate::eval::labels::label_key;
 use crate::eval::question::{Expected, Question, Subtitles};
 
 pub fn long_video_bench(
@@ -58,7 +59,7 @@ pub fn mlvu(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -
         .video(&folders.iter().map(String::as_str).collect::<Vec<_>>(), &record.text("video")?);
     question.text = record.text("question")?;
     question.options = record.texts("candidates")?;
-    by_text(question, record.optional_text("answer"));
+    by_text(question, record, "answer");
     Ok(())
 }
 
@@ -102,7 +103,7 @@ pub fn next_qa(record: &Record<'_>, source: &Source<'_>, question: &mut Question
     let name = record.text("video").or_else(|_| record.text("video_id"))?;
     question.id = format!("{name}_{}", record.text("qid")?);
     // The official scorer counts "before" with "after", and also reports each type's first letter.
-    let kind = record.text("type")?.replace("TP", "TN");
+    let kind = label_key(&record.text("type")?).to_uppercase().replace("TP", "TN");
     question.types = vec![kind.chars().take(1).collect(), kind];
     let folders = ["videos", "Videos", "NExTVideo"];
     let mapped =
@@ -121,7 +122,7 @@ pub fn vript(record: &Record<'_>, source: &Source<'_>, question: &mut Question) 
     question.text = format!("Find this scene: {hint}\n{}", record.text("question")?);
     question.subject = Some(hint);
     question.options = record.texts("multiple_choice")?;
-    by_text(question, record.optional_text("multiple_choice_answer"));
+    by_text(question, record, "multiple_choice_answer");
     Ok(())
 }
 
@@ -146,22 +147,27 @@ fn by_index(question: &mut Question, index: Option<f64>) -> Result<()> {
 fn by_letter(question: &mut Question, letter: Option<String>) -> Result<()> {
     let index = |letter: String| {
         ('A'..='Z')
-            .position(|known| known.to_string() == letter)
+            .position(|known| label_key(&letter).chars().eq(known.to_lowercase()))
             .with_context(|| format!("{letter} is no letter"))
     };
     by_index(question, letter.map(index).transpose()?.map(|index| index as f64))
 }
 
-fn by_text(question: &mut Question, answer: Option<String>) {
-    question.truth.answer = match answer {
+fn by_text(question: &mut Question, record: &Record<'_>, field: &str) {
+    // MLVU has questions whose right option is blank, and counts them.
+    let blank = question.options.iter().find(|own| own.is_empty() && record.0[field].is_string());
+    question.truth.answer = match record.optional_text(field).or(blank.cloned()) {
         None => Expected::Withheld,
         Some(answer) if question.options.is_empty() => Expected::Text(answer),
-        Some(answer) => Expected::Choice(
-            ('A'..)
-                .zip(&question.options)
-                .filter(|(_, option)| **option == answer)
-                .map(|(letter, _)| letter)
-                .collect(),
-        ),
+        Some(answer) => {
+            let those = |is_same: &dyn Fn(&str) -> bool| -> Vec<char> {
+                let options = ('A'..='Z').zip(&question.options);
+                options.filter(|(_, own)| is_same(own)).map(|(letter, _)| letter).collect()
+            };
+            let exact = Some(those(&|own| own == answer)).filter(|letters| !letters.is_empty());
+            Expected::Choice(
+                exact.unwrap_or_else(|| those(&|own| label_key(own) == label_key(&answer))),
+            )
+        }
     };
 }

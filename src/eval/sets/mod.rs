@@ -22,6 +22,7 @@ pub use self::files::read_records;
 use self::record::Record;
 use self::source::Source;
 pub use self::subtitles::read_cues;
+use super::labels;
 use super::question::{Expected, Question};
 
 type Reader = fn(&Record<'_>, &Source<'_>, &mut Question) -> Result<()>;
@@ -80,6 +81,7 @@ pub fn load(path: &Path, videos: Option<&Path>) -> Result<Vec<Question>> {
         }
     }
     ensure!(!questions.is_empty(), "{} holds no questions", path.display());
+    labels::unify(&mut questions);
     settle_faults(&mut questions);
     Ok(questions)
 }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::record::Record;
 use super::source::Source;
-use crate::api::option_letter;
+use crate::api::option_letters;
+use crate::eval::labels::label_key;
 use crate::eval::metrics::items_in;
 use crate::eval::question::{Expected, Question};
 use crate::text::numbers::{numbers_in, with_digits};
@@ -25,16 +26,18 @@ pub fn read(record: &Record<'_>, source: &Source<'_>, question: &mut Question) -
     question.subject = record.optional_text("subject");
     question.truth.spans = record.spans("spans")?;
     let is_of_type = |names: &[&str]| {
-        question.types.iter().any(|kind| names.contains(&kind.to_lowercase().as_str()))
+        question.types.iter().any(|kind| names.contains(&label_key(kind).as_str()))
     };
     question.truth.answer = match &record.nested("answer") {
         None if question.truth.spans.is_some() && question.options.is_empty() => Expected::Spans,
         None => Expected::Withheld,
         Some(answer) if !question.options.is_empty() => {
-            let letter = option_letter(answer, &question.options);
-            Expected::Choice(vec![letter.with_context(|| {
-                format!("the answer {answer} is neither an option's letter nor its text")
-            })?])
+            let letters = option_letters(answer, &question.options);
+            ensure!(
+                !letters.is_empty(),
+                "the answer {answer} is neither an option's letter nor its text"
+            );
+            Expected::Choice(letters)
         }
         Some(answer) if answer.is_array() || is_of_type(&["list", "enumeration"]) => {
             Expected::List(items_in(answer))

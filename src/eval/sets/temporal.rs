@@ -8,6 +8,7 @@ use regex::Regex;
 use super::record::Record;
 use super::source::Source;
 use crate::base::clock;
+use crate::eval::labels::label_key;
 use crate::eval::metrics::{items_in, numbers_in};
 use crate::eval::question::{Expected, Question, Subtitles};
 
@@ -41,8 +42,8 @@ pub fn ec_bench(record: &Record<'_>, source: &Source<'_>, question: &mut Questio
     question.truth.spans = Some(spans.filter(|[start, end]| start <= end).collect::<Vec<_>>())
         .filter(|spans| !spans.is_empty());
     if let Some(answer) = record.get("answer") {
-        question.truth.answer = match task.as_str() {
-            "Counting" => Expected::Count(
+        question.truth.answer = match label_key(&task).as_str() {
+            "counting" => Expected::Count(
                 *numbers_in(answer)
                     .first()
                     .with_context(|| format!("the count {answer} is no number"))?,

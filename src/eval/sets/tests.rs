@@ -111,6 +111,43 @@ fn mlvu_names_its_answers_by_their_text() {
 }
 
 #[test]
+fn a_blank_answer_names_a_blank_option_and_is_otherwise_withheld() {
+    let record = |last: &str| json!({"video": "n.mp4", "duration": 9, "question": "Q?", "candidates": ["2", last], "answer": "", "question_type": "ego"});
+    let questions = read(&[("3_ego.json", &json!([record(""), record("5")]).to_string())]);
+    assert_eq!([&questions[0]["answer"], &questions[1]["answer"]], ["Choice(['B'])", "Withheld"]);
+}
+
+#[test]
+fn a_type_is_one_however_it_is_typed() {
+    let types = ["COUNT", "count", "plotQA", "plotqa", "plotQA", "Key\u{a0} Fact", "key fact"];
+    let rows = types.map(|kind| format!("{kind},a.mp4,Q?\n")).concat();
+    let questions = read(&[("q.csv", &format!("type,video,question\n{rows}"))]);
+    assert_eq!(
+        Vec::from_iter(questions.iter().map(|question| &question["types"])),
+        ["count", "count", "plotQA", "plotQA", "plotQA", "key fact", "key fact"]
+    );
+}
+
+#[test]
+fn a_keyword_means_the_same_however_it_is_typed() {
+    let mlvu = r#"[{"video": "n", "duration": 9, "question": "Q?", "candidates": ["a", "Red"], "answer": "RED.", "question_type": "ego"}]"#;
+    let lv_bench = r#"{"key": "k", "uid": 5, "question": "Q?\n(A) x\n(B) y", "answer": "b"}"#;
+    for (file, field, expected) in [
+        ("video,question,type,answer\na,Q?,Ｃount.,three", "answer", "Count(3.0)"),
+        (
+            "question_id,video_id,task_type,question,answer,clips\n1,7,COUNTING,Q?,2,[]",
+            "answer",
+            "Count(2.0)",
+        ),
+        ("video,question,answer,qid,type,a0\n77,why,0,6,tp,so", "types", "T TN"),
+        (mlvu, "answer", "Choice(['B'])"),
+        (lv_bench, "answer", "Choice(['B'])"),
+    ] {
+        assert_eq!(read(&[("q.csv", file)])[0][field], expected, "{file}");
+    }
+}
+
+#[test]
 fn the_other_multiple_choice_sets_are_read() {
     let ego = r#"[{"q_uid": "u1", "question": "Q?", "option 0": "a", "option 1": "b"}, {"q_uid": "u2", "question": "Q?", "option 0": "a"}]"#;
     let ego = read(&[("questions.json", ego), ("subset_answers.json", r#"{"u1": 1}"#)]);

@@ -90,7 +90,8 @@ impl Download<'_> {
     fn lock(&self, folder: &Path, etag: &str) -> Result<Option<File>> {
         let locks = folder.with_file_name(".locks").join(folder.file_name().unwrap_or_default());
         // NFS locks no folder, and only a file that is open for writing.
-        let open = |()| File::options().create(true).append(true).open(locks.join(format!("{etag}.lock")));
+        let open =
+            |()| File::options().create(true).append(true).open(locks.join(format!("{etag}.lock")));
         let Ok(file) = fs::create_dir_all(&locks).and_then(open) else { return Ok(None) };
         let mut is_told = false;
         loop {
@@ -142,7 +143,8 @@ impl Download<'_> {
     /// Continues whatever an earlier attempt left, and names the file only when it is right.
     fn fetch(&self, description: &Description, blob: &Path) -> Result<()> {
         let partial = blob.with_extension(PARTIAL);
-        let mut file = File::options().create(true).truncate(false).read(true).write(true).open(&partial)?;
+        let mut file =
+            File::options().create(true).truncate(false).read(true).write(true).open(&partial)?;
         let is_resumed = file.metadata()?.len() > 0;
         self.complete(description.size, &mut file)?;
         let fits = description.fits(&mut file)?;
@@ -159,7 +161,8 @@ impl Download<'_> {
             return self.fetch(description, blob);
         }
         file.sync_all()?;
-        Ok(fs::rename(&partial, blob).or_else(|error| if blob.is_file() { Ok(()) } else { Err(error) })?)
+        Ok(fs::rename(&partial, blob)
+            .or_else(|error| if blob.is_file() { Ok(()) } else { Err(error) })?)
     }
 
     /// Only attempts that bring nothing new count as failures.

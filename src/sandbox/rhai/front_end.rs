@@ -8,7 +8,8 @@ use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, Position, Scope};
 use serde_json::{Map, Value};
 
 use super::error::Fallible;
-use super::parser::Parser;
+use super::lint::Lint;
+use super::parser::{Parser, Renames};
 use super::variables::TopLevel;
 use super::{convert, engine, hints, lints, strings, subtitles, syntax};
 use crate::sandbox::diagnostic::{self, Place};
@@ -64,26 +65,24 @@ impl RhaiFrontEnd {
         )
     }
 
-    fn evaluate(&mut self, cell: &Cell) -> Fallible<Dynamic> {
-        let wants_value = cell.echo && !cell.source.trim_end().ends_with(';');
-        let (ast, tokens) = self.parser.parse(&self.engine, &cell.source, HashMap::new())?;
+    /// Parses a cell as it is written, to learn which of its names must be bound to others.
+    fn survey(&self, cell: &Cell, mut warn: impl FnMut(String)) -> Fallible<(AST, Renames)> {
+        let (ast, tokens) = self.parser.parse(&self.engine, &cell.source, Renames::new())?;
         let code = syntax::Code::new(&ast);
-        for lint in lints::check(&code, &tokens, &cell.source) {
-            self.link.warn(diagnostic::render(
-                cell,
-                place(lint.position),
-                &lint.message,
-                Some(&lint.hint),
-            ));
+        for Lint { position, message, hint } in lints::check(&code, &tokens, &cell.source) {
+            warn(diagnostic::render(cell, place(position), &message, Some(&hint)));
         }
         self.top_level.note_needs(&code);
-        let mut renames = strings::edits_in_place(&code, wants_value);
+        let mut renames = strings::edits_in_place(&code, wants_value(cell));
         renames.extend(self.top_level.copies_for_callbacks(&code));
-        let ast = if renames.is_empty() {
-            ast
-        } else {
-            self.parser.parse(&self.engine, &cell.source, renames)?.0
-        };
+        Ok((ast, renames))
+    }
+
+    fn evaluate(&mut self, cell: &Cell) -> Fallible<Dynamic> {
+        let (mut ast, renames) = self.survey(cell, |warning| self.link.warn(warning))?;
+        if !renames.is_empty() {
+            (ast, _) = self.parser.parse(&self.engine, &cell.source, renames)?;
+        }
 
         // Before running, so that a cell that fails still leaves its functions.
         let origin = Rc::new(cell.clone());
@@ -96,7 +95,7 @@ impl RhaiFrontEnd {
             Rc::clone(self.functions.shared_lib()),
         );
         let value = self.engine.eval_ast_with_scope(&mut self.scope, &program)?;
-        Ok(if wants_value { value } else { Dynamic::UNIT })
+        Ok(if wants_value(cell) { value } else { Dynamic::UNIT })
     }
 
     fn explain(&self, cell: &Cell, error: &EvalAltResult) -> String {
@@ -135,6 +134,29 @@ impl FrontEnd for RhaiFrontEnd {
     }
 }
 
+fn wants_value(cell: &Cell) -> bool {
+    cell.echo && !cell.source.trim_end().ends_with(';')
+}
+
 fn place(position: Position) -> Option<Place> {
     Some(Place { line: position.line()?, column: position.position().unwrap_or(1) })
+}
+
+#[cfg(any(test, fuzzing))]
+impl RhaiFrontEnd {
+    /// Whether the cell parses. If so, it must parse with its renames too, and each must change
+    /// just the one name that it was meant for.
+    pub fn check_rewriting(&self, cell: &Cell) -> bool {
+        self.top_level.forget_needs();
+        let surveyed = self.survey(cell, drop).map_err(|error| self.explain(cell, &error));
+        let Ok((_, renames)) = surveyed else { return false };
+        let tokens = |renames| self.parser.parse(&self.engine, &cell.source, renames).unwrap().1;
+        let (written, renamed) = (tokens(Renames::new()), tokens(renames.clone()));
+        let changes = Vec::from_iter(written.iter().zip(&renamed).filter(|(old, new)| old != new));
+        assert_eq!((renamed.len(), changes.len()), (written.len(), renames.len()), "{renames:?}");
+        for ((old, _), (new, _)) in changes {
+            assert!(new.to_string().contains(&old.to_string()), "{old} became {new}");
+        }
+        true
+    }
 }

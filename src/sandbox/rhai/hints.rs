@@ -1,5 +1,7 @@
 //! What to write instead, for the errors that habits from other languages lead to.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 use rhai::{EvalAltResult, ParseErrorType, Scope};
 
@@ -156,17 +158,19 @@ pub fn hint(error: &EvalAltResult, situation: &Situation<'_>) -> Option<String> 
 }
 
 fn for_syntax(message: &str, situation: &Situation<'_>) -> Option<&'static str> {
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        SYNTAX.iter().map(|(pattern, _)| Regex::new(pattern).expect("a valid pattern")).collect()
+    });
     let (place, line) = (situation.place?, situation.line);
     let caret =
         line.char_indices().nth(place.column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
-    let distance = |pattern: &str| {
-        let regex = Regex::new(pattern).ok()?;
-        regex
+    let distance = |pattern: &Regex| {
+        pattern
             .find_iter(line)
             .map(|found| found.start().saturating_sub(caret).max(caret.saturating_sub(found.end())))
             .min()
     };
-    let near = SYNTAX.iter().filter_map(|(pattern, hint)| {
+    let near = PATTERNS.iter().zip(SYNTAX).filter_map(|(pattern, (_, hint))| {
         Some((distance(pattern).filter(|&apart| apart <= 2)?, *hint))
     });
     let opens_line = line[..caret].trim().is_empty()

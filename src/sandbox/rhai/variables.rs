@@ -115,6 +115,11 @@ impl TopLevel {
         }
     }
 
+    #[cfg(any(test, fuzzing))]
+    pub fn forget_needs(&self) {
+        self.names.take();
+    }
+
     /// In `hits.filter(|h| h.score > hits[0].score)`, has the method run over a copy.
     pub fn copies_for_callbacks(&self, code: &Code<'_>) -> Renames {
         let (names, mut renames) = (self.names.borrow(), Renames::new());
