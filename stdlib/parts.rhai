@@ -63,14 +63,18 @@ fn nth_part(place, spans, confidence) {
 // Whether reading all the screen text is done, or quick, or likely to be worth the wait.
 fn is_worth_reading() {
     let info = get_video_info();
-    info.width > 0 && (has_text_track() || info.duration <= 30
-        || search_in_shots("a presentation slide or a computer screen with text", 1)[0].probability >= 0.1)
+    if info.width == 0 { return false; }
+    if has_text_track() || info.duration <= 30 { return true; }
+    let screens = search_in_shots("a presentation slide or a computer screen with text", 200).filter(|hit| hit.probability >= 0.1);
+    screens.len() >= 200 || screens.map(|hit| hit.end - hit.start).sum() >= 0.1 * info.duration
 }
 
 // When something is first seen, said or written: `start, end, confidence`.
 fn locate_anchor(anchor) {
-    let phrase = anchor.strip(" \"'“”‘’„«»");
+    let quotation = regex_find(#"["“„«]([^"”“»]+)["”“»]?"#, anchor);
+    let phrase = (quotation?[1] ?? anchor).strip(" \"'“”‘’„«»");
     let is_quoted = phrase != anchor;
+    let names_screen = has_match(IS_A_SCREEN, if is_quoted { anchor.split(phrase).join(" ") } else { anchor });
     let info = get_video_info();
     let first_of = |found| if found.answer != () { #{start: found.evidence[0][0], end: found.evidence[0][1], confidence: found.confidence} };
     let is_sentence = phrase.split(" ").len() >= 4;
@@ -79,14 +83,15 @@ fn locate_anchor(anchor) {
         let said = find_times(phrase_pattern(phrase, true)).get(0);
         if said != () { return #{start: said.time, end: said.end, confidence: 0.95}; }
     }
-    let plain = if info.width > 0 && is_sentence && !has_match(IS_A_SCREEN, phrase) { plain_shot_of(phrase) };
+    let looks_first = info.width > 0 && (is_sentence || !has_text_track()) && !names_screen;
+    let plain = if looks_first { plain_shot_of(phrase) };
     if plain != () { return plain; }
     let candidates = [];
-    if is_worth_reading() {
+    if info.width > 0 && (names_screen || is_worth_reading()) {
         let title = regex_find(#"["“„«'‘]([^"”“»'’]+)"#, anchor)?[1] ?? regex_find(#"(?i)^(?:the )?(.*?)(?: slide)?$"#, phrase)[1];
         let slide = slides_titled(title).get(0);
         if slide != () { return as_span(slide) + #{confidence: 0.95}; }
-        if is_quoted || title != phrase && anchor.contains("\"") { candidates.push(first_of.call(spans_written(title))); }
+        if is_quoted { candidates.push(first_of.call(spans_written(title))); }
     }
     if info.width > 0 && candidates.all(|found| (found?.confidence ?? 0) < 0.8) {
         candidates.push(plainest_sighting(phrase));

@@ -24,8 +24,15 @@ pub struct Situation<'a> {
 
 pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
     let plans = Plans::built_in()?;
-    let attempts = plans.attempts(&reading.kinds, situation.has_pictures)?;
-    let (first, has_options) = (attempts[0].plan, !situation.options.is_empty());
+    let has_options = !situation.options.is_empty();
+    let mut kinds = reading.kinds.clone();
+    for (kind, _) in kinds.iter_mut().filter(|_| has_options) {
+        if let Some(other) = &plans.get(kind)?.by_options {
+            kind.clone_from(other);
+        }
+    }
+    let attempts = plans.attempts(&kinds, situation.has_pictures)?;
+    let first = attempts[0].plan;
     let part = part(reading, first);
     let mut steps = format!("let best = {}; // {}\n", first.call, first.asks);
     for attempt in &attempts[1..] {
@@ -110,7 +117,11 @@ fn declarations(body: &str, reading: &Reading, situation: &Situation<'_>) -> Str
         ("asked", Value::from(asked)),
         ("words", reading.asked.as_str().into()),
         ("subject", subject.map(english).into()),
-        ("sought", english(situation.subject.or(longest).unwrap_or(&reading.asked)).into()),
+        (
+            "sought",
+            english(situation.subject.or(reading.description.as_deref()).unwrap_or(&reading.asked))
+                .into(),
+        ),
         ("phrase", unquoted(situation.subject.or(longest).unwrap_or(&reading.asked)).into()),
         ("things", things.into()),
         ("phrases", reading.subjects.iter().map(|subject| unquoted(subject)).collect()),

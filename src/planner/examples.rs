@@ -6,6 +6,7 @@ macro_rules! files {
     };
 }
 
-pub const ENGLISH: [&str; 4] = files!("english-1", "english-2", "english-3", "english-4");
+pub const ENGLISH: [&str; 5] =
+    files!("english-1", "english-2", "english-3", "english-4", "english-5");
 #[cfg(test)]
 pub const OTHER_LANGUAGES: [&str; 2] = files!("european-1", "european-2");

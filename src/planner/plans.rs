@@ -21,6 +21,7 @@ pub struct Plan {
     #[serde(default)]
     otherwise: Vec<String>,
     by_ear: Option<String>,
+    pub by_options: Option<String>,
     #[serde(default)]
     pub scans: bool,
     #[serde(default)]

@@ -12,6 +12,8 @@ use super::times::{self, Stated};
 const LIKELY_PLACE: f32 = 0.5;
 /// A time in the question may be its topic: "the 9:30 meeting".
 const POSSIBLY_A_TIME: f32 = 0.05;
+/// In words, as "in front of".
+const LONGEST_LINK: usize = 3;
 const ANCHORED: [&str; 3] = ["after", "before", "during"];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -33,6 +35,8 @@ pub struct Reading {
     pub place: Place,
     /// More than one if the question compares things.
     pub subjects: Vec<String>,
+    /// The longest subject, with those that only a few words part from it: "a man" "at a desk".
+    pub description: Option<String>,
     /// The question without its place and its chatter.
     pub asked: String,
     pub glossary: Glossary,
@@ -55,6 +59,7 @@ impl Reading {
             kinds: learned.kinds.ranked(&whole),
             place,
             subjects: subjects.filter(|subject| subject.contains(char::is_alphanumeric)).collect(),
+            description: description(typed, &tags),
             asked: if asked.contains(char::is_alphanumeric) { asked } else { typed.join(" ") },
             glossary: if is_english {
                 Glossary::English
@@ -73,6 +78,21 @@ fn keep_quotations_whole(typed: &[&str], tags: &mut [Tag]) {
             tags[run].fill(tag);
         }
     }
+}
+
+fn description(typed: &[&str], tags: &[Tag]) -> Option<String> {
+    let mut runs = tags::runs(tags, Tag::Subject);
+    runs.dedup_by(|next, last| {
+        let is_joined = next.start - last.end <= LONGEST_LINK
+            && tags[last.end..next.start].iter().all(|tag| *tag == Tag::Frame)
+            && typed[last.end - 1..next.start]
+                .iter()
+                .all(|own| own.ends_with(char::is_alphanumeric));
+        last.end = if is_joined { next.end } else { last.end };
+        is_joined
+    });
+    let phrases = runs.into_iter().map(|run| phrase(typed, run));
+    phrases.filter(|own| own.contains(char::is_alphanumeric)).max_by_key(String::len)
 }
 
 /// Also makes the tags agree with it.
