@@ -22,7 +22,7 @@ pub fn parse(text: &str) -> Result<f64> {
     let Some(seconds) = parse_fields(text.trim()) else {
         bail!("{text:?} is not a time; write seconds (83.5), M:SS (1:23.5) or H:MM:SS (1:02:03)");
     };
-    Ok(tidy(seconds))
+    Ok(seconds)
 }
 
 fn parse_fields(text: &str) -> Option<f64> {
@@ -41,7 +41,7 @@ fn parse_fields(text: &str) -> Option<f64> {
         }
         total = total * 60.0 + value;
     }
-    total.is_finite().then_some(total)
+    Some(tidy(total)).filter(|total| total.is_finite())
 }
 
 #[cfg(test)]
@@ -75,5 +75,6 @@ mod tests {
         for text in ["", "soon", "1:75", "1,500", "-3", "1.5:00", "1:2:3:4", "nan", "1e3"] {
             assert!(parse(text).is_err(), "{text}");
         }
+        assert!(parse(&"9".repeat(305)).is_err());
     }
 }

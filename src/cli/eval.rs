@@ -134,10 +134,11 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     let results = match &args.predictions {
         Some(path) => {
             let settings = json!({"questions": settings["questions"], "predictions": Fingerprint::of_file(path).ok().map(|file| file.to_string())});
-            let rows = eval::read_predictions(path)?;
-            let results = ResultsFolder::open(&args.out, &settings, None, &Events::default())?;
+            let events = console.events(Prints::Nowhere);
+            let rows = eval::predictions_for(&questions, path, &events)?;
+            let results = ResultsFolder::open(&args.out, &settings, None, &events)?;
             rows.into_iter()
-                .filter(|row| results.get(&row.id).is_none())
+                .filter(|row| results.get(&row.id).is_none_or(|known| known.error != row.error))
                 .try_for_each(|row| results.add(row))?;
             results
         }

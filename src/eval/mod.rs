@@ -17,7 +17,7 @@ mod summary;
 
 #[cfg(any(test, fuzzing))]
 pub use metrics::score;
-pub use predictions::read_predictions;
+pub use predictions::predictions_for;
 pub use question::Question;
 pub use results::ResultsFolder;
 pub use runner::Runner;

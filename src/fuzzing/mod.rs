@@ -32,6 +32,7 @@ static TARGETS: [Target; 7] = [
     Target { name: "recordings", seeds: recordings::seeds, check: recordings::check },
 ];
 
+#[cfg(fuzzing)]
 impl Target {
     /// Panics if there is none of that name.
     pub fn named(name: &str) -> &'static Self {

@@ -18,9 +18,9 @@ pub fn check(input: &[u8]) -> bool {
         assert_eq!(ids.len(), questions.len(), "results are kept by id");
 
         // A file with `id` and `answer` is also one of predictions.
-        let rows = eval::read_predictions(path).unwrap_or_default();
+        let rows = eval::predictions_for(&questions, path, &Default::default()).unwrap_or_default();
         for question in &questions {
-            for row in rows.iter().take(3).chain([&Default::default()]) {
+            for row in rows.iter().rev().take(3).chain([&Default::default()]) {
                 for (name, value) in eval::score(question, row) {
                     let most = if AMOUNTS.contains(&name) { f64::MAX } else { 1.0 + 1e-9 };
                     assert!((0.0..=most).contains(&value), "{name} is {value} for {question:?}");

@@ -150,8 +150,9 @@ fn cue_track(subtitles: Subtitles) -> (CueChoice, Option<TrackHeader>) {
         Subtitles::Absent => return (CueChoice::Subtitles, None),
         Subtitles::Declined => return (CueChoice::Neither, None),
         Subtitles::Speech { model, is_remote, language } => {
-            let header = SpeechId { model, is_remote, language: None, vocabulary: None }
-                .header(PRODUCER_VERSION);
+            let header =
+                SpeechId { model, is_remote, language: None, vocabulary: None, sound_tracks: None }
+                    .header(PRODUCER_VERSION);
             return (CueChoice::Speech, Some(header.with_detail(SpeechId::LANGUAGE, language)));
         }
         Subtitles::Stream { stream, is_chosen } => (SubtitleSource::Stream { stream }, is_chosen),

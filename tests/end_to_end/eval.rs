@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::mock::{Mock, cell, says};
-use crate::scratch::{INDEX, Ran, Scratch};
+use crate::scratch::{INDEX, Ran, Scratch, VIDEO};
 
 const SCRIPT: &str = r#"
     if args.keys() != ["subject"] { throw "the script saw more than the subject"; }
@@ -110,6 +110,21 @@ fn every_kind_is_scored_and_failures_count_as_wrong() {
         "out/results.jsonl",
     ]);
     assert_eq!(again.json()["metrics"], summary["metrics"]);
+}
+
+#[test]
+fn a_prediction_for_a_question_that_cannot_be_read_fails_until_that_is_mended() {
+    let scratch = Scratch::new().without_models();
+    scratch.write("given.jsonl", "{\"id\": 1, \"answer\": 3}\n{\"id\": 2, \"answer\": 3}");
+    let score = |spans: Value| {
+        let question = |id, spans| json!({"id": id, "video": VIDEO, "question": "?", "answer": 3, "spans": spans});
+        scratch.write("set.jsonl", format!("{}\n{}", question(1, Value::Null), question(2, spans)));
+        scratch.probe(&["eval", "set.jsonl", "--predictions", "given.jsonl", "--out", "out"])
+    };
+    let faulty = score(json!([["n/a", 2]]));
+    faulty.said(&["record 2 of set.jsonl", "it counts as failed"]);
+    assert!(faulty.succeeded().contains("2 asked, 1 failed"));
+    assert!(score(json!([[1, 2]])).succeeded().contains("2 asked, 0 failed"));
 }
 
 #[test]

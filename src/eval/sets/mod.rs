@@ -102,13 +102,16 @@ fn tidy(question: &mut Question) {
 /// Results are kept by id, so no two may share one. And a faulty record must be scored as its
 /// neighbours are, or leaving it out would raise the score.
 fn settle_faults(questions: &mut [Question]) {
+    let given: HashSet<String> = questions.iter().map(|question| question.id.clone()).collect();
     let mut ids = HashSet::new();
     let first_sound = questions.iter().find(|question| question.fault.is_none());
     let mut neighbour = first_sound.map(|question| question.truth.clone()).unwrap_or_default();
     for (position, question) in questions.iter_mut().enumerate() {
         if !ids.insert(question.id.clone()) {
             question.fault = Some(format!("the id {} is used twice", question.id));
-            question.id = format!("{}#{}", question.id, position + 1);
+            while given.contains(&question.id) {
+                question.id = format!("{}#{}", question.id, position + 1);
+            }
         }
         match question.fault {
             None => neighbour.clone_from(&question.truth),
