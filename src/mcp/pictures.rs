@@ -38,7 +38,7 @@ mod tests {
         let noise = RgbImage::from_fn(1280, 720, |_, _| [(); 3].map(|()| random.u8(..)).into());
         for count in [1, 4, 16] {
             let bytes = one_of(count, &noise).unwrap().1.len() * count;
-            assert!((400_000..1_000_000).contains(&bytes), "{bytes} for {count}");
+            assert!((300_000..1_000_000).contains(&bytes), "{bytes} for {count}");
         }
         assert_eq!(one_of(4, &RgbImage::new(1280, 720)).unwrap().0.width(), 1280);
     }

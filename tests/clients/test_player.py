@@ -31,6 +31,11 @@ image.decode().then(() => {
 
 
 class WithoutRanges(SimpleHTTPRequestHandler):
+    def end_headers(self) -> None:
+        # A browser can seek in what it has cached.
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
     def log_message(self, *_: object) -> None:
         pass
 

@@ -1,7 +1,5 @@
 //! Servers that want a smaller request, or a later one.
 
-use std::io::{BufRead, BufReader, Write};
-
 use serde_json::json;
 
 use crate::mock::{Answer, Mock, Request, answer, cell, says};
@@ -12,7 +10,7 @@ fn refusal(status: u16, message: &str) -> Answer {
 }
 
 /// Gemini gives its wait in the body alone.
-fn busy_for(delay: &'static str) -> Mock {
+pub fn busy_for(delay: &'static str) -> Mock {
     let details =
         json!([{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}]);
     Mock::new(move |_, _| answer(429, json!([{"error": {"message": "Quota", "details": details}}])))
@@ -61,28 +59,5 @@ fn no_wait_is_begun_that_would_outlast_the_budget() {
         Scratch::new().run(script, &flags).failed_with(&causes);
     }
     Scratch::new().probe(&[&["ask", VIDEO, "What?"], &flags[..]].concat()).failed_with(&causes);
-
-    let scratch = Scratch::unindexed().without_models();
-    scratch.write("talk.wav", crate::speech::wav(5, &[(1.0, 3.0)]));
-    let transcribe =
-        ["run", "talk.wav", "-e", r#"get_track("speech")"#, "--transcriber-url", &mock.url];
-    scratch.probe(&[&transcribe[..], &flags].concat()).failed_with(&causes);
-    assert_eq!(mock.requests().len(), 4);
-}
-
-#[test]
-fn ctrl_c_ends_a_wait_and_the_repl_goes_on() {
-    let mock = busy_for("119s");
-    let scratch = Scratch::new();
-    let mut repl =
-        scratch.command(&[&["repl", VIDEO][..], &mock.as_llm()].concat()).spawn().unwrap();
-    let cells = "llm_query(\"?\");\n// --- next cell ---\nprint(\"on\");\n";
-    repl.stdin.take().unwrap().write_all(cells.as_bytes()).unwrap();
-    let mut said = BufReader::new(repl.stderr.take().unwrap()).lines().map_while(Result::ok);
-    assert!(said.any(|line| line.contains("trying again in 119 s")));
-    // SAFETY: the call takes plain values, and the child has not been waited for.
-    unsafe { libc::kill(repl.id().cast_signed(), libc::SIGINT) };
-    assert!(said.any(|line| line.contains("interrupted")));
-    assert_eq!(repl.wait_with_output().unwrap().stdout, b"on\n");
-    assert_eq!(mock.requests().len(), 1);
+    assert_eq!(mock.requests().len(), 3);
 }

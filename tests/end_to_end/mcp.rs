@@ -243,6 +243,21 @@ fn a_cancelled_cell_stops_and_the_variables_stay() {
 }
 
 #[test]
+fn cancelling_ends_the_wait_for_a_busy_server() {
+    let (scratch, vlm) = (Scratch::new().without_models(), crate::busy_servers::busy_for("119s"));
+    let mut host = Host::start(&scratch, &vlm.as_vlm());
+    let asking = json!({"video": VIDEO, "code": r#"vlm_query("?", get_frame_at(1))"#});
+    let id = host.begin("tools/call", json!({"name": "run_cell", "arguments": asking}));
+    while vlm.requests().is_empty() {
+        holds(host.call("list_videos", json!({})).unwrap(), "1 video");
+    }
+    host.send(json!({"method": "notifications/cancelled", "params": {"requestId": id}}));
+    holds(host.cell("2 + 3").unwrap(), "5");
+    assert_eq!(vlm.requests().len(), 1);
+    host.leave();
+}
+
+#[test]
 fn the_reference_follows_the_flags_and_an_answer_outlasts_the_budget() {
     let scratch = Scratch::new().without_models();
     let mut host = Host::start(&scratch, &["--without", "search", "--max-seconds", "0.001"]);

@@ -137,7 +137,7 @@ fn an_evaluation_replaces_only_its_own_files() {
     let names = ["summary.json", "scores.jsonl", "settings.json", "results.jsonl"];
     names.into_iter().for_each(assert_refused);
     scratch.write("out/shards/notes.jsonl", "mine");
-    (0..2).for_each(|_| assert!(scratch.probe(&EVAL).succeeded().contains("1 question")));
+    (0..2).for_each(|_| assert!(scratch.probe(&EVAL).succeeded().contains("1 asked, 0 failed")));
     assert_eq!(scratch.read("out/shards/notes.jsonl"), "mine");
     assert_refused("summary.json");
 }

@@ -117,11 +117,10 @@ impl Scratch {
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran {
-            status: output.status.code(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        let stderr: String = text(output.stderr);
+        // Which test is the first to need a model is chance.
+        let stderr = stderr.split_inclusive('\n').filter(|line| !line.starts_with("downloading "));
+        Ran { status: output.status.code(), stdout: text(output.stdout), stderr: stderr.collect() }
     }
 
     pub fn run(&self, code: &str, flags: &[&str]) -> Ran {

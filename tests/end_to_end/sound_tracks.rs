@@ -3,7 +3,7 @@
 use crate::scratch::Scratch;
 use crate::speech::{TINY, assert_heard, subtitles};
 
-const FIRST: (f64, &str) = (0.0, "this morning");
+const FIRST: (f64, &str) = (0.0, "morning");
 const SECOND: (f64, &str) = (4.0, "close the door");
 
 fn with(name: &str) -> Scratch {

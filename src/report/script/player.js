@@ -210,6 +210,7 @@ function stopPlaying() {
 keepPictureCurrent();
 video.addEventListener("durationchange", continueSeek);
 video.addEventListener("seeked", checkLanding);
+video.addEventListener("timeupdate", checkLanding);
 video.addEventListener("timeupdate", follow);
 video.addEventListener("play", function eachFrame() {
   follow();
