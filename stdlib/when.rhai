@@ -156,6 +156,12 @@ fn by_contrast(pair) {
     pair.map(|one, i| one + #{start: times[i], end: times[i], confidence: min(one.confidence, 0.45)})
 }
 
+fn count_inversions(places) {
+    let inversions = 0;
+    for (place, i) in places { inversions += places.take(i).count(|earlier| earlier > place); }
+    inversions
+}
+
 fn answer_order(things, which, options) {
     if which != "first" && which != "last" { refuse_how(which, ["first", "last"]); }
     let options = options ?? [];
@@ -181,8 +187,7 @@ fn answer_order(things, which, options) {
         // Options such as "2 -> 1" count the things in the question's order.
         let named = |step| if is_named { step } else { events.get(int(numbers_in(step).get(0) ?? 0) - 1) };
         let places = orders.map(|order| order.map(|step| sequence.index_of(named.call(step))));
-        let disorder = |order| order.map(|place, i| order.take(i).count(|earlier| earlier > place)).sum();
-        answer = options[(0..options.len()).collect().min_by(|i| disorder.call(places[i]))];
+        answer = options[(0..options.len()).collect().min_by(|i| count_inversions(places[i]))];
     }
     let note = located.map(|found| `${format_time(found.start)} ${found.event}`).join("; ");
     finding_of(answer, located, min(0.92, 0.25 + 0.75 * located.map(|found| found.confidence).min())) + #{note: note}

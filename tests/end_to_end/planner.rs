@@ -30,6 +30,16 @@ fn things_are_found_counted_and_ordered() {
 }
 
 #[test]
+fn the_right_order_is_picked_among_options() {
+    let orders =
+        ["the moon -> a triangle -> a red circle", "a red circle -> a triangle -> the moon"];
+    let asked = ["ask", VIDEO, "In which order do they appear?", "--json"];
+    let options = ["--option", orders[0], "--option", orders[1]];
+    let run = scratch_with(VIDEO).probe(&[&asked[..], &options].concat()).json();
+    assert_eq!(run["answer"], "B", "{run}");
+}
+
+#[test]
 fn a_stated_time_is_where_it_looks() {
     let scratch = scratch_with(VIDEO);
     let run = ask(&scratch, VIDEO, "What colour is the background at 0:04?");
