@@ -55,8 +55,8 @@ const LEFT_OUT_SECONDS: f32 = 3.0;
 /// How fast the level comes back after a sum of many channels was too loud.
 const RECOVERY_SECONDS: f32 = 2.0;
 
+/// It keeps no layout, since from FFmpeg 7 on one holds pointers and cannot go to another thread.
 pub struct Downmix {
-    layout: ChannelLayout,
     rate: u32,
     /// For each output, each channel of the source.
     shares: Vec<Vec<Share>>,
@@ -69,21 +69,21 @@ impl Downmix {
     /// `layout` is mono or stereo.
     pub fn new(layout: ChannelLayout, rate: u32) -> Self {
         let shares = vec![Vec::new(); layout.channels() as usize];
-        Self { layout, rate, shares, overload: 1.0, resampler: None }
+        Self { rate, shares, overload: 1.0, resampler: None }
     }
 
     /// The frame in [`FORMAT`]. A broadcast may change its layout and rate from one to the next.
     pub fn convert(&mut self, frame: &frame::Audio) -> Result<frame::Audio> {
         let (count, rate) = (frame.samples(), frame.rate());
         ensure!(count > 0 && rate > 0 && frame.channels() > 0, "a frame of sound is empty");
-        let mut mixed = frame::Audio::new(FORMAT, count, self.layout);
+        let layout = ChannelLayout::default(self.shares.len() as i32);
+        let mut mixed = frame::Audio::new(FORMAT, count, layout);
         mixed.set_rate(rate);
         for (plane, samples) in
             self.mix(&channels_of(frame)?, &places_of(frame), rate).iter().enumerate()
         {
             mixed.plane_mut(plane).copy_from_slice(samples);
         }
-        let layout = self.layout;
         let resampler = match self.resampler.take().filter(|known| known.input().rate == rate) {
             Some(known) => known,
             None => resampling::Context::get(FORMAT, layout, rate, FORMAT, layout, self.rate)?,

@@ -35,6 +35,8 @@ pub struct FrameReader {
     position: Option<usize>,
     /// The latest timestamp among the packets sent or skipped since the last seek.
     furthest_pts: Option<i64>,
+    /// The frames whose pictures the decoder owes. From FFmpeg 7 on, it may drop one with no error.
+    awaited: BTreeSet<usize>,
     /// Which frames may be left out when they are not needed.
     skippable: Discard,
     /// The timestamp of the keyframe that was sought last.
@@ -53,6 +55,7 @@ impl FrameReader {
             decoder,
             position: None,
             furthest_pts: None,
+            awaited: BTreeSet::new(),
             skippable: Discard::NonReference,
             start_pts: i64::MIN,
             damaged: BTreeSet::new(),
@@ -121,6 +124,7 @@ impl FrameReader {
         self.decoder.flush();
         self.position = None;
         self.furthest_pts = None;
+        self.awaited.clear();
         self.start_pts = timeline.seek_points[wanted].pts;
         if !self.packets.seek(timeline, wanted)? {
             let time = clock::format(timeline.time_of(number));
@@ -146,6 +150,8 @@ impl FrameReader {
                 Ok(()) => match self.identify(timeline, &pixels) {
                     Some(number) => {
                         self.position = Some(number);
+                        self.damaged.extend(self.awaited.range(..number));
+                        self.awaited.retain(|&own| own > number);
                         if pixels.has_decode_errors() {
                             self.damaged.insert(number);
                         }
@@ -153,8 +159,10 @@ impl FrameReader {
                     }
                     None => continue,
                 },
-                Err(Error::Eof) => return Ok(None),
-                Err(_) if is_draining => return Ok(None),
+                Err(error) if error == Error::Eof || is_draining => {
+                    self.damaged.append(&mut self.awaited);
+                    return Ok(None);
+                }
                 Err(_) => {}
             }
             match self.packets.next(timeline) {
@@ -174,6 +182,9 @@ impl FrameReader {
         let is_needed = timeline.timing.frames_are_counted() || number.is_none_or(needed);
         let skipped = if is_needed { Discard::Default } else { self.skippable };
         ffi::skip_frames(&mut self.decoder, skipped);
+        if is_needed && !timeline.timing.frames_are_counted() && pts >= Some(self.start_pts) {
+            self.awaited.extend(number.filter(|&own| Some(own) > self.position));
+        }
         // A decoder refuses damaged packets and recovers at a later one, so errors are not fatal.
         // Those of frames before the keyframe only lack what they refer to.
         if self.decoder.send_packet(packet).is_err() && pts.is_none_or(|pts| pts >= self.start_pts)

@@ -50,7 +50,9 @@ fn a_truncated_file_is_read_as_far_as_it_goes_and_the_rest_is_named() {
         let (_folder, path) = changed(name, |bytes| bytes.truncate(packet_at(name, 62)[1]));
         let opened = Opened::at(&path).unwrap();
         let warnings = opened.warnings_after_decoding();
-        assert!(warnings.contains("is cut short"), "{name}: {warnings}");
+        // FFmpeg 4 takes the end of an MP4 that is cut short for an error.
+        let causes = ["is cut short", "cannot be read to its end"];
+        assert!(causes.iter().any(|cause| warnings.contains(cause)), "{name}: {warnings}");
         let lost = &times_lost(&warnings)[0];
         assert!((2.3..2.7).contains(&lost.start) && lost.end > 2.9, "{warnings}");
         assert_eq!(opened.number_at(&mut opened.reader(1), 2.0), 50, "{name}");
