@@ -68,6 +68,9 @@ const ASKS_FOR_AMOUNT = #"(?ix)\b(?:how\ (?:many|much|old|tall|high|far|heavy|de
 const NO_UNIT = #"(?ix)^(?:and|or|but|so|of|in|on|at|to|for|from|by|with|the|an?|is|was|are|were|that|which|this|last
     |we|i|it|und|oder|im|von|et|ou|de|du|en|y|e|o|di|van|op)$"#;
 
+// The end of a number whose digits are on the line above.
+const ONLY_A_SCALE = #"(?i)^(?:hundred|thousand|[mb]illion)\b"#;
+
 // Each with its unit: `text`, `is_year`, and `context`, which has a few words on each side.
 fn figures_in(text) {
     let words = text.split();
@@ -103,14 +106,14 @@ fn answer_in_quote(quote) {
         return #{answer: if words_suffice { quote.words } else { quote.text }, confidence: quote.probability};
     }
     let asked = words_in(quote.question);
-    let is_new = |figure| !words_in(figure.text).all(|word| word in asked);
+    let is_new = |figure| !words_in(figure.text).all(|word| word in asked) && !has_match(ONLY_A_SCALE, figure.text);
     let all = figures_in(quote.text).filter(is_new);
     let marked = figures_in(quote.words ?? "").filter(is_new).map(|figure| words_in(figure.text)[0]);
     let figures = all.filter(|figure| words_in(figure.text)[0] in marked);
     if figures.is_empty() { figures = all.filter(|figure| figure.is_year == wants_year); }
     if figures.is_empty() {
         // An amount such as "a few" or "all night" counts only if the reader marked it.
-        let share = if quote.words == () { 0.2 } else { 0.7 };
+        let share = if quote.words == () || has_match(ONLY_A_SCALE, quote.words) { 0.2 } else { 0.7 };
         return #{answer: quote.words ?? quote.text, confidence: share * quote.probability};
     }
     if figures.len() == 1 { return #{answer: figures[0].text, confidence: quote.probability}; }

@@ -59,7 +59,7 @@ enum Command {
     Frame(frame::Args),
     /// Run a script on a video
     Run(run::Args),
-    /// Have an LLM write the script that answers a question
+    /// Answer a question, with the built-in planner or an LLM
     Ask(run::AskArgs),
     /// Run cells by hand
     Repl(repl::Args),

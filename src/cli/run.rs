@@ -184,10 +184,10 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         settings.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
         settings.record = Some(settings.record.map_or_else(|| default_recording(video), Ok)?);
     }
-    if let Some(path) = settings.record.as_ref().filter(|_| script.is_none()) {
+    let mut session = Session::start(Arc::clone(&footage), models, settings)?;
+    if let Some(path) = session.state.recording_path().filter(|_| script.is_none()) {
         console.say(&format!("recording to {}", path.display()));
     }
-    let mut session = Session::start(Arc::clone(&footage), models, settings)?;
     let result = match &script {
         Some(script) => session.run_script(script).map(drop),
         None if is_planned => Planner::default().ask(&mut session),
