@@ -183,12 +183,16 @@ fn answer_order(things, which, options) {
 
     let sequence = located.map(|found| found.event);
     let answer = if is_sequence { sequence.join(", then ") } else if which == "first" { sequence[0] } else { sequence[-1] };
+    let most = 0.92;
     if orders.any(|order| order.len() > 1) {
         // Options such as "2 -> 1" count the things in the question's order.
         let named = |step| if is_named { step } else { events.get(int(numbers_in(step).get(0) ?? 0) - 1) };
         let places = orders.map(|order| order.map(|step| sequence.index_of(named.call(step))));
-        answer = options[(0..options.len()).collect().min_by(|i| count_inversions(places[i]))];
+        let misfits = places.map(|order| count_inversions(order));
+        answer = options[misfits.index_of(misfits.min())];
+        // An order that is none of the options shows that an appearance was missed.
+        if misfits.min() > 0 { most = 0.45; }
     }
     let note = located.map(|found| `${format_time(found.start)} ${found.event}`).join("; ");
-    finding_of(answer, located, min(0.92, 0.25 + 0.75 * located.map(|found| found.confidence).min())) + #{note: note}
+    finding_of(answer, located, min(most, 0.25 + 0.75 * located.map(|found| found.confidence).min())) + #{note: note}
 }
