@@ -61,6 +61,8 @@ class Storyboard(BrowserTest):
         self.open("storyboard")
         self.search("needle")
         self.finds([FIFTH], ["needle"])
+        # The address follows the typing after a moment.
+        self.wait(lambda: "needle" in self.browser.current_url)
         self.browser.refresh()
         self.finds([FIFTH], ["needle"])
         mark, caption = (self.box(self.shown(selector)[0]) for selector in ["mark", "figcaption"])
