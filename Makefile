@@ -29,7 +29,7 @@ bench: build
 test: setup target/ocr
 	cargo test --release --locked
 
-# The MCP server with the official client, and the HTML pages in Chromium.
+# The MCP server with the official client, the pages in Chromium, and the exports with others' readers.
 test-clients: build target/python-tools
 	@.ci/setup browser
 	PROBE=$(PROBE) target/python-tools/bin/python -B -m unittest discover --start-directory tests/clients

@@ -12,12 +12,12 @@
 //!
 //! The package is `video-probe`, and its library is `probe`. The library prints nothing, and takes
 //! its settings from its builders, not from the command line's config file. API keys and the
-//! model cache are found through the usual variables. The default features (`cli`, `mcp` and
-//! `parquet`) are for the `probe` program, and a library can do without them.
+//! model cache are found through the usual variables. The default features (`cli`, `mcp`,
+//! `parquet` and `serve`) are for the `probe` program, and a library can do without them.
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
-// The lower folders keep what only the command line and MCP call, which spares them many switches.
-#![cfg_attr(not(feature = "mcp"), allow(dead_code, unused_imports))]
+// The lower folders keep what only the command line and the servers call, which spares them many switches.
+#![cfg_attr(not(all(feature = "mcp", feature = "serve")), allow(dead_code, unused_imports))]
 
 // Each module uses only those above it.
 mod base;
@@ -56,6 +56,9 @@ mod export;
 
 #[cfg(feature = "cli")]
 mod report;
+
+#[cfg(feature = "serve")]
+mod web;
 
 #[cfg(feature = "mcp")]
 mod mcp;

@@ -12,15 +12,17 @@ const MOST_SPANS = 200;
 const CLOSER_LOOKS = 3; // So many long shots get more frames than the index has.
 
 fn as_span(item) {
-    if type_of(item) == "array" { return #{start: item[0], end: item[1]}; }
+    if type_of(item) == "array" {
+        return #{start: item[0], end: item[1]} + if type_of(item.get(2)) == "string" { #{video: item[2]} } else { #{} };
+    }
     if type_of(item) != "map" { return #{start: item, end: item}; }
     item + #{start: item.start ?? item.time, end: item.end ?? item.stop ?? item.time}
 }
 
 fn merge_spans(spans, gap) {
     let merged = [];
-    for span in spans.map(|item| as_span(item)).sort(|span| span.start) {
-        if merged.is_empty() || span.start - merged[-1].end > gap {
+    for span in spans.map(|item| as_span(item)).sort(|span| [str(span.video), span.start]) {
+        if merged.is_empty() || span.video != merged[-1].video || span.start - merged[-1].end > gap {
             merged.push(span);
         } else {
             let last = merged[-1];

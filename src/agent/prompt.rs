@@ -6,14 +6,20 @@ use std::fmt::Write;
 use anyhow::Result;
 
 use crate::api::{Cost, FUNCTIONS};
-use crate::base::text::clip;
+use crate::base::text::{clip, counted};
+use crate::query::{Folder, Footage, Videos};
 use crate::sandbox::Language;
 use crate::session::Session;
 
 const TEMPLATE: &str = include_str!("system.md");
 
 /// Each line is left out if the function that it relies on is.
-const METHOD: [(&str, &str); 11] = [
+const METHOD: [(&str, &str); 12] = [
+    (
+        "use_video",
+        "In a folder, only `search_all` and the helpers for folders span the videos; `#{per_video: 1}` gives each video's best hit. \
+         Any other call is about the `video` of the hits or frames that it is given, or else the one from `use_video`. `subtitles` is empty there.",
+    ),
     (
         "final_answer",
         "Use the cheapest sense that knows: speech and screen text for facts, names and numbers, search for when, and frames last.",
@@ -64,6 +70,10 @@ const UNEXPLAINED: &str = "get_transitions get_scenes get_clusters get_shot_deta
     better_answer answer_with_option find_part subject_of with_options option_in options_in json_in to_json \
     parse_json regex_find_all numbers_in format_time parse_time";
 
+const FOR_FOLDERS: [&str; 4] = ["get_videos", "use_video", "answer_which_videos", "find_videos"];
+/// So many of a folder's videos are named in the opening.
+const VIDEOS_LISTED: usize = 30;
+
 const COSTS: [(Cost, &str); 3] = [
     (Cost::Free, "Free"),
     (Cost::Search, "Cheap (about a second, or that for each new frame)"),
@@ -89,8 +99,10 @@ const LUA_DIFFERENCES: &str = r#"- The dialect is Luau: `+=`, `continue` and `` 
 
 pub fn system(session: &Session, template: Option<&str>) -> String {
     let state = &session.state;
-    let is_offered =
-        |name: &str| state.setup.functions.iter().any(|signature| signature.name == name);
+    let is_offered = |name: &str| {
+        state.setup.functions.iter().any(|signature| signature.name == name)
+            && (state.setup.is_in_folder || !FOR_FOLDERS.contains(&name))
+    };
     let mut functions = function_list(&is_offered, UNEXPLAINED);
     for custom in &state.custom_functions {
         let _ = writeln!(functions, "Also `{}`: {}\n", custom.signature, custom.summary);
@@ -164,17 +176,12 @@ fn dialect(language: Language) -> (&'static str, &'static str, &'static str) {
 /// The video's facts and the question.
 pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
     let state = &session.state;
-    let (info, cues) = (state.footage.info()?, state.footage.cue_count()?);
-    let mut text = format!(
-        "The video is {} s long and {}x{}, with {} shots, {} scenes and {cues} subtitle cues.\n",
-        info["duration"], info["width"], info["height"], info["n_shots"], info["n_scenes"]
-    );
-    if info["width"] == 0 {
-        text = format!(
-            "The file has only sound: {} s, with {cues} subtitle cues. Only the functions for speech and subtitles work.\n",
-            info["duration"]
-        );
-    } else if state.models.is_vlm_embedded()
+    let mut text = match &state.videos {
+        Videos::One(footage) => describe_video(footage)?,
+        Videos::Folder(folder) => describe_folder(folder),
+    };
+    if state.videos.only().is_none_or(|footage| footage.has_pictures())
+        && state.models.is_vlm_embedded()
         && state.setup.functions.iter().any(|signature| signature.name == "vlm_query")
     {
         text.push_str(
@@ -204,6 +211,32 @@ pub fn opening(session: &Session, max_turns: u32) -> Result<String> {
     Ok(text)
 }
 
+fn describe_video(footage: &Footage) -> Result<String> {
+    let (info, cues) = (footage.info()?, footage.cue_count()?);
+    Ok(match footage.has_pictures() {
+        true => format!(
+            "The video is {} s long and {}x{}, with {} shots, {} scenes and {cues} subtitle cues.\n",
+            info["duration"], info["width"], info["height"], info["n_shots"], info["n_scenes"]
+        ),
+        false => format!(
+            "The file has only sound: {} s, with {cues} subtitle cues. Only the functions for speech and subtitles work.\n",
+            info["duration"]
+        ),
+    })
+}
+
+fn describe_folder(folder: &Folder) -> String {
+    let (count, listed) = (folder.videos().len(), folder.videos().take(VIDEOS_LISTED));
+    let subtitled = folder.videos().filter(|(_, entry)| entry.has_subtitles).count();
+    let listed = listed.map(|(name, entry)| format!("{name:?} ({:.0} s)", entry.duration));
+    format!(
+        "The question is about a folder of {}, {subtitled} with subtitles: {}{}. Name the video in your answer.\n",
+        counted(count, "video"),
+        Vec::from_iter(listed).join(", "),
+        if count > VIDEOS_LISTED { " and more" } else { "" }
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -214,8 +247,9 @@ mod tests {
         for name in METHOD.iter().map(|(needs, _)| *needs).chain(UNEXPLAINED.split(' ')) {
             assert!(Function::named(name).is_some(), "{name}");
         }
+        let is_offered = &|name: &str| !FOR_FOLDERS.contains(&name);
         let (functions, method) =
-            (function_list(&|_| true, UNEXPLAINED), method(&|_| true, Language::Rhai));
+            (function_list(is_offered, UNEXPLAINED), method(is_offered, Language::Rhai));
         let length = [TEMPLATE, RHAI_DIFFERENCES, &functions, &method].concat().len();
         assert!(length < 12_000, "{length} bytes");
     }

@@ -6,7 +6,7 @@ use super::conversation::Conversation;
 use crate::api::{Ability, Function, Signature};
 use crate::models::chat::Reply;
 use crate::sandbox::Cell;
-use crate::session::{Clock, Entry, Session};
+use crate::session::{Clock, Entry, Session, fingerprint_of, opening_cues};
 
 /// If the reused recording is of this same task and model, adopts its complete turns. Returns the
 /// reply of the turn that was interrupted, which has been paid for and is still to be carried out.
@@ -31,7 +31,9 @@ pub fn resume(
         .map(|cell| cell.source);
     let start = &recording.start;
     // The turns are full of times.
-    if Clock::of(&session.state.footage)?.shift_from(start.video.clock) != 0.0 {
+    let videos = &session.state.videos;
+    let clock = videos.only().map(|footage| Clock::of(footage)).transpose()?;
+    if clock.is_some_and(|now| now.shift_from(start.video.clock) != 0.0) {
         let path = recording.path.display();
         session
             .state
@@ -42,7 +44,8 @@ pub fn resume(
     let is_same_run = (start.language, start.task())
         == (session.state.setup.language, &session.state.task)
         && extends(&session.state.setup.functions, &start.functions)
-        && start.globals.subtitles == session.state.footage.opening_cues()?
+        && start.video.fingerprint == fingerprint_of(videos)
+        && start.globals.subtitles == opening_cues(videos)?
         && (start.llm.as_deref(), start.vlm.as_str())
             == (Some(model), session.state.models.vlm_name())
         && recorded_libraries.eq(libraries);

@@ -1,17 +1,18 @@
 //! The answer that ends a run.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::args::Args;
+use super::naming::video_of;
+use crate::query::Span;
 use crate::text::picks::pick_in;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     pub value: Value,
-    /// `[start, end]` in seconds.
-    pub evidence: Vec<[f64; 2]>,
+    pub evidence: Vec<Citation>,
     /// The chance that it is right, if its author gave one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
@@ -20,7 +21,47 @@ pub struct Answer {
     pub note: Option<String>,
 }
 
+/// A span that an answer rests on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Citation {
+    Span([f64; 2]),
+    InFolder { video: String, start: f64, end: f64 },
+}
+
+impl Citation {
+    fn new(Span { start, end }: Span, video: Option<&str>) -> Self {
+        let in_folder = |video: &str| Self::InFolder { video: video.to_owned(), start, end };
+        video.map_or(Self::Span([start, end]), in_folder)
+    }
+
+    pub fn span(&self) -> Span {
+        let (Self::Span([start, end]) | Self::InFolder { start, end, .. }) = *self;
+        Span { start, end }
+    }
+
+    pub fn times(&self) -> [f64; 2] {
+        [self.span().start, self.span().end]
+    }
+
+    pub fn video(&self) -> Option<&str> {
+        if let Self::InFolder { video, .. } = self { Some(video) } else { None }
+    }
+}
+
 impl Answer {
+    /// In a folder all evidence names its video, which is the `current` one unless it says otherwise.
+    /// Elsewhere none does, whatever fields a script gave its spans.
+    pub fn located(mut self, is_in_folder: bool, current: Option<&str>) -> Result<Self> {
+        for cited in &mut self.evidence {
+            let video = cited.video().or(current).context(
+                "the evidence must say of which video it is; give hits or frames, or call use_video first",
+            );
+            *cited = Citation::new(cited.span(), is_in_folder.then_some(video).transpose()?);
+        }
+        Ok(self)
+    }
+
     /// How far to trust an answer of this confidence, in words, unless it is sure.
     pub fn doubt(confidence: f64) -> Option<&'static str> {
         match confidence {
@@ -38,7 +79,9 @@ pub fn final_answer(args: &Args<'_>) -> Result<Answer> {
     let confidence = || args.read("confidence", "a number from 0 to 1", probability);
     Ok(Answer {
         value: args.get("value").clone(),
-        evidence: args.spans("evidence")?,
+        evidence: (args.spans("evidence")?.into_iter())
+            .map(|(span, given)| Citation::new(span, video_of(given)))
+            .collect(),
         confidence: is_given("confidence")
             .then(confidence)
             .transpose()?

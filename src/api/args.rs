@@ -69,11 +69,12 @@ impl Args<'_> {
         Ok(count)
     }
 
-    /// One span, or arrays of them, as `[start, end]`. There are none if it was left out.
-    pub fn spans(&self, name: &str) -> Result<Vec<[f64; 2]>> {
-        fn flatten(value: &Value) -> Option<Vec<[f64; 2]>> {
+    /// One span, or arrays of them, each with the value that it was read from. There are none if it
+    /// was left out.
+    pub fn spans(&self, name: &str) -> Result<Vec<(Span, &Value)>> {
+        fn flatten(value: &Value) -> Option<Vec<(Span, &Value)>> {
             match (Span::from_value(value), value) {
-                (Some(span), _) => Some(vec![[span.start, span.end]]),
+                (Some(span), _) => Some(vec![(span, value)]),
                 // Two numbers are a span, and this one runs backwards.
                 (None, Value::Array(pair))
                     if pair.len() == 2 && pair.iter().all(Value::is_number) =>

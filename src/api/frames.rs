@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::args::{Args, one_or_many};
 use super::call::Call;
+use super::naming::video_of;
 use super::structure::{id_in, shot_id};
 use crate::media::Region;
 use crate::query::{Frame, Span, Zoom, thin_out};
@@ -30,11 +31,11 @@ pub fn get_clip(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 }
 
 pub fn get_overview(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    Ok(json!(call.footage.layout()?.overview(args.count("n", MAX_FRAMES)?)))
+    Ok(json!(call.footage()?.layout()?.overview(args.count("n", MAX_FRAMES)?)))
 }
 
 pub fn sample(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let layout = call.footage.layout()?;
+    let layout = call.footage()?.layout()?;
     let ids = |field: &str, count: usize| match args.get("ids") {
         Value::Null => Ok((0..count).collect::<Vec<_>>()),
         _ => {
@@ -73,7 +74,7 @@ pub fn sample(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 }
 
 pub fn sample_shot(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let layout = call.footage.layout()?;
+    let layout = call.footage()?.layout()?;
     Ok(json!(layout.shot_span(shot_id(&layout, args)?).frames(args.count("n", MAX_FRAMES)?)))
 }
 
@@ -86,7 +87,7 @@ pub fn zoom(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let context = args.read("context", "a number of seconds, 0 or more", |value| {
         value.as_f64().filter(|&s| s >= 0.0)
     })?;
-    let (layout, count) = (call.footage.layout()?, args.count("n", MAX_FRAMES)?);
+    let (layout, count) = (call.footage()?.layout()?, args.count("n", MAX_FRAMES)?);
     let best_time =
         args.get("target")["time"].as_f64().filter(|_| args.get("target").get("score").is_some());
     Ok(json!(layout.zoom(Zoom { target, best_time, context, count }, call)))
@@ -100,7 +101,8 @@ pub fn crop(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 }
 
 pub fn with_progress_bar(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let highlights = args.spans("highlights")?;
+    let spans = args.spans("highlights")?.into_iter();
+    let highlights: Vec<[f64; 2]> = spans.map(|(span, _)| [span.start, span.end]).collect();
     ensure!(
         highlights.len() <= Frame::MAX_HIGHLIGHTS,
         "that is past the limit of {} highlights",
@@ -118,7 +120,7 @@ pub fn tile(_: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         tiles.len()
     );
     ensure!(tiles.iter().all(|tile| tile.tiles.is_empty()), "a sheet cannot hold another");
-    let first = Frame::at(tiles[0].time);
+    let first = Frame { video: tiles[0].video.clone(), ..Frame::at(tiles[0].time) };
     Ok(json!(Frame { tiles, ..first }))
 }
 
@@ -139,7 +141,10 @@ pub fn frames_in(value: &Value) -> Result<Vec<Frame>> {
     for item in one_or_many(value) {
         match (Frame::from_value(item), Span::from_value(item)) {
             (Some(frame), _) => frames.push(frame),
-            (_, Some(span)) if item["kind"] == "clip" => frames.extend(span.frames(CLIP_FRAMES)),
+            (_, Some(span)) if item["kind"] == "clip" => {
+                let named = |frame| Frame { video: video_of(item).map(str::to_owned), ..frame };
+                frames.extend(span.frames(CLIP_FRAMES).into_iter().map(named))
+            }
             _ if item.is_array() => frames.extend(frames_in(item)?),
             _ => bail!(
                 "expected frames or a clip, not {}; get frames with zoom(hit) or get_frame_at(time)",
@@ -156,5 +161,5 @@ fn required_range(args: &Args<'_>) -> Result<Span> {
 }
 
 fn clamp(call: &mut Call<'_>, span: Span) -> Result<Span> {
-    Ok(call.footage.layout()?.clamp(span, call))
+    Ok(call.footage()?.layout()?.clamp(span, call))
 }

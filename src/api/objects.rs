@@ -19,7 +19,7 @@ const MAX_BOXES: usize = 200_000;
 
 pub fn get_activity(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let (range, region) = (args.range()?.into(), region(args)?);
-    let (footage, events) = (call.footage, &call.models.events);
+    let (footage, events) = (call.footage()?, &call.models.events);
     let found = (call as &mut dyn Supervisor).wait(|| footage.activity(range, region, events))?;
     let rows = found.into_iter().map(|event| {
         let span = event.span;
@@ -36,24 +36,27 @@ pub fn detect_objects(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         frames.len()
     );
     let wanted = (!args.get("labels").is_null()).then(|| labels(args)).transpose()?;
-    let (footage, finder) = (call.footage, &call.models.object_finder);
-    let mut rows = Vec::new();
-    for (frame, found) in frames.iter().zip(finder.detect(footage, &frames, call)?) {
-        for Detection { label, score, region } in found {
-            if wanted.as_ref().is_none_or(|wanted| wanted.contains(&label)) {
+    let is_wanted =
+        |found: &Detection| wanted.as_ref().is_none_or(|all| all.contains(&found.label));
+    call.rows_by_video(&frames, |call, footage, frames| {
+        let mut rows = Vec::new();
+        for (frame, found) in
+            frames.iter().zip(call.models.object_finder.detect(footage, frames, call)?)
+        {
+            for Detection { label, score, region } in found.into_iter().filter(is_wanted) {
                 let (label, score) = (label.name(), rounded(score));
                 rows.push(
                     json!({"time": frame.time, "label": label, "score": score, "box": region}),
                 );
             }
         }
-    }
-    Ok(rows.into())
+        Ok(rows)
+    })
 }
 
 pub fn track_objects(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let (labels, range) = (labels(args)?, args.range()?.into());
-    let (footage, finder) = (call.footage, &call.models.object_finder);
+    let (footage, finder) = (call.footage()?, &call.models.object_finder);
     let things = finder.track(footage, &labels, range, call)?;
     let count: usize = things.iter().map(|thing| thing.boxes.len()).sum();
     ensure!(

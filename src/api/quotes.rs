@@ -20,7 +20,7 @@ pub fn find_answer(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let (finder, embedder) = (&call.models.answer_finder, &call.models.embedder);
     if args.get("passages").is_null() {
         let quotes =
-            finder.in_speech(question, call.footage, args.range()?.into(), embedder, call)?;
+            finder.in_speech(question, call.footage()?, args.range()?.into(), embedder, call)?;
         let row =
             |quote: &Quote| row(quote, json!({"start": quote.span.start, "end": quote.span.end}));
         return Ok(quotes.iter().map(row).collect());

@@ -41,14 +41,16 @@ pub fn search_screen_text(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value>
 
 pub fn read_text(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let frames = frames_in(args.get("frames"))?;
-    let rows = call.models.text_reader.read(call.footage, &frames, call)?.into_iter().map(|line| {
-        json!({"time": line.time, "text": line.text, "box": line.region, "score": rounded(line.score)})
-    });
-    Ok(rows.collect())
+    call.rows_by_video(&frames, |call, footage, frames| {
+        let rows = call.models.text_reader.read(footage, frames, call)?.into_iter().map(|line| {
+            json!({"time": line.time, "text": line.text, "box": line.region, "score": rounded(line.score)})
+        });
+        Ok(rows.collect())
+    })
 }
 
 fn screen_text(call: &mut Call<'_>) -> Result<Arc<ScreenText>> {
-    let (footage, events) = (call.footage, &call.models.events);
+    let (footage, events) = (call.footage()?, &call.models.events);
     match footage.has_screen_text() {
         true => footage.screen_text(events),
         false => (call as &mut dyn Supervisor).wait(|| footage.screen_text(events)),

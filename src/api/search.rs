@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::args::{Args, one_or_many};
@@ -11,16 +12,24 @@ use super::structure::{scene_value, shot_value};
 use super::transcript::with_transcript;
 use super::values::rounded;
 use crate::query::{
-    Embedding, Frame, Hit, LibraryHit, Scoring, SearchOptions, Segments, Span, search_passages,
+    Embedding, Footage, Frame, Hit, Kind, LibraryHit, Limit, Scoring, SearchOptions, Segments,
+    Sought, Span, search_passages,
 };
 
 const MAX_QUERIES: usize = 64;
 const MAX_QUERY_BYTES: usize = 100_000;
 
 pub fn search_all(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (query, count) = (text_query(args)?, args.count("n", usize::MAX)?);
-    let (footage, models) = (call.footage, call.models);
-    let hits = footage.search_all(query, count, &models.embedder, &models.events, call)?;
+    let (query, in_all) = (text_query(args)?, args.count("n", usize::MAX)?);
+    let ways = "\"picture\", \"subtitles\" or \"text\"";
+    let by = args.read("by", ways, |value| Option::<Kind>::deserialize(value).ok())?;
+    let per_video = match args.get("per_video") {
+        Value::Null => in_all,
+        _ => args.count("per_video", usize::MAX)?,
+    };
+    let (videos, models, limit) = (call.videos, call.models, Limit { in_all, per_video });
+    let hits =
+        videos.search(Sought::Text(query, by), limit, &models.embedder, &models.events, call)?;
     let row = |hit: LibraryHit| {
         let mut row = json!({
             "start": hit.span.start, "end": hit.span.end, "time": hit.time, "by": hit.kind,
@@ -32,24 +41,27 @@ pub fn search_all(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
         if let Some(is_exact) = hit.is_exact {
             row["exact"] = is_exact.into();
         }
+        if let Some(folder) = videos.folder() {
+            row["video"] = folder.name_of(hit.entry).into();
+        }
         row
     };
     Ok(hits.into_iter().map(row).collect())
 }
 
 pub fn search_in_shots(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (layout, hits) = (call.footage.layout()?, search(call, args, Segments::Shots)?);
+    let (layout, hits) = (call.footage()?.layout()?, search(call, args, Segments::Shots)?);
     let shots = layout.describe_shots(hits.iter().map(|hit| hit.segment));
     Ok(hits.iter().zip(shots).map(|(hit, shot)| hit_value(hit, shot_value(&shot))).collect())
 }
 
 pub fn search_in_scenes(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (layout, hits) = (call.footage.layout()?, search(call, args, Segments::Scenes)?);
+    let (layout, hits) = (call.footage()?.layout()?, search(call, args, Segments::Scenes)?);
     Ok(hits.iter().map(|hit| hit_value(hit, scene_value(&layout.scene(hit.segment)))).collect())
 }
 
 pub fn search_in_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let (footage, embedder) = (call.footage, &call.models.embedder);
+    let (footage, embedder) = (call.footage()?, &call.models.embedder);
     with_transcript(footage, args, |transcript| {
         let (query, count) = (text_query(args)?, args.count("n", usize::MAX)?);
         let passages = search_passages(transcript.cues(), query, count, embedder, call)?;
@@ -76,8 +88,12 @@ fn search(call: &mut Call<'_>, args: &Args<'_>, segments: Segments) -> Result<Ve
     let alpha = args.number_or("alpha", call.scoring.alpha)?;
     ensure!((0.0..=1.0).contains(&alpha), "`alpha` must be from 0 to 1, not {alpha}");
     let scoring = Scoring { alpha, ..call.scoring };
-    let queries = queries(call, args, "query")?;
-    call.footage.search(&queries, SearchOptions { segments, count, range, window, scoring }, call)
+    let queries = queries(call, call.footage()?, args, "query")?;
+    call.footage()?.search(
+        &queries,
+        SearchOptions { segments, count, range, window, scoring },
+        call,
+    )
 }
 
 /// The segment's map, narrowed to the hit.
@@ -94,9 +110,10 @@ fn hit_value(hit: &Hit, mut segment: Value) -> Value {
     segment
 }
 
-/// Embeds an argument that is a text, a frame, or an array of them.
+/// Embeds an argument that is a text, a frame, or an array of them, for comparing with `footage`.
 pub(super) fn queries(
     call: &mut Call<'_>,
+    footage: &Footage,
     args: &Args<'_>,
     name: &str,
 ) -> Result<Vec<Arc<Embedding>>> {
@@ -113,12 +130,22 @@ pub(super) fn queries(
         "`{name}` has {} items, past the limit of {MAX_QUERIES}",
         items.len()
     );
-    let (footage, embedder) = (call.footage, &call.models.embedder);
+    let embedder = &call.models.embedder;
     // A damaged index should not cost a download to discover.
-    call.footage.check_pictures()?;
-    call.footage.index().vectors()?;
+    footage.check_pictures()?;
+    footage.index().vectors()?;
     let frames: Vec<Frame> = items.iter().filter_map(Frame::from_value).collect();
-    let mut queries = embedder.frames(footage, &frames, call)?;
+    let mut queries = Vec::new();
+    for frames in frames.chunk_by(|a, b| a.video == b.video) {
+        let named = frames[0].video.as_deref().map(|name| call.videos.footage(Some(name)));
+        let named = named.transpose()?;
+        queries.extend(embedder.frames_for(
+            footage,
+            named.as_deref().unwrap_or(footage),
+            frames,
+            call,
+        )?);
+    }
     let texts: Vec<&str> = items.iter().filter_map(Value::as_str).collect();
     ensure!(
         texts.iter().all(|text| text.len() <= MAX_QUERY_BYTES),

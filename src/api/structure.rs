@@ -30,24 +30,34 @@ impl Footage {
 }
 
 pub fn get_video_info(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
-    call.footage.info()
+    let mut info = call.footage()?.info()?;
+    if let Some(name) = &call.trace.video {
+        info["video"] = name.as_str().into();
+    }
+    Ok(info)
 }
 
 pub fn get_shots(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    Ok(call.footage.layout()?.shots_within(args.range()?.into()).iter().map(shot_value).collect())
+    Ok(call
+        .footage()?
+        .layout()?
+        .shots_within(args.range()?.into())
+        .iter()
+        .map(shot_value)
+        .collect())
 }
 
 pub fn get_transitions(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    Ok(json!(call.footage.transitions(args.range()?.into(), call)?))
+    Ok(json!(call.footage()?.transitions(args.range()?.into(), call)?))
 }
 
 pub fn get_scenes(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
-    let layout = call.footage.layout()?;
+    let layout = call.footage()?.layout()?;
     Ok((0..layout.scenes.len()).map(|id| scene_value(&layout.scene(id))).collect())
 }
 
 pub fn get_clusters(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
-    let rows = call.footage.layout()?.clusters().into_iter().enumerate().map(|(id, cluster)| {
+    let rows = call.footage()?.layout()?.clusters().into_iter().enumerate().map(|(id, cluster)| {
         json!({
             "cluster_id": id,
             "scene_ids": cluster.scenes,
@@ -59,16 +69,16 @@ pub fn get_clusters(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
 }
 
 pub fn get_shot_detail(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let layout = call.footage.layout()?;
+    let layout = call.footage()?.layout()?;
     let shot = layout.describe_shots([shot_id(&layout, args)?]).remove(0);
     let mut detail = shot_value(&shot);
     detail["frames"] = json!(layout.embedded_frames(shot.id..shot.id + 1));
-    detail["subtitles"] = json!(cues_within(call.footage.cues()?, shot.span));
+    detail["subtitles"] = json!(cues_within(call.footage()?.cues()?, shot.span));
     Ok(detail)
 }
 
 pub fn get_motion(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    let layout = call.footage.layout()?;
+    let layout = call.footage()?.layout()?;
     let steps = layout.motion(args.range()?.into(), args.positive("step")?);
     ensure!(
         steps.len() <= MAX_MOTION_STEPS,

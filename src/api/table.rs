@@ -12,7 +12,7 @@ use super::call::Call;
 use super::signature::Signature;
 use super::{
     appearance, frames, llm, objects, quotes, screen_text, search, structure, tracks, transcript,
-    utility, vlm,
+    utility, videos, vlm,
 };
 use crate::query::SearchOptions;
 
@@ -52,7 +52,7 @@ impl Ability {
     /// Whether a function gives this ability, or is a helper that needs it.
     pub fn covers(self, function: &Function) -> bool {
         let name = function.signature.name.as_str();
-        let locates = ["find_spans", "order_events", "find_part"].contains(&name)
+        let locates = ["find_spans", "order_events", "find_part", "find_videos"].contains(&name)
             || name.starts_with("answer_");
         match self {
             Self::Search => function.cost == Cost::Search || locates,
@@ -111,6 +111,14 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "`time, motion` (0 to 1) for each `step` seconds",
          "It comes from packet sizes, keyframes left out: 0.5 means that the change costs four keyframes' bytes a second. \
           It is 0 in a video that has only keyframes."),
+    ]),
+    ("Folders", Cost::Free, &[
+        ("get_videos()", Body::Probe(videos::get_videos),
+         "the folder's videos: `name, duration, width, height, has_audio, has_subtitles`",
+         "A `name` is the path below the folder. A run over one video lists that one. See [Scripts over a folder](folders.md#scripts-over-a-folder)."),
+        ("use_video(name?)", Body::Probe(videos::use_video),
+         "the name of the video that later calls are about. It takes a name, a row of `get_videos` or a hit",
+         "With no argument it changes nothing. A call that is given hits or frames is about their `video` instead."),
     ]),
     ("Tracks", Cost::Free, &[
         ("get_tracks()", Body::Probe(tracks::get_tracks),
@@ -176,10 +184,11 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("tile(frames)", Body::Probe(frames::tile), "one frame: a contact sheet, labelled with times", "It takes up to 64 frames."),
     ]),
     ("Search", Cost::Search, &[
-        ("search_all(query, n=5)", Body::Probe(search::search_all),
+        ("search_all(query, n=5, by?, per_video?)", Body::Probe(search::search_all),
          "hits from pictures, speech and screen text, likeliest first: `start, end, time, by, probability`, and `text` unless `by` is `\"picture\"`",
-         "The other values of `by` are `\"subtitles\"` and `\"text\"`. Speech is found by its words and by meaning, in some fifty languages. \
-          Each also has a `score`. What is absent still gives hits, with a low `probability`. They are those of [`probe search`](folders.md#searching), so screen text is read first if the index lacks it."),
+         "The other values of `by` are `\"subtitles\"` and `\"text\"`; as an option it searches in that way only. In a folder it spans all the videos, \
+          each hit has a `video`, and `per_video` limits the hits of one. Speech is found by its words and by meaning, in some fifty languages. \
+          Each also has a `score`. What is absent still gives hits, with a low `probability`. They are those of [`probe search`](folders.md#searching), so a single video's screen text is read first if the index lacks it."),
         ("search_in_shots(query, n=5, start?, end?, alpha?, window={window})", Body::Probe(search::search_in_shots),
          "hits, best first: shots with `score`, `probability` (that it shows the query) and their best frame's `time`. `query` is a description, a frame, or an array of them (the best counts). `alpha` and `window` rarely need changing",
          "`score` is a cosine: `alpha` (0.2) times MaxSim plus the rest times the global score, or 0.8 of the best frame's cosine \
@@ -299,9 +308,17 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
         ("answer_with_option(question, options, finding)", Body::Helper,
          "a finding whose answer is always one of the options", "It is the one that `finding` names, or else the VLM's choice on its evidence."),
     ]),
+    ("Helpers for folders", Cost::Model, &[
+        ("answer_which_videos(subject, how=\"any\")", Body::Helper,
+         "a finding: the `videos` in which it is `\"seen\"`, `\"said\"`, `\"written\"` or `\"any\"` of these, and their `count`",
+         "The answer has a name on each line, likeliest first. The VLM checks up to 12 doubtful pictures."),
+        ("find_videos(question, subject?, how=\"seen\")", Body::Helper,
+         "`name, confidence` of up to 3 videos that a question may be about, likeliest first",
+         "A video that the question names is the only one. With `\"said\"`, it goes by speech and screen text."),
+    ]),
     ("Helpers for spans and text", Cost::Free, &[
         ("merge_spans(spans, gap=1)", Body::Helper,
-         "`start, end` in time order, joined where no more than `gap` seconds apart", "A merged span keeps the other fields of its best-scoring part."),
+         "`start, end` in time order, joined where no more than `gap` seconds apart", "A merged span keeps the other fields of its best-scoring part. Spans of different videos are never joined."),
         ("subject_of(question)", Body::Helper, "the thing that a question asks about, as a search phrase", ""),
         ("with_options(question, options)", Body::Helper, "the question with its lettered options", ""),
         ("option_in(reply, options)", Body::Helper, "the letter that a model's reply picks, or nothing",

@@ -12,14 +12,14 @@ use crate::query::{Supervisor, rows_within};
 const MAX_VALUES: usize = 2_000_000;
 
 pub fn get_tracks(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
-    let tracks = call.footage.tracks().into_iter().map(|track| {
+    let tracks = call.footage()?.tracks().into_iter().map(|track| {
         json!({"name": track.name, "shape": track.shape, "rows": track.rows, "model": track.model})
     });
     Ok(tracks.collect())
 }
 
 pub fn get_chapters(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
-    let (footage, events) = (call.footage, &call.models.events);
+    let (footage, events) = (call.footage()?, &call.models.events);
     let rows = (call as &mut dyn Supervisor).wait(|| footage.chapters(events))?.to_rows();
     let chapters = rows.into_iter().map(
         |row| json!({"start": row.start, "end": row.end, "title": row.text.unwrap_or_default()}),
@@ -29,7 +29,7 @@ pub fn get_chapters(call: &mut Call<'_>, _: &Args<'_>) -> Result<Value> {
 
 pub fn get_track(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
     let (name, range) = (args.text("name")?, args.range()?.into());
-    let (footage, events) = (call.footage, &call.models.events);
+    let (footage, events) = (call.footage()?, &call.models.events);
     let is_stored = footage.tracks().iter().any(|track| track.name == name);
     // Stored chapters may have to be built again.
     let table = match is_stored && name != names::CHAPTERS {

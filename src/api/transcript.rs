@@ -15,19 +15,19 @@ const MAX_MATCHES: usize = 50_000;
 const MAX_CONTEXT_CHARACTERS: usize = 2_000;
 
 pub fn get_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    with_transcript(call.footage, args, |transcript| {
+    with_transcript(call.footage()?, args, |transcript| {
         Ok(json!(cues_within(transcript.cues(), args.range()?.into())))
     })
 }
 
 pub fn search_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    with_transcript(call.footage, args, |transcript| {
+    with_transcript(call.footage()?, args, |transcript| {
         Ok(json!(matching_cues(transcript, args.text("pattern")?, call)?))
     })
 }
 
 pub fn find_times(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    with_transcript(call.footage, args, |transcript| {
+    with_transcript(call.footage()?, args, |transcript| {
         let found = mentions(transcript, args.text("pattern")?, call)?;
         ensure!(
             found.len() <= MAX_MATCHES,
@@ -42,7 +42,7 @@ pub fn find_times(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
 }
 
 pub fn summarize_subtitles(call: &mut Call<'_>, args: &Args<'_>) -> Result<Value> {
-    with_transcript(call.footage, args, |transcript| {
+    with_transcript(call.footage()?, args, |transcript| {
         Ok(digest(transcript.cues(), args.count("max_lines", usize::MAX)?).into())
     })
 }

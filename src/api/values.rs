@@ -24,10 +24,13 @@ impl Frame {
 }
 
 impl Span {
-    /// From `[start, end]`, a time, or anything with times: a shot, hit, cue, match, clip or frame.
+    /// From `[start, end]`, `[start, end, video]`, a time, or anything with times: a shot, hit, cue, match, clip or frame.
     pub fn from_value(value: &Value) -> Option<Self> {
         let (start, end) = match value {
-            Value::Array(pair) if pair.len() == 2 => (pair[0].as_f64()?, pair[1].as_f64()?),
+            Value::Array(items) => match &items[..] {
+                [start, end] | [start, end, Value::String(_)] => (start.as_f64()?, end.as_f64()?),
+                _ => return None,
+            },
             Value::Object(map) => {
                 let start = map.get("start").or(map.get("time"))?.as_f64()?;
                 match map.get("end").or(map.get("stop")) {

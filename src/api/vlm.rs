@@ -13,7 +13,7 @@ use super::ledger::{Ledger, Manner, ModelCall, ModelRole};
 use super::models::Models;
 use crate::base::text::abbreviate;
 use crate::models::chat::{Choice, Message, Picture, Prompt, Reply, Role};
-use crate::query::{Footage, Supervisor};
+use crate::query::{Supervisor, Videos};
 
 const MAX_FRAMES_A_QUERY: usize = 64;
 const MAX_BATCH: usize = 256;
@@ -100,9 +100,12 @@ fn model_call(models: &Models, prompt: &str, frames: &Value, manner: Manner) -> 
 /// The replies in order. If one query fails, those that were answered are still charged and recorded.
 fn ask_all(call: &mut Call<'_>, mut queries: Vec<ModelCall>) -> Result<Vec<Reply>> {
     call.ledger.check_vlm_calls(queries.len())?;
+    for frame in queries.iter_mut().flat_map(|query| &mut query.frames) {
+        frame.video = call.videos.folder().and(frame.video.take().or(call.trace.video.clone()));
+    }
     queries.iter_mut().for_each(|query| call.ledger.reuse(query));
     let unanswered: Vec<&ModelCall> = queries.iter().filter(|query| !query.reused).collect();
-    let asker = Asker { footage: call.footage, models: call.models, ledger: call.ledger };
+    let asker = Asker { videos: call.videos, models: call.models, ledger: call.ledger };
     let started = std::time::Instant::now();
     let mut replies = asker.ask_concurrently(&unanswered).into_iter();
     if !unanswered.is_empty() {
@@ -139,7 +142,7 @@ pub(super) fn cut_off_warning(who: &str, max_tokens: u64) -> String {
 }
 
 struct Asker<'a> {
-    footage: &'a Footage,
+    videos: &'a Videos,
     models: &'a Models,
     ledger: &'a Ledger,
 }
@@ -169,17 +172,18 @@ impl Asker<'_> {
 
     fn ask(&self, query: &ModelCall) -> Result<Reply> {
         let prompt = query.prompt.as_str().context("a VLM's prompt is text")?;
-        // A missing video should not cost a download to discover.
-        self.footage.check_video()?;
         let go_on = || self.ledger.check_time();
         let mut pictures = Vec::new();
         for frame in &query.frames {
+            let footage = self.videos.footage(frame.video.as_deref())?;
+            // A missing video should not cost a download to discover.
+            footage.check_video()?;
             pictures.push(Picture {
-                key: self.footage.picture_key(frame)?,
+                key: footage.picture_key(frame)?,
                 time: frame.time,
                 tiles: query.manner.tiles.unwrap_or(1),
                 // One prompt may have many frames to encode.
-                decode: Box::new(|| go_on().and_then(|()| self.footage.picture(frame))),
+                decode: Box::new(|| go_on().and_then(|()| self.videos.picture(frame))),
             });
         }
         let Manner { options, together, .. } = query.manner.clone();

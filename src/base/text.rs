@@ -69,3 +69,12 @@ pub fn shell_word(word: &str) -> String {
     let quoted = word.split(',').map(|part| shlex::try_quote(part).unwrap_or_default());
     quoted.collect::<Vec<_>>().join(",")
 }
+
+/// With its slashes kept.
+pub fn escaped_for_url(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/.-_".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    bytes.iter().map(escape).collect()
+}

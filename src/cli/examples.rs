@@ -11,9 +11,16 @@ const EXAMPLES: &[&str] = &[
     "probe search videos/ 'a whiteboard'",
     "probe search talk.mp4 'any questions' --by subtitles --json",
     "probe search videos/ --image logo.png -n 3 --save-clips clips/",
+    "probe search videos/ 'a dog in the snow' -o hits.edl",
+    "probe serve videos/",
+    "probe serve videos/ --port 8000 --with speech,text",
+    "probe export talk.mp4 subtitles -o talk.vtt",
+    "probe export talk.mp4 shots -o shots.edl",
+    "probe export talk.mp4 chapters --format youtube",
     "probe ask talk.mp4 'What is on the first slide?'",
     "probe ask talk.mp4 'Who speaks last?' --llm openai/gpt-5-mini --save-clips clips/",
     "probe ask talk.mp4 'Where is it held?' --option indoors --option outdoors --json",
+    "probe ask videos/ 'Which videos show a dog?'",
     "probe run talk.mp4 count -q 'How many times does a chart appear?'",
     "probe run talk.mp4 -e 'print(search_in_shots(\"a whiteboard\")[0].start);'",
     "probe run talk.mp4 mine.lua --arg subject=chart --record run.jsonl",
@@ -39,7 +46,7 @@ const EXAMPLES: &[&str] = &[
     "probe completions fish > ~/.config/fish/completions/probe.fish",
 ];
 
-const MAIN: [&str; 4] = ["index", "search", "ask", "run"];
+const MAIN: [&str; 5] = ["index", "search", "serve", "ask", "run"];
 
 pub fn add_to(command: Command) -> Command {
     let firsts = MAIN.into_iter().filter_map(|name| examples_of(name).next());

@@ -94,7 +94,7 @@ pub fn run(args: Args, console: &Console) -> Result<ExitCode> {
     Ok(status)
 }
 
-fn track(name: &str) -> Result<String, &'static str> {
+pub(super) fn track(name: &str) -> Result<String, &'static str> {
     Some(name.trim().to_lowercase())
         .filter(|name| !name.is_empty())
         .ok_or("a track's name is missing")

@@ -12,7 +12,7 @@ use crate::base::Events;
 use crate::index::Quality;
 use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
 use crate::models::speech::{SpeechModel, Vocabulary};
-use crate::query::Footage;
+use crate::query::{Footage, Videos};
 use crate::text::LanguageTag;
 
 #[derive(clap::Args, Default)]
@@ -82,9 +82,18 @@ impl IndexFlags {
         }
     }
 
+    pub fn subtitle_file(&self) -> Option<&Path> {
+        self.subtitles.as_deref()
+    }
+
     pub fn sound_tracks(&self) -> Option<Vec<usize>> {
         let numbers: BTreeSet<usize> = self.sound_track.iter().copied().map(usize::from).collect();
         (!numbers.is_empty()).then(|| numbers.into_iter().collect())
+    }
+
+    /// `target` may also be a folder.
+    pub fn open_any(&self, target: &Path, events: &Events) -> Result<Videos> {
+        Videos::open(target, &self.options(), events)
     }
 
     pub fn open(&self, video: &Path, events: &Events) -> Result<Arc<Footage>> {

@@ -4,6 +4,7 @@ mod config;
 mod console;
 mod eval;
 mod examples;
+mod export;
 mod flags;
 mod frame;
 mod index;
@@ -18,6 +19,8 @@ mod replay;
 mod report;
 mod run;
 mod search;
+#[cfg(feature = "serve")]
+mod serve;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -53,11 +56,16 @@ enum Command {
     Index(index::Args),
     /// Find moments in a video or a folder of them, by what is seen, said or written on screen
     Search(search::Args),
+    /// Browse, search, play and ask about a folder of videos in a local web page
+    #[cfg(feature = "serve")]
+    Serve(serve::Args),
+    /// Save subtitles, shots, chapters or another track for a player, an editor or a spreadsheet
+    Export(export::Args),
     /// Describe a video's index
     Info(info::Args),
     /// Save the picture that is on screen at some time
     Frame(frame::Args),
-    /// Run a script on a video
+    /// Run a script on a video or a folder of them
     Run(run::Args),
     /// Answer a question, with the built-in planner or an LLM
     Ask(run::AskArgs),
@@ -95,6 +103,9 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Index(args) => index::run(args, &console),
         Command::Search(args) => search::run(&args, &console),
+        #[cfg(feature = "serve")]
+        Command::Serve(args) => serve::run(&args, &console),
+        Command::Export(args) => export::run(&args, &console),
         Command::Info(args) => info::run(&args, &console),
         Command::Frame(args) => frame::run(&args, &console),
         Command::Run(args) => run::run(args, &console),

@@ -20,7 +20,8 @@ use crate::session::{Session, Summary, Task};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A video or its index
+    /// A video, its index, or a folder of videos
+    #[arg(value_name = "VIDEO|DIR")]
     video: PathBuf,
     /// Set the global `question`
     #[arg(short, long)]
@@ -49,7 +50,7 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
     let mut settings = args.script.settings(task, None, &events)?;
     args.record.apply(&mut settings)?;
     let models = args.models.load_to_reuse(settings.reuse.as_deref(), &events)?;
-    let session = Session::start(args.index.open(&args.video, &events)?, models, settings)?;
+    let session = Session::start(args.index.open_any(&args.video, &events)?, models, settings)?;
     let mut repl = Repl { session, console, has_failed: false };
     let result = if io::stdin().is_terminal() { repl.converse() } else { repl.read_piped() };
     match repl.session.finish(result).error {

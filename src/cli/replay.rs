@@ -12,9 +12,9 @@ use super::run::show_answer;
 use crate::api::{ModelChoice, Models};
 use crate::base::Events;
 use crate::index::Index;
-use crate::indexer::{self, Policy};
+use crate::indexer;
 use crate::models::FORMER_ENCODER;
-use crate::query::Footage;
+use crate::query::Videos;
 use crate::session::{self, Recording, Summary};
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Args {
     /// A file written by --record
     recording: PathBuf,
     /// Also recompute each call that reads the index, and compare it with the recorded result
-    #[arg(long)]
+    #[arg(long, value_name = "VIDEO|DIR")]
     video: Option<PathBuf>,
     /// Print the recording as a script for `probe run --reuse`, and run nothing
     #[arg(long, conflicts_with_all = ["video", "json"])]
@@ -67,18 +67,18 @@ fn replay(args: &Args, console: &Console) -> Result<Summary> {
     let mut recording = Recording::read(&args.recording)?;
     recording.limits.seconds = recording.limits.seconds.max(args.timeout.unwrap_or(0.0));
     recording.limits.memory_mib = recording.limits.memory_mib.max(args.memory.unwrap_or(0));
-    let footage = args.video.as_deref().map(|video| open(video, args, &recording, &events));
-    let footage = footage.transpose()?;
+    let videos = args.video.as_deref().map(|video| open(video, args, &recording, &events));
+    let videos = videos.transpose()?;
     let models = Models::new(ModelChoice::default(), &events);
-    session::replay(&recording, footage.as_ref().map(|footage| (footage, &models)), None, &events)
+    session::replay(&recording, videos.as_ref().map(|videos| (videos, &models)), None, &events)
 }
 
 /// Scores agree only under one encoder, so a missing index is built with the default of its time.
-fn open(video: &Path, args: &Args, recording: &Recording, events: &Events) -> Result<Footage> {
+fn open(video: &Path, args: &Args, recording: &Recording, events: &Events) -> Result<Videos> {
     let mut options = args.index.options();
     let has_index = Index::is_index(video) || indexer::existing_index(video).is_some();
     if !has_index && recording.start.video.encoder == FORMER_ENCODER {
         options.encoder.get_or_insert_with(|| FORMER_ENCODER.to_owned());
     }
-    Ok(Footage::new(indexer::open_or_build(video, &options, Policy::Use, events)?))
+    Videos::open(video, &options, events)
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
@@ -12,13 +11,13 @@ use super::console::{Console, Prints};
 use super::flags::{AgentFlags, ModelFlags, RecordFlags, ScriptFlags};
 use super::index_flags::IndexFlags;
 use crate::agent::{self, AgentSettings};
-use crate::api::{Answer, Usage};
+use crate::api::{Answer, Citation, Usage};
 use crate::base::clock;
 use crate::base::text::counted;
 use crate::export::ClipFolder;
 use crate::planner::{self, Planner};
 use crate::sandbox::Language;
-use crate::session::{Script, Session, Settings, Summary, task_in_script};
+use crate::session::{Script, Session, Settings, Summary, recording_name, task_in_script};
 
 const NO_LLM: &str = "No LLM is set (--llm), so the built-in planner answers.";
 pub(super) const LACKS_A_CLIP: &str = "not every clip could be saved";
@@ -26,8 +25,8 @@ pub(super) const LACKS_A_CLIP: &str = "not every clip could be saved";
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("work").args(["script", "eval", "question", "list"]).required(true).multiple(true))]
 pub struct Args {
-    /// A video or its index
-    #[arg(required_unless_present = "list")]
+    /// A video, its index, or a folder of videos
+    #[arg(required_unless_present = "list", value_name = "VIDEO|DIR")]
     video: Option<PathBuf>,
     /// A .rhai or .lua file, or the name of a built-in strategy
     script: Option<PathBuf>,
@@ -46,7 +45,8 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct AskArgs {
-    /// A video or its index
+    /// A video, its index, or a folder of videos
+    #[arg(value_name = "VIDEO|DIR")]
     video: PathBuf,
     /// What you want to know, in plain words
     question: String,
@@ -160,11 +160,11 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         Settings { reuses_any_model, ..common.script.settings(task, language, &events)? };
     common.record.apply(&mut settings)?;
     let models = common.models.load_to_reuse(settings.reuse.as_deref(), &events)?;
-    let footage = common.index.open(video, &events)?;
+    let videos = common.index.open_any(video, &events)?;
     let create = |folder| ClipFolder::create(folder, common.index.sound_tracks());
     let clips = common.save_clips.as_deref().map(create).transpose()?;
-    if clips.is_some() {
-        ClipFolder::source_of(&footage)?;
+    if let Some(footage) = videos.only().filter(|_| clips.is_some()) {
+        ClipFolder::source_of(footage)?;
     }
 
     let is_planned = script.is_none() && models.llm.is_none();
@@ -184,7 +184,7 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         settings.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
         settings.record = Some(settings.record.map_or_else(|| default_recording(video), Ok)?);
     }
-    let mut session = Session::start(Arc::clone(&footage), models, settings)?;
+    let mut session = Session::start(videos.clone(), models, settings)?;
     if let Some(path) = session.state.recording_path().filter(|_| script.is_none()) {
         console.say(&format!("recording to {}", path.display()));
     }
@@ -200,7 +200,11 @@ fn execute(video: &Path, args: &Args, console: &Console, report: &mut Report) ->
         if evidence.is_empty() {
             console.say("there is no evidence to save as clips");
         }
-        let save = |(nth, &span)| tell_of_clip(folder.save(nth, &footage, span, &events), console);
+        let save = |(nth, cited): (_, &Citation)| {
+            let footage = videos.footage(cited.video());
+            let saved = footage.and_then(|own| folder.save(nth, &own, cited.times(), &events));
+            tell_of_clip(saved, console)
+        };
         let saved = report.clips.insert((1..).zip(evidence).map(save).collect());
         ensure!(saved.iter().all(Option::is_some), LACKS_A_CLIP);
     }
@@ -222,9 +226,12 @@ pub(super) fn show_answer(summary: &Summary, console: &Console) {
     }
     console
         .print(&summary.answer.as_str().map_or_else(|| summary.answer.to_string(), str::to_owned));
-    let span = |&[start, end]: &[f64; 2]| match (clock::format(start), clock::format(end)) {
-        (start, end) if start == end => start,
-        (start, end) => format!("{start}-{end}"),
+    let span = |cited: &Citation| {
+        let video = cited.video().map(|name| format!("{name} ")).unwrap_or_default();
+        match cited.times().map(clock::format) {
+            [start, end] if start == end => format!("{video}{start}"),
+            [start, end] => format!("{video}{start}-{end}"),
+        }
     };
     if !summary.evidence.is_empty() {
         console.say(&format!(
@@ -256,8 +263,5 @@ fn describe_usage(usage: &Usage) -> String {
 fn default_recording(video: &Path) -> Result<PathBuf> {
     let folder = crate::base::folders::state()
         .context("there is no home folder to keep the recording in; name a file with --record")?;
-    let stem =
-        crate::base::text::abbreviate(&video.file_stem().unwrap_or_default().to_string_lossy(), 40);
-    let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
-    Ok(folder.join("runs").join(format!("{time}-{stem}-{}.jsonl", std::process::id())))
+    Ok(folder.join("runs").join(recording_name(video)))
 }

@@ -1,25 +1,28 @@
 //! `probe search`
 
+use std::fs::File;
+use std::io::BufReader;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, RgbImage};
+use image::RgbImage;
 use serde::Serialize;
+use serde_json::json;
 
 use super::console::{Console, Prints};
 use super::index_flags::IndexFlags;
 use super::misuse::misuse;
 use super::run::{LACKS_A_CLIP, tell_of_clip};
-use crate::api::rounded;
 use crate::base::clock;
 use crate::base::text::abbreviate;
-use crate::export::ClipFolder;
+use crate::export::{ClipFolder, ExportFile, Format, Listing, Moment, Sort};
 use crate::indexer::SubtitleChoice;
-use crate::query::{Embedder, Kind, Library, LibraryHit, Skipped, Sought};
+use crate::media::decode_picture;
+use crate::query::{Embedder, Entry, Kind, Library, LibraryHit, Skipped, Sought};
+use crate::report::{self, Found};
 
-const MAX_QUERY_BYTES: usize = 1_000;
 const SHOWN_CHARACTERS: usize = 100;
 
 #[derive(clap::Args)]
@@ -42,6 +45,9 @@ pub struct Args {
     /// Save each hit as a clip in this folder
     #[arg(long, value_name = "DIR")]
     save_clips: Option<PathBuf>,
+    /// Also write the hits to this .csv, .json, .edl, .otio or .txt file, or as pictures to an .html page
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Print one object with the hits
     #[arg(long)]
     json: bool,
@@ -76,18 +82,8 @@ struct Report {
 
 #[derive(Serialize)]
 struct Shown {
-    video: String,
-    start: f64,
-    end: f64,
-    time: f64,
-    by: Kind,
-    score: f64,
-    probability: f64,
-    good: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    text: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    exact: Option<bool>,
+    #[serde(flatten)]
+    found: Found,
     #[serde(skip_serializing_if = "Option::is_none")]
     clip: Option<String>,
 }
@@ -115,12 +111,33 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
     let create = |folder| ClipFolder::create(folder, args.index.sound_tracks());
     let mut clips = args.save_clips.as_deref().map(create).transpose()?;
 
+    let reserve = |path| {
+        let inputs =
+            Vec::from_iter([Some(&*args.target), args.image.as_deref()].into_iter().flatten());
+        let format = Format::choose(None, Some(path), Sort::Moments, "hits")?;
+        anyhow::Ok((format, ExportFile::reserve(path, &inputs, None)?))
+    };
+    let output = args.output.as_deref().map(reserve).transpose()?;
+
     let mut library = Library::open(&args.target, &options, &events)?;
     report.skipped = std::mem::take(&mut library.skipped);
     let embedder = Embedder::new(&events);
     let hits = library.search(sought, args.limit.get(), &embedder, &mut report.skipped, &events)?;
-    report.hits = hits.iter().map(|hit| Shown::new(hit, &library)).collect();
-    // Clips come first, since the program ends if the reader of its output goes away.
+    let name_of = |hit: &LibraryHit| library.entries[hit.entry].name().display().to_string();
+    report.hits =
+        hits.iter().map(|hit| Shown { found: Found::new(hit, name_of(hit)), clip: None }).collect();
+    if let Some(((format, file), path)) = output.zip(args.output.as_deref()) {
+        let title =
+            args.query.clone().or(args.image.as_ref().map(|file| file.display().to_string()));
+        let (title, found) = (title.unwrap_or_default(), report.hits.iter().map(|own| &own.found));
+        let found = found.zip(hits.iter().map(|hit| &*library.entries[hit.entry]));
+        file.write(&match format {
+            Format::Html => report::page_of_hits(&title, found, &file.home()?, &events)?,
+            _ => format.write(&Listing::of_moments(&title, found.map(moment))?, &events)?,
+        })?;
+        console.say(&format!("wrote {}", path.display()));
+    }
+    // Files come first, since the program ends if the reader of its output goes away.
     if let Some(folder) = &mut clips {
         for ((nth, hit), shown) in (1..).zip(&hits).zip(&mut report.hits) {
             let footage = library.entries[hit.entry].open();
@@ -142,32 +159,21 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
     Ok(ExitCode::SUCCESS)
 }
 
-impl Shown {
-    fn new(hit: &LibraryHit, library: &Library) -> Self {
-        Self {
-            video: library.entries[hit.entry].name().display().to_string(),
-            start: hit.span.start,
-            end: hit.span.end,
-            time: hit.time,
-            by: hit.kind,
-            score: rounded(hit.score),
-            probability: rounded(hit.probability),
-            good: hit.is_good(),
-            text: hit.text.clone(),
-            exact: hit.is_exact,
-            clip: None,
-        }
-    }
-
-    fn span(&self) -> String {
-        format!("{}-{}", clock::format(self.start), clock::format(self.end))
-    }
+fn moment<'a>((found, entry): (&Found, &'a Entry)) -> Moment<'a> {
+    let record = json!(found);
+    let columns = ["video", "start", "end", "time", "by", "score", "probability", "good", "text"];
+    let fields = columns.map(|key| (key, record[key].clone())).into();
+    let text =
+        found.text.clone().unwrap_or_else(|| format!("picture at {}", clock::format(found.time)));
+    Moment { entry, span: found.span(), text, fields }
 }
 
 fn table(hits: &[Shown]) -> impl Iterator<Item = String> {
-    let names = hits.iter().map(|hit| hit.video.chars().count()).max().unwrap_or(0);
-    let spans = hits.iter().map(|hit| hit.span().len()).max().unwrap_or(0);
-    hits.iter().map(move |hit| {
+    let hits = hits.iter().map(|shown| &shown.found);
+    let span = |hit: &Found| format!("{}-{}", clock::format(hit.start), clock::format(hit.end));
+    let names = hits.clone().map(|hit| hit.video.chars().count()).max().unwrap_or(0);
+    let spans = hits.clone().map(|hit| span(hit).len()).max().unwrap_or(0);
+    hits.map(move |hit| {
         let text = abbreviate(hit.text.as_deref().unwrap_or_default(), SHOWN_CHARACTERS);
         let what = match hit.by {
             Kind::Picture => format!("picture at {}", clock::format(hit.time)),
@@ -179,36 +185,17 @@ fn table(hits: &[Shown]) -> impl Iterator<Item = String> {
         format!(
             "{:names$}  {:>spans$}  {:6.3}  {weak}{what}",
             hit.video,
-            hit.span(),
+            span(hit),
             hit.probability
         )
     })
 }
 
-fn query(text: &str) -> Result<String, String> {
-    match text.trim() {
-        "" => Err("the query is empty".into()),
-        text if text.len() > MAX_QUERY_BYTES => {
-            Err(format!("it is past the limit of {MAX_QUERY_BYTES} bytes"))
-        }
-        text => Ok(text.to_owned()),
-    }
+fn query(text: &str) -> Result<String> {
+    Sought::typed(text).map(str::to_owned)
 }
 
-/// As a viewer shows it: turned as its camera says, and on white where it is transparent.
 fn read_picture(path: &Path) -> Result<RgbImage> {
-    let read = || {
-        let reader = ImageReader::open(path)?.with_guessed_format()?;
-        let mut decoder = reader.into_decoder()?;
-        image::Limits::default().reserve(decoder.total_bytes())?;
-        let orientation = decoder.orientation()?;
-        let mut picture = DynamicImage::from_decoder(decoder)?;
-        picture.apply_orientation(orientation);
-        ImageResult::Ok(picture.into_rgba8())
-    };
-    let picture =
-        read().with_context(|| format!("cannot read {} as a PNG or JPEG", path.display()))?;
-    let mut page = image::RgbaImage::from_pixel(picture.width(), picture.height(), [255; 4].into());
-    image::imageops::overlay(&mut page, &picture, 0, 0);
-    Ok(DynamicImage::from(page).into_rgb8())
+    let read = || decode_picture(BufReader::new(File::open(path)?));
+    read().with_context(|| format!("cannot read {} as a PNG or JPEG", path.display()))
 }

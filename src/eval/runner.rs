@@ -145,8 +145,8 @@ impl Runner<'_> {
             session.state.recording_path().and_then(|path| path.strip_prefix(folder).ok());
         row.recording = recorded.map(|path| path.display().to_string()).or(row.recording.take());
         (row.confidence, row.note) = (summary.confidence, summary.note);
-        (row.answer, row.evidence, row.usage, row.error) =
-            (summary.answer, summary.evidence, summary.usage, summary.error);
+        row.evidence = summary.evidence.iter().map(|cited| cited.times()).collect();
+        (row.answer, row.usage, row.error) = (summary.answer, summary.usage, summary.error);
         if let Some(client) =
             self.judge.as_ref().filter(|_| row.error.is_none() && !row.answer.is_null())
         {

@@ -10,7 +10,7 @@ use crate::base::Events;
 use crate::base::overwrite::{Occupant, Output, VideoId};
 use crate::index::names;
 use crate::index::provenance::SpeechId;
-use crate::media::clip::{self, Clip};
+use crate::media::clip::{self, Clip, Purpose};
 use crate::media::{SoundTracks, VideoFile};
 use crate::query::Footage;
 
@@ -72,7 +72,14 @@ impl ClipFolder {
                 new.insert(choose_sound(footage, self.asked_tracks.as_deref(), events)?)
             }
         };
-        let clip = Clip { timeline: &timeline, span, sound_streams, source_id, to: &to };
+        let clip = Clip {
+            timeline: &timeline,
+            span,
+            sound_streams,
+            source_id,
+            to: &to,
+            purpose: Purpose::Keeping,
+        };
         match has_pictures {
             true => clip.save_video(&VideoFile::open(source)?, events)?,
             false => clip.save_sound(source)?,
@@ -99,7 +106,11 @@ impl ClipFolder {
 }
 
 /// The streams of the tracks that were asked for, or else transcribed, or else of the best one.
-fn choose_sound(footage: &Footage, asked: Option<&[usize]>, events: &Events) -> Result<Vec<usize>> {
+pub fn choose_sound(
+    footage: &Footage,
+    asked: Option<&[usize]>,
+    events: &Events,
+) -> Result<Vec<usize>> {
     let index = footage.index();
     if !index.metadata().facts.has_audio {
         return Ok(Vec::new());

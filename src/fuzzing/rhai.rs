@@ -20,7 +20,7 @@ pub fn check(input: &[u8]) -> bool {
         /// An engine takes longer to build than a cell to parse.
         static FRONT_END: RefCell<RhaiFrontEnd> = {
             let functions = FUNCTIONS.iter().map(|function| function.signature.clone()).collect();
-            let link = Link::new(mpsc::channel().1, functions, String::new(), load_helpers);
+            let link = Link::new(mpsc::channel().1, functions, String::new(), false, load_helpers);
             RhaiFrontEnd::new(&Rc::new(link), Default::default()).unwrap().into()
         };
     }

@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::Result;
 
 use crate::api::Models;
-use crate::base::text::abbreviate;
 use crate::indexer::IndexOptions;
-use crate::query::Footage;
-use crate::session::Settings;
+use crate::query::Videos;
+use crate::session::{Settings, recording_name};
 
 pub struct Config {
     pub folder: PathBuf,
@@ -23,15 +21,8 @@ pub struct Config {
 }
 
 impl Config {
-    pub(super) fn new_recording(&self, footage: &Footage) -> PathBuf {
-        static COUNT: AtomicU32 = AtomicU32::new(1);
-        let stem = footage.video_path().and_then(Path::file_stem).unwrap_or_default();
-        self.recordings.join(format!(
-            "{}-{}-{}-{}.jsonl",
-            jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
-            abbreviate(&stem.to_string_lossy(), 40),
-            std::process::id(),
-            COUNT.fetch_add(1, Ordering::Relaxed)
-        ))
+    pub(super) fn new_recording(&self, videos: &Videos) -> PathBuf {
+        let video: Option<&Path> = videos.only().and_then(|footage| footage.video_path());
+        self.recordings.join(recording_name(video.unwrap_or(&self.folder)))
     }
 }

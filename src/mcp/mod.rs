@@ -1,11 +1,11 @@
 //! The MCP server: a folder of videos, offered to an agent that brings its own LLM.
 
 mod config;
-mod folder;
 mod pictures;
 mod progress;
 mod protocol;
 mod sandbox;
+mod search;
 mod service;
 mod tools;
 

@@ -1,4 +1,4 @@
-//! One video's sandbox, which outlives the answers that are given in it.
+//! The sandbox of a video or of the folder, which outlives the answers that are given in it.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -16,9 +16,9 @@ use crate::agent::{self, AgentSettings};
 use crate::api::{Budget, frames_in};
 use crate::base::clock;
 use crate::base::text::clip;
-use crate::query::{Footage, Frame};
+use crate::query::{Frame, Videos};
 use crate::sandbox::Cell;
-use crate::session::{CellReport, Entry, Session};
+use crate::session::{CellReport, Entry, Session, fingerprint_of};
 
 pub struct Sandbox {
     session: Session,
@@ -29,25 +29,28 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn start(footage: Footage, config: &Config) -> Result<Self> {
+    pub fn start(videos: Videos, config: &Config) -> Result<Self> {
         let mut settings = (config.settings)()?;
         settings.budget.vlm_calls.get_or_insert(AgentSettings::DEFAULT_VLM_CALLS);
-        let recording = Some(config.new_recording(&footage));
+        let recording = Some(config.new_recording(&videos));
         settings.record.clone_from(&recording);
         let budget = settings.budget;
-        let session = Session::start(footage.into(), Arc::clone(&config.models), settings)?;
+        let session = Session::start(videos, Arc::clone(&config.models), settings)?;
         Ok(Self { session, budget, recording, cells: 0 })
     }
 
     /// False once the video, its subtitles or its index have changed under the variables.
-    pub fn is_of(&self, footage: &Footage) -> bool {
-        self.session.state.footage.is_same_as(footage)
+    pub fn is_of(&self, videos: &Videos) -> bool {
+        match (&self.session.state.videos, videos) {
+            (Videos::One(own), Videos::One(other)) => own.is_same_as(other),
+            (own, other) => fingerprint_of(own) == fingerprint_of(other),
+        }
     }
 
     /// Comes before each call.
     pub fn prepare(&mut self, request: &Request, config: &Config) -> Result<()> {
         if self.recording.is_none() {
-            let recording = config.new_recording(&self.session.state.footage);
+            let recording = config.new_recording(&self.session.state.videos);
             self.session.restart(&recording, self.budget)?;
             self.recording = Some(recording);
         }
@@ -78,21 +81,25 @@ impl Sandbox {
     }
 
     pub fn look(&mut self, target: Target, request: &Request) -> Result<CallToolResult> {
-        let frames = match target {
+        let mut frames: Vec<Frame> = match target {
             Target::Times(times) => times.into_iter().map(Frame::at).collect(),
             Target::Frames(expression) => self.evaluate(&expression, request)?,
         };
         check_frame_count(frames.len())?;
-        let footage = Arc::clone(&self.session.state.footage);
-        let duration = footage.info()?["duration"].as_f64().unwrap_or_default();
-        if let Some(frame) = frames.iter().find(|frame| !(0.0..=duration).contains(&frame.time)) {
-            bail!("{} s is outside the video, which runs from 0 to {duration} s", frame.time);
+        let videos = self.session.state.videos.clone();
+        for Frame { time, video, .. } in &mut frames {
+            *video = videos.folder().and(video.take().or(videos.current()));
+            let duration = videos.footage(video.as_deref())?.summary()?.duration;
+            ensure!(
+                (0.0..=duration).contains(time),
+                "{time} s is outside the video, which runs from 0 to {duration} s"
+            );
         }
         let count = frames.len();
         let (mut pictures, mut content) = (Vec::new(), Vec::new());
         for frame in frames {
             request.events.check_cancelled()?;
-            let (picture, jpeg) = pictures::one_of(count, &footage.picture(&frame)?)?;
+            let (picture, jpeg) = pictures::one_of(count, &videos.picture(&frame)?)?;
             content.extend([
                 ContentBlock::text(label(&frame)),
                 ContentBlock::image(jpeg, "image/jpeg"),
@@ -151,10 +158,20 @@ impl Drop for Sandbox {
 }
 
 fn label(frame: &Frame) -> String {
+    let of_video = |frame: &Frame| frame.video.as_ref().map(|name| format!(" of {}", json!(name)));
     match frame.tiles.as_slice() {
         [] => {
             let part = frame.crop.map(|region| format!(", cropped to {}", json!(region)));
-            format!("{} s ({}){}", frame.time, clock::format(frame.time), part.unwrap_or_default())
+            let (video, part) = (of_video(frame).unwrap_or_default(), part.unwrap_or_default());
+            format!("{} s ({}){video}{part}", frame.time, clock::format(frame.time))
+        }
+        tiles if frame.video.is_some() => {
+            let place =
+                |tile: &Frame| format!("{} s{}", tile.time, of_video(tile).unwrap_or_default());
+            format!(
+                "A sheet of the frames at {}",
+                Vec::from_iter(tiles.iter().map(place)).join(", ")
+            )
         }
         tiles => {
             let times: Vec<String> = tiles.iter().map(|tile| tile.time.to_string()).collect();

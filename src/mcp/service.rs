@@ -5,23 +5,23 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rmcp::model::{CallToolResult, ContentBlock, Tool};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::config::Config;
-use super::folder::Folder;
 use super::progress::Request;
 use super::sandbox::Sandbox;
-use super::tools::{self, IndexVideo, ListVideos, Look, RunCell};
+use super::search::search;
+use super::tools::{self, IndexVideo, ListVideos, Look, RunCell, Search};
 use crate::agent;
 use crate::api::Function;
 use crate::base::cache::lock;
-use crate::base::clock;
 use crate::base::text::counted;
-use crate::indexer::{self, IndexOptions, Policy, SubtitleChoice};
-use crate::query::Footage;
+use crate::base::{Events, clock};
+use crate::indexer::{self, IndexOptions, Policy};
+use crate::query::{Catalog, Footage, Library, Standing, Videos};
 use crate::text::subtitles::Sidecars;
 
 const VIDEOS_A_PAGE: usize = 200;
@@ -34,20 +34,16 @@ type Slot = Arc<tokio::sync::Mutex<Option<Sandbox>>>;
 pub struct Service {
     pub tools: Vec<Tool>,
     reference: String,
-    folder: Folder,
+    catalog: Catalog,
     config: Config,
     /// The last used comes last.
     slots: Mutex<VecDeque<(PathBuf, Slot)>>,
 }
 
 impl Service {
-    pub fn new(mut config: Config) -> Result<Self> {
-        let (folder, settings) = (Folder::open(&config.folder)?, (config.settings)()?);
-        ensure!(
-            !matches!(config.index.subtitles, SubtitleChoice::File(_)),
-            "--subtitles goes with one video; put each subtitle file beside its own"
-        );
-        config.index.within = Some(folder.root.clone());
+    pub fn new(config: Config) -> Result<Self> {
+        let catalog = Catalog::new(&config.folder, config.index.clone())?;
+        let settings = (config.settings)()?;
         let is_offered = |name: &str| {
             let is_removed =
                 |function| settings.without.iter().any(|ability| ability.covers(function));
@@ -56,7 +52,7 @@ impl Service {
         };
         let reference = agent::reference(settings.language, &is_offered);
         let tools = tools::declare(settings.language, &reference);
-        Ok(Self { tools, reference, folder, config, slots: Mutex::default() })
+        Ok(Self { tools, reference, catalog, config, slots: Mutex::default() })
     }
 
     /// A failure is a result too, which the agent can read and act on.
@@ -102,27 +98,41 @@ impl Service {
                 tokio::task::spawn_blocking(move || self.list(arguments, &request).map(said))
                     .await?
             }
+            "search" => {
+                let asked: Search = read(arguments)?;
+                asked.limit()?;
+                let work = move || {
+                    let (folder, events) = (&self.catalog.folder, &request.events);
+                    let library =
+                        self.library(asked.folder.as_deref().unwrap_or_default(), events)?;
+                    search(&asked, &library, folder, &self.config.models.embedder, events)
+                };
+                tokio::task::spawn_blocking(work).await?
+            }
             "index_video" => {
                 let IndexVideo { video } = read(arguments)?;
-                let describe = |_: &_, footage: Footage, _: &mut _, _: &_| {
+                let describe = |_: &_, videos: Videos, _: &mut _, _: &_| {
+                    let footage = videos.footage(None)?;
                     let mut info = footage.info()?;
                     info["n_cues"] = json!(footage.cue_count()?);
                     Ok(said(info.to_string()))
                 };
-                self.on_video(&video, request, describe).await
+                self.on_videos(Some(&video), request, describe).await
             }
             "run_cell" => {
                 let RunCell { video, code, question } = read(arguments)?;
                 if code.trim() == "help" {
                     return Ok(said(self.reference.clone()));
                 }
-                self.in_sandbox(&video, request, move |sandbox, _| sandbox.run(&code, question))
-                    .await
+                self.in_sandbox(video.as_deref(), request, move |sandbox, _| {
+                    sandbox.run(&code, question)
+                })
+                .await
             }
             "look" => {
                 let look: Look = read(arguments)?;
                 let target = look.target()?;
-                self.in_sandbox(&look.video, request, |sandbox, request| {
+                self.in_sandbox(look.video.as_deref(), request, |sandbox, request| {
                     sandbox.look(target, request)
                 })
                 .await
@@ -132,13 +142,16 @@ impl Service {
     }
 
     fn list(&self, ListVideos { folder, offset }: ListVideos, request: &Request) -> Result<String> {
-        let videos = self.folder.videos(&folder.unwrap_or_default(), &request.events)?;
+        let videos = self.catalog.folder.videos(&folder.unwrap_or_default(), &request.events)?;
         let offset = offset.unwrap_or(0).min(videos.len());
-        let mut text =
-            format!("{} in {}\n", counted(videos.len(), "video"), self.folder.root.display());
-        let options = IndexOptions { sidecars: Sidecars::cached(), ..self.config.index.clone() };
+        let mut text = format!(
+            "{} in {}\n",
+            counted(videos.len(), "video"),
+            self.catalog.folder.root.display()
+        );
+        let options = IndexOptions { sidecars: Sidecars::cached(), ..self.catalog.options.clone() };
         for video in videos.iter().skip(offset).take(VIDEOS_A_PAGE) {
-            let name = self.folder.name_of(video);
+            let name = self.catalog.folder.name_of(video);
             let state = self.state_of(&name, &options).unwrap_or_else(|error| format!("{error:#}"));
             // Quoted, so that a file's name cannot pose as another line.
             writeln!(text, "{}: {state}", json!(name))?;
@@ -154,7 +167,8 @@ impl Service {
     }
 
     fn state_of(&self, name: &str, options: &IndexOptions) -> Result<String> {
-        let Some(indexed) = indexer::open_if_current(&self.folder.video(name)?, options)? else {
+        let Some(indexed) = indexer::open_if_current(&self.catalog.folder.video(name)?, options)?
+        else {
             return Ok("not indexed".to_owned());
         };
         let info = Footage::new(indexed).info()?;
@@ -165,45 +179,84 @@ impl Service {
 
     async fn in_sandbox(
         self: Arc<Self>,
-        name: &str,
+        name: Option<&str>,
         request: Arc<Request>,
         work: impl FnOnce(&mut Sandbox, &Request) -> Result<CallToolResult> + Send + 'static,
     ) -> Result<CallToolResult> {
-        let enter = |config: &Config, footage, slot: &mut Option<Sandbox>, request: &Request| {
-            if slot.take_if(|sandbox| !sandbox.is_of(&footage)).is_some() {
-                request
-                    .events
-                    .note("the video or its subtitles have changed, so the variables are gone");
+        let enter = |config: &Config,
+                     videos: Videos,
+                     slot: &mut Option<Sandbox>,
+                     request: &Request| {
+            if slot.take_if(|sandbox| !sandbox.is_of(&videos)).is_some() {
+                let what = if videos.folder().is_some() {
+                    "folder's videos"
+                } else {
+                    "video or its subtitles"
+                };
+                request.events.note(format!("the {what} have changed, so the variables are gone"));
             }
             let sandbox = match slot {
                 Some(sandbox) => sandbox,
-                None => slot.insert(Sandbox::start(footage, config)?),
+                None => slot.insert(Sandbox::start(videos, config)?),
             };
             sandbox.prepare(request, config)?;
             work(sandbox, request)
         };
-        self.on_video(name, request, enter).await
+        self.on_videos(name, request, enter).await
     }
 
-    /// Waits for the video's turn, and builds its index if need be.
-    async fn on_video(
+    /// Waits for the turn of the named video or of the folder, and builds the indexes that it lacks.
+    async fn on_videos(
         self: Arc<Self>,
-        name: &str,
+        name: Option<&str>,
         request: Arc<Request>,
-        work: impl FnOnce(&Config, Footage, &mut Option<Sandbox>, &Request) -> Result<CallToolResult>
+        work: impl FnOnce(&Config, Videos, &mut Option<Sandbox>, &Request) -> Result<CallToolResult>
         + Send
         + 'static,
     ) -> Result<CallToolResult> {
-        let video = self.folder.video(name)?;
-        let mut slot = self.slot_of(&video, &request).lock_owned().await;
+        let video = name.filter(|name| !["", "."].contains(name)).map(|name| {
+            let found = self.catalog.folder.video(name);
+            found.map_err(|error| anyhow!("{error:#}; `list_videos` gives the names"))
+        });
+        let video = video.transpose()?;
+        let owner = video.as_ref().unwrap_or(&self.catalog.folder.root);
+        let mut slot = self.slot_of(owner, &request).lock_owned().await;
         let task = tokio::task::spawn_blocking(move || {
-            request.events.check_cancelled()?;
-            self.folder.check_unfinished_index(&video)?;
-            let indexed =
-                indexer::open_or_build(&video, &self.config.index, Policy::Use, &request.events)?;
-            work(&self.config, Footage::new(indexed), &mut slot, &request)
+            let (Catalog { folder, options, .. }, events) = (&self.catalog, &request.events);
+            events.check_cancelled()?;
+            let videos = match video {
+                Some(video) => {
+                    folder.check_unfinished_index(&video)?;
+                    Footage::new(indexer::open_or_build(&video, options, Policy::Use, events)?)
+                        .into()
+                }
+                None => Videos::in_folder(&folder.root, self.library("", events)?)?,
+            };
+            work(&self.config, videos, &mut slot, &request)
         });
         task.await?
+    }
+
+    /// The videos under `subfolder`, each indexed. The agent is told of those that cannot be.
+    fn library(&self, subfolder: &str, events: &Events) -> Result<Library> {
+        let (catalog, mut due) = (&self.catalog, Vec::new());
+        let path = catalog.folder.subfolder(subfolder)?;
+        let subfolder = &catalog.folder.name_of(&path);
+        catalog.refresh(events)?;
+        catalog.for_each(subfolder, |name, file| {
+            due.extend(matches!(file.standing, Standing::Due).then(|| name.to_owned()))
+        });
+        for name in due {
+            // The catalog keeps the reason for a failure.
+            let _ = catalog.index(&name, &catalog.options, events);
+            events.check_cancelled()?;
+        }
+        let library = catalog.library(subfolder);
+        for file in &library.skipped {
+            events.warn(format!("{} is left out: {}", file.video, file.reason));
+        }
+        ensure!(!library.entries.is_empty(), "there is no video to search in {}", path.display());
+        Ok(library)
     }
 
     fn slot_of(&self, video: &Path, request: &Request) -> Slot {
@@ -217,7 +270,7 @@ impl Service {
             && let Some(oldest) = slots.iter().position(|(_, slot)| is_idle(slot))
             && let Some((path, _)) = slots.remove(oldest)
         {
-            let name = self.folder.name_of(&path);
+            let name = self.catalog.folder.name_of(&path);
             request.events.note(format!("to make room, the variables of {name} were dropped"));
         }
         let (path, slot) = known.unwrap_or_else(|| (video.to_owned(), Slot::default()));

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ffmpeg_next::codec::Id;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::{Packet, Stream, codec, decoder, media, threading};
+use ffmpeg_next::{DictionaryRef, Packet, Stream, codec, decoder, media, threading};
 use serde::{Deserialize, Serialize};
 
 pub(super) use super::demuxer::{may_jump, next_packet, open_input};
@@ -26,6 +26,15 @@ pub struct VideoFacts {
     pub height: u32,
     pub codec: String,
     pub has_audio: bool,
+}
+
+/// What a container says of its pictures' timing, which need not be true.
+#[derive(Default)]
+pub struct StatedTiming {
+    /// Frames a second, likeliest first.
+    pub rates: Vec<f64>,
+    /// That of the first picture, as in `01:00:00;00`.
+    pub timecode: Option<String>,
 }
 
 /// Why [`VideoFile::open`] refuses a file that has sound and no moving picture.
@@ -111,6 +120,18 @@ impl VideoFile {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn stated_timing(&self) -> Result<StatedTiming> {
+        let input = open_input(&self.path)?;
+        let stream = self.stream_in(&input)?;
+        let rates = [stream.avg_frame_rate(), stream.rate()].map(f64::from);
+        let timecode_in = |tags: DictionaryRef<'_>| tags.get("timecode").map(str::to_owned);
+        let timecode = timecode_in(stream.metadata())
+            .or_else(|| timecode_in(input.metadata()))
+            .or_else(|| input.streams().find_map(|other| timecode_in(other.metadata())));
+        let rates = rates.into_iter().filter(|rate| rate.is_finite() && *rate > 0.0).collect();
+        Ok(StatedTiming { rates, timecode })
     }
 
     /// A demuxer of its own that yields the picture stream.

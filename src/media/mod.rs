@@ -24,9 +24,9 @@ mod timeline;
 mod tone;
 mod watch;
 
-pub use container::{Orientation, SoundOnly, VideoFacts, VideoFile};
+pub use container::{Orientation, SoundOnly, StatedTiming, VideoFacts, VideoFile};
 pub use lead::lead_of;
-pub use picture::{Converter, Region, encode_jpeg, resize};
+pub use picture::{Converter, Region, decode_picture, encode_jpeg, fitted, resize};
 pub use reader::{DecodedFrame, FrameReader, Shortcuts};
 pub use sound_tracks::{SoundTrack, SoundTracks};
 pub use start::Start;

@@ -1,11 +1,13 @@
 //! Turning decoded frames into upright RGB pictures.
 
+use std::io::{BufRead, Seek};
+
 use anyhow::{Result, ensure};
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::software::scaling::{self, Flags};
 use ffmpeg_next::{color, frame};
 use image::codecs::jpeg::JpegEncoder;
-use image::{RgbImage, imageops};
+use image::{DynamicImage, ImageDecoder, ImageReader, RgbImage, RgbaImage, imageops};
 use serde::{Deserialize, Serialize};
 
 use super::container::{Orientation, VideoFile};
@@ -161,12 +163,30 @@ pub fn resize(picture: &RgbImage, width: u32, height: u32) -> Result<RgbImage> {
     Ok(resized)
 }
 
+/// The size, shrunk if need be so that no side is over `max_side`.
+pub fn fitted(width: u32, height: u32, max_side: u32) -> (u32, u32) {
+    let scale = (f64::from(max_side) / f64::from(width.max(height))).min(1.0);
+    let side = |pixels: u32| ((f64::from(pixels) * scale).round() as u32).max(1);
+    (side(width), side(height))
+}
+
 /// A JPEG of the picture, shrunk if need be so that no side is over `max_side`.
 pub fn encode_jpeg(picture: &RgbImage, max_side: u32, quality: u8) -> Result<Vec<u8>> {
-    let scale = (f64::from(max_side) / f64::from(picture.width().max(picture.height()))).min(1.0);
-    let side = |pixels: u32| ((f64::from(pixels) * scale).round() as u32).max(1);
-    let shrunk = resize(picture, side(picture.width()), side(picture.height()))?;
+    let (width, height) = fitted(picture.width(), picture.height(), max_side);
+    let shrunk = resize(picture, width, height)?;
     let mut jpeg = Vec::new();
     shrunk.write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, quality))?;
     Ok(jpeg)
+}
+
+/// A PNG or JPEG as a viewer shows it: turned as its camera says, and on white where it is transparent.
+pub fn decode_picture(file: impl BufRead + Seek) -> Result<RgbImage> {
+    let mut decoder = ImageReader::new(file).with_guessed_format()?.into_decoder()?;
+    image::Limits::default().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation()?;
+    let mut picture = DynamicImage::from_decoder(decoder)?;
+    picture.apply_orientation(orientation);
+    let mut page = RgbaImage::from_pixel(picture.width(), picture.height(), [255; 4].into());
+    imageops::overlay(&mut page, &picture.into_rgba8(), 0, 0);
+    Ok(DynamicImage::from(page).into_rgb8())
 }

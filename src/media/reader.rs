@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::{Result, bail};
+use ffmpeg_next::codec::profile::{H264, Profile};
 use ffmpeg_next::{Discard, Error, Packet, decoder, frame};
 
 use super::container::{VideoFile, open_decoder};
@@ -43,6 +44,9 @@ pub struct FrameReader {
     start_pts: i64,
     /// The frames that the decoder refused or had to patch up.
     damaged: BTreeSet<usize>,
+    /// Old releases of x264 wrote 4:4:4 wrongly. The decoder allows for that once it has read the
+    /// release's number, which only the first frame holds.
+    needs_first_frame: bool,
 }
 
 impl FrameReader {
@@ -50,6 +54,7 @@ impl FrameReader {
         let input = video.open_packets()?;
         let decoder = open_decoder(&video.stream_in(&input)?, threads)?;
         Ok(Self {
+            needs_first_frame: decoder.profile() == Profile::H264(H264::High444Predictive),
             video: video.clone(),
             packets: Packets::new(video, input)?,
             decoder,
@@ -121,6 +126,10 @@ impl FrameReader {
     /// Moves to the keyframe from which frame `number` decodes.
     pub fn seek(&mut self, timeline: &Timeline<'_>, number: usize) -> Result<()> {
         let wanted = timeline.seek_point_of(number);
+        if std::mem::take(&mut self.needs_first_frame) && wanted > 0 {
+            self.seek(timeline, 0)?;
+            self.next(timeline, |_| true)?;
+        }
         self.decoder.flush();
         self.position = None;
         self.furthest_pts = None;

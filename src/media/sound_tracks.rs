@@ -26,7 +26,7 @@ pub struct SoundTrack {
     /// A commentary, or a description for the blind.
     pub is_aside: bool,
     title: Option<String>,
-    codec: String,
+    pub codec: String,
     can_decode: bool,
     rank: (bool, bool),
 }
@@ -56,6 +56,10 @@ impl SoundTracks {
             }
         });
         Ok(Self { path: path.to_owned(), all: all.collect() })
+    }
+
+    pub fn all(&self) -> &[SoundTrack] {
+        &self.all
     }
 
     /// The tracks that the user asks for.

@@ -16,6 +16,7 @@ pub use fused::Tokens;
 pub use graph::{Graph, Network, Precision, Wire, on_all_cores};
 pub use kernels::bf16::Bf16Layer;
 pub use kernels::causal::{KeysAndValues, causal_attention};
+pub use kernels::coarse::CoarseVectors;
 pub use kernels::rows::{gated_silu, rms_norm};
 pub use kernels::windows::{FeatureMap, Window};
 pub use operator::Operator;

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::plans::{Plan, Plans};
 use super::reading::{Place, Reading};
+use super::scope::Scope;
 use super::times::Stated;
 
 /// Another kind is tried while the answer's confidence is below this share of that kind's weight.
@@ -17,6 +18,7 @@ const GOOD_ENOUGH: f32 = 0.7;
 /// What the plan depends on, besides the question.
 pub struct Situation<'a> {
     pub has_pictures: bool,
+    pub is_in_folder: bool,
     pub options: &'a [String],
     /// What to look for, if the user names it outright.
     pub subject: Option<&'a str>,
@@ -25,13 +27,7 @@ pub struct Situation<'a> {
 pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
     let plans = Plans::built_in()?;
     let has_options = !situation.options.is_empty();
-    let mut kinds = reading.kinds.clone();
-    for (kind, _) in kinds.iter_mut().filter(|_| has_options) {
-        if let Some(other) = &plans.get(kind)?.by_options {
-            kind.clone_from(other);
-        }
-    }
-    let attempts = plans.attempts(&kinds, situation.has_pictures)?;
+    let attempts = plans.attempts(&reading.kinds, situation.has_pictures, has_options)?;
     let first = attempts[0].plan;
     let part = part(reading, first);
     let mut steps = format!("let best = {}; // {}\n", first.call, first.asks);
@@ -46,21 +42,80 @@ pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
     if has_options {
         steps.push_str("best = answer_with_option(question, options, best);\n");
     }
-    let (opening, confidence) = match &part {
-        None => {
-            steps = steps.replace(", part.start, part.end", "").replace("part.start, part.end", "");
-            (String::new(), "best.confidence")
+    if part.is_none() {
+        steps = steps.replace(", part.start, part.end", "").replace("part.start, part.end", "");
+    }
+    // With options, a part that is not there leaves all of the video to choose by.
+    let needs_part = part.is_some() && !has_options;
+    let opening = part.map(|call| format!("let part = {call};\n")).unwrap_or_default();
+    let confidence =
+        if needs_part { "best.confidence * part.confidence" } else { "best.confidence" };
+    let body = match situation.is_in_folder {
+        true => {
+            let guard = "if part.note != () { found.note = part.note; continue; }\n";
+            in_likely_videos(
+                first,
+                &[opening.as_str(), if needs_part { guard } else { "" }, &steps].concat(),
+                confidence,
+            )
         }
-        Some(call) if has_options => (format!("let part = {call};\n"), "best.confidence"),
-        Some(call) => (
+        false => {
+            let guard = "if part.note != () { final_answer((), [], 0, part.note); }\n";
+            let guard = if needs_part { guard } else { "" };
             format!(
-                "let part = {call};\nif part.note != () {{ final_answer((), [], 0, part.note); }}\n"
-            ),
-            "best.confidence * part.confidence",
+                "{opening}{guard}{steps}final_answer(best.answer, best.evidence, {confidence}, best.note);\n"
+            )
+        }
+    };
+    Ok(declarations(&body, reading, situation) + body.as_str())
+}
+
+/// Takes the `steps` that answer in one video to each that the question may be about.
+fn in_likely_videos(plan: &Plan, steps: &str, confidence: &str) -> String {
+    let (sought, how) = if plan.quotes { ("phrase", "said") } else { ("sought", "seen") };
+    let steps: String = steps.lines().map(|line| format!("    {line}\n")).collect();
+    format!(
+        r#"let found = #{{evidence: [], confidence: 0.0, note: "No video fits the question. Name one in it, or say what it shows."}};
+for video in find_videos(question, {sought}, "{how}") {{
+    use_video(video);
+{steps}    let confidence = {confidence} * video.confidence;
+    if found.answer == () || confidence > found.confidence {{
+        found = best + #{{confidence: confidence, note: `In ${{video.name}}. ${{best.note ?? ""}}`.trim()}};
+    }}
+    if best.answer != () && best.confidence >= 0.5 {{ break; }}
+}}
+final_answer(found.answer, found.evidence, found.confidence, found.note);
+"#
+    )
+}
+
+/// For a question about which of a folder's videos hold something. `reading` is of the same question
+/// about one video, and `None` if it asks for nothing in them.
+pub fn write_across(
+    scope: Scope,
+    reading: Option<&Reading>,
+    situation: &Situation<'_>,
+) -> Result<String> {
+    let Some(reading) = reading else {
+        let answer = match scope {
+            Scope::Which => r#"get_videos().map(|video| video.name).join("\n")"#,
+            Scope::HowMany => "get_videos().len()",
+            Scope::Any => r#""yes""#,
+        };
+        return Ok(format!("final_answer({answer}, [], 1);\n"));
+    };
+    let how = Plans::built_in()?.sense_of(&reading.kinds)?;
+    let sought = if how == "seen" { "sought" } else { "phrase" };
+    let (answer, confidence) = match scope {
+        Scope::Which => ("found.answer", "found.confidence"),
+        Scope::HowMany => ("found.count", "if found.count > 0 { found.confidence } else { 0.6 }"),
+        Scope::Any => (
+            r#"if found.count > 0 { "yes" } else { "no" }"#,
+            "if found.count > 0 { found.confidence } else { 0.6 }",
         ),
     };
     let body = format!(
-        "{opening}{steps}final_answer(best.answer, best.evidence, {confidence}, best.note);\n"
+        "let found = answer_which_videos({sought}, \"{how}\");\nfinal_answer({answer}, found.evidence, {confidence}, found.note);\n"
     );
     Ok(declarations(&body, reading, situation) + body.as_str())
 }

@@ -10,6 +10,7 @@ mod learned;
 mod linear;
 mod plans;
 mod reading;
+mod scope;
 mod tags;
 mod times;
 
@@ -28,6 +29,7 @@ pub use self::times::{Stated, stated_in};
 use crate::base::cache::Lazy;
 use crate::base::{Event, Events, Fingerprint};
 use crate::models::{MULTILINGUAL_ENCODER, ModelFiles, WordEncoder};
+use crate::query::Videos;
 use crate::sandbox::Language;
 use crate::session::{Script, Session};
 
@@ -56,11 +58,23 @@ impl Planner {
             "no LLM is set, and the planner that stands in for one writes only Rhai"
         );
         let situation = Situation {
-            has_pictures: state.footage.has_pictures(),
+            has_pictures: match &state.videos {
+                Videos::One(footage) => footage.has_pictures(),
+                Videos::Folder(folder) => folder.videos().any(|(_, entry)| entry.facts.width > 0),
+            },
+            is_in_folder: state.setup.is_in_folder,
             options: &state.task.options,
             subject: state.task.args.get("subject").and_then(|subject| subject.as_str()),
         };
-        let source = cell::write(&self.read(&state.task.question, &state.events)?, &situation)?;
+        let (question, read) = (&state.task.question, |text: &str| self.read(text, &state.events));
+        let source = match situation.is_in_folder.then(|| scope::across_videos(question)).flatten()
+        {
+            Some((scope, single)) => {
+                let reading = (!single.is_empty()).then(|| read(&single)).transpose()?;
+                cell::write_across(scope, reading.as_ref(), &situation)?
+            }
+            None => cell::write(&read(question)?, &situation)?,
+        };
         state.events.emit(Event::Note(&format!("\n── plan ──\n{source}")));
         let script = Script { name: "plan".to_owned(), source, language: Some(Language::Rhai) };
         session.run_script(&script).map(drop)

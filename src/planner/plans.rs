@@ -21,7 +21,7 @@ pub struct Plan {
     #[serde(default)]
     otherwise: Vec<String>,
     by_ear: Option<String>,
-    pub by_options: Option<String>,
+    by_options: Option<String>,
     #[serde(default)]
     pub scans: bool,
     #[serde(default)]
@@ -54,14 +54,29 @@ impl Plans {
         self.0.get(kind).with_context(|| format!("the planner has no plan for {kind}"))
     }
 
+    /// Whether a question of these `kinds` is most likely about what is seen, said or written.
+    pub fn sense_of(&self, kinds: &[(String, f32)]) -> Result<&'static str> {
+        let mut senses = [("seen", 0.0), ("said", 0.0), ("written", 0.0)];
+        for (kind, probability) in kinds {
+            let plan = self.get(kind)?;
+            // What quotes and is no use to the ear reads the screen.
+            let sense = usize::from(plan.quotes) * (1 + usize::from(plan.by_ear.is_some()));
+            senses[sense].1 += probability;
+        }
+        senses.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(senses[0].0)
+    }
+
     /// What to try for a question of these `kinds`, in order.
     pub fn attempts(
         &self,
         kinds: &[(String, f32)],
         has_pictures: bool,
+        has_options: bool,
     ) -> Result<Vec<Attempt<'_>>> {
         let usable = |kind: &str| match self.get(kind)? {
             Plan { by_ear: Some(other), .. } if !has_pictures => self.get(other),
+            Plan { by_options: Some(other), .. } if has_options => self.get(other),
             plan => Ok(plan),
         };
         // Kinds with one call share their probability.

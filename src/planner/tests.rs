@@ -19,7 +19,7 @@ fn what_was_learned_is_current() {
     );
     for kind in learned.kinds.classes {
         for has_pictures in [true, false] {
-            plans.attempts(&[(kind.clone(), 1.0)], has_pictures).unwrap();
+            plans.attempts(&[(kind.clone(), 1.0)], has_pictures, has_pictures).unwrap();
         }
     }
 }
@@ -45,7 +45,7 @@ fn questions_that_were_held_out_are_understood() {
     };
     let kind = share("kind", &|example, reading| reading.kinds[0].0 == example.kind);
     let tried = share("kind tried", &|example, reading| {
-        let attempts = plans.attempts(&reading.kinds, true).unwrap();
+        let attempts = plans.attempts(&reading.kinds, true, false).unwrap();
         attempts.iter().any(|attempt| attempt.plan.call == plans.get(example.kind).unwrap().call)
     });
     let place = share("place", &|example, reading| match &reading.place {

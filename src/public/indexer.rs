@@ -127,7 +127,7 @@ impl Indexer {
         let cancellable = self.events.clone().cancelled_by(self.is_cancelled);
         let indexed =
             indexer::open_or_build(&self.target, &self.options, Policy::Verify, &cancellable);
-        Ok(Video::new(indexed.map_err(Error)?, self.events))
+        Video::new(indexed.map_err(Error)?, self.events)
     }
 
     /// Indexes the videos in the folder, at any depth. An index that is there keeps its encoder and

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::error::Error;
 use crate::agent;
-use crate::api::{Answer, ModelChoice, Models};
+use crate::api::{Answer, Citation, ModelChoice, Models};
 use crate::base::{Event, Events};
 use crate::indexer::{self, IndexOptions, Policy};
 use crate::planner::Planner;
@@ -232,7 +232,7 @@ impl Session {
         let Answer { value, evidence, confidence, note } = given.unwrap_or_default();
         Ok(Outcome {
             answer: is_answered.then_some(value),
-            evidence,
+            evidence: evidence.iter().map(Citation::times).collect(),
             confidence,
             note,
             output: self.0.output()[printed..].to_owned(),

@@ -22,16 +22,17 @@ pub struct Video {
 }
 
 impl Video {
-    pub(super) fn new(indexed: IndexedVideo, events: Events) -> Self {
+    pub(super) fn new(indexed: IndexedVideo, events: Events) -> Result<Self, Error> {
         let footage = Arc::new(Footage::new(indexed));
-        Self { alone: Library::new(query::Library::of(Arc::clone(&footage)), events), footage }
+        let alone = query::Library::of(Arc::clone(&footage)).map_err(Error)?;
+        Ok(Self { alone: Library::new(alone, events), footage })
     }
 
     /// `path` is a video or its index. A video that has no index, or has changed since, is an
     /// error: [`Indexer`](crate::Indexer) is for those.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let events = Events::default();
-        Ok(Self::new(indexer::open_existing(path.as_ref(), &events).map_err(Error)?, events))
+        Self::new(indexer::open_existing(path.as_ref(), &events).map_err(Error)?, events)
     }
 
     /// Where the index is.

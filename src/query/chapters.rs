@@ -21,6 +21,12 @@ impl Footage {
         }
     }
 
+    /// Whether they are missing, and can be made from the speech alone.
+    pub fn lacks_spoken_chapters(&self) -> Result<bool> {
+        let (cues, duration) = (self.cues()?, self.index().timeline()?.duration());
+        Ok(self.index().listed(names::CHAPTERS).is_none() && !needs_captions(cues, duration))
+    }
+
     /// The stored ones would quote speech that the question set withholds.
     fn chapters_of_given_cues(&self, events: &Events) -> Result<Table> {
         let (cues, timeline) = (self.cues()?, self.index().timeline()?);

@@ -145,6 +145,22 @@ impl Embedder {
         Ok(vectors.into_iter().flatten().collect())
     }
 
+    /// Frames of `source`, as the encoder of `target` sees them.
+    pub fn frames_for(
+        &self,
+        target: &Footage,
+        source: &Footage,
+        frames: &[Frame],
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<Vec<Arc<Embedding>>> {
+        let spec = target.encoder()?;
+        if source.encoder()?.weights == spec.weights {
+            return self.frames(source, frames, supervisor);
+        }
+        let embed = |frame| self.picture(&spec, &source.picture(frame)?);
+        supervisor.wait(|| frames.iter().map(embed).collect())
+    }
+
     /// Vectors of meaning, which can be compared only with each other.
     pub(super) fn sentences(
         &self,

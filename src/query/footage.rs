@@ -9,11 +9,12 @@ use image::RgbImage;
 use super::frame::Frame;
 use super::layout::Layout;
 use super::screen_text::ScreenText;
+use super::span::Span;
 use crate::base::cache::lock;
 use crate::base::{Events, Fingerprint};
 use crate::index::{Index, IndexError, names};
-use crate::indexer::IndexedVideo;
-use crate::media::{Converter, FrameReader, VideoFile, drawing};
+use crate::indexer::{IndexOptions, IndexedVideo};
+use crate::media::{Converter, FrameReader, VideoFile, drawing, fitted};
 use crate::models::{DEFAULT_DETECTOR, Fidelity};
 use crate::text::Cue;
 use crate::text::phrase::Transcript;
@@ -105,6 +106,11 @@ impl Footage {
         &self.source.index
     }
 
+    /// What it was opened with.
+    pub(super) fn options(&self) -> &IndexOptions {
+        &self.source.options
+    }
+
     pub fn video_path(&self) -> Option<&Path> {
         self.source.video.as_deref()
     }
@@ -178,11 +184,24 @@ impl Footage {
 
     /// The frame at the source's resolution, cropped and drawn on as it says.
     pub fn picture(&self, frame: &Frame) -> Result<RgbImage> {
+        ensure!(
+            frame.tiles.iter().all(|tile| tile.video == frame.video),
+            "a sheet of several videos can only be shown to a model"
+        );
+        self.picture_with(frame, &|tile| self.picture(tile))
+    }
+
+    /// The same, for a sheet whose tiles may be of other videos.
+    pub(super) fn picture_with(
+        &self,
+        frame: &Frame,
+        picture_of: &dyn Fn(&Frame) -> Result<RgbImage>,
+    ) -> Result<RgbImage> {
         let facts = &self.index().metadata().facts;
         let whole = match frame.tiles.is_empty() {
             true => self.decode(frame.time, facts.width, facts.height)?,
             false => drawing::contact_sheet(
-                frame.tiles.iter().map(|tile| Ok((tile.time, self.picture(tile)?))),
+                frame.tiles.iter().map(|tile| Ok((tile.time, picture_of(tile)?))),
             )?,
         };
         let picture = frame.crop.map(|region| region.cut(&whole)).unwrap_or(whole);
@@ -195,6 +214,20 @@ impl Footage {
             ),
             None => Ok(picture),
         }
+    }
+
+    /// A picture of at most `side` pixels each way.
+    pub fn small_picture(&self, time: f64, side: u32) -> Result<RgbImage> {
+        self.scaled_picture(&Frame::at(time), |width, height| fitted(width, height, side))
+    }
+
+    /// A time that stands for `span`. A keyframe near the middle takes no other frame to decode.
+    pub fn quick_time_in(&self, span: Span) -> Result<f64> {
+        let timeline = self.index().timeline()?;
+        let middle = timeline.frame_at(span.at(0.5));
+        let inner = timeline.frames_between(span.at(0.1), span.at(0.9));
+        let keys = inner.filter(|&frame| timeline.frames[frame].is_key());
+        Ok(timeline.time_of(keys.min_by_key(|frame| frame.abs_diff(middle)).unwrap_or(middle)))
     }
 
     /// The frame as an encoder takes it. A whole one is scaled exactly as the indexer scales it.
@@ -229,7 +262,7 @@ impl Footage {
         } else {
             timeline.time_of(timeline.frame_at(frame.time))
         };
-        let shown = Frame { time, ..frame.clone() };
+        let shown = Frame { time, video: None, ..frame.clone() };
         Ok(format!("{} {shown:?}", self.index().metadata().video.fingerprint))
     }
 

@@ -18,11 +18,14 @@ pub struct Frame {
     /// It is a contact sheet of these, and its time is the first one's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tiles: Vec<Frame>,
+    /// The name of its video, in a run over a folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub video: Option<String>,
 }
 
 impl Frame {
     pub fn at(time: f64) -> Self {
-        Self { time: clock::tidy(time), crop: None, bar: None, tiles: Vec::new() }
+        Self { time: clock::tidy(time), crop: None, bar: None, tiles: Vec::new(), video: None }
     }
 
     /// Whether it is the video's own picture, whole and with nothing drawn on it.

@@ -2,7 +2,7 @@
 //!
 //! [`Footage`] is one video, with its [`Layout`] of shots and scenes, its cues and its pictures. An
 //! [`Embedder`] turns texts, pictures and frames into [`Embedding`]s that can be compared with a
-//! video's own. A [`Library`] is many videos, searched as one.
+//! video's own. A [`Library`] is many videos, searched as one, and [`Videos`] is either, for a script.
 
 mod activity;
 mod answers;
@@ -35,7 +35,10 @@ pub use embedder::Embedder;
 pub use footage::Footage;
 pub use frame::Frame;
 pub use layout::Layout;
-pub use library::{Kind, Library, LibraryHit, Skipped, Sought};
+pub use library::{
+    Catalog, CatalogFile, Entry, Folder, Kind, Library, LibraryHit, Limit, Skipped, Sought,
+    Standing, Videos,
+};
 pub use objects::ObjectFinder;
 pub use passages::search_passages;
 pub use sampling::{Zoom, thin_out};

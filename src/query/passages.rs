@@ -86,7 +86,7 @@ impl Footage {
         }
     }
 
-    fn stored_passages(&self) -> Option<Table> {
+    pub(super) fn stored_passages(&self) -> Option<Table> {
         let read = |index: &Index| index.table(names::PASSAGES).ok().cloned();
         (self.missing_passages() == 0).then(|| self.with_latest_index(read))?
     }

@@ -28,6 +28,13 @@ impl Embedding {
         let score = self.contrast.as_ref().map(|text| text.score(frame));
         self.calibration.log_odds(score.unwrap_or_else(|| dot(&self.pooled, frame)))
     }
+
+    /// The same for many frames. `products` multiplies a vector with each of them.
+    pub fn log_odds_of_all(&self, products: impl Fn(&[f32]) -> Vec<f32>) -> Vec<f32> {
+        let scores = self.contrast.as_ref().map(|text| text.scores(&products));
+        let scores = scores.unwrap_or_else(|| products(&self.pooled));
+        scores.into_iter().map(|score| self.calibration.log_odds(score)).collect()
+    }
 }
 
 pub struct Sample {

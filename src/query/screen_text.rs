@@ -9,7 +9,7 @@ use super::supervisor::Supervisor;
 use crate::index::Row;
 use crate::text::Cue;
 use crate::text::passages::text_of;
-use crate::text::phrase::{self, Keywords, Transcript};
+use crate::text::phrase::{self, Keywords, Stem, Transcript};
 
 /// The score of the whole query with a letter forgiven: under any match of all its words.
 const FORGIVEN_SCORE: f32 = 0.85;
@@ -40,6 +40,10 @@ impl ScreenText {
             text: line.text.clone().unwrap_or_default(),
         };
         Self { transcript: Transcript::new(lines.iter().map(cue).collect()), lines }
+    }
+
+    pub(super) fn stems(&self) -> Box<[Stem]> {
+        self.transcript.stems()
     }
 
     pub fn lines_within(&self, range: Span) -> impl Iterator<Item = &Row> {

@@ -80,6 +80,14 @@ impl Footage {
         hits.truncate(count);
         Ok(hits)
     }
+
+    /// The samples of each hit that a search of shots gives with the default options, in time order.
+    pub(super) fn searched_pieces(&self) -> Result<Vec<Range<usize>>> {
+        let (layout, window) = (self.layout()?, SearchOptions::default().window);
+        let events = self.events_in_long_shots(window)?;
+        let of_shot = |shot| pieces(&layout, shot..shot + 1, &events, Span::ALL, window);
+        Ok((0..layout.shots.len()).flat_map(of_shot).map(|(_, samples)| samples).collect())
+    }
 }
 
 struct Search<'a> {
@@ -87,7 +95,7 @@ struct Search<'a> {
     vectors: Vectors<'a>,
     queries: &'a [Arc<Embedding>],
     events: &'a [Span],
-    evidence: Evidence,
+    evidence: Evidence<'a>,
     range: Span,
     window: f64,
     scoring: Scoring,

@@ -3,20 +3,20 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::widgets::{text_of, time_link, times};
+use super::widgets::{MAX_TEXT, of_video, text_of, time_link, times};
+use crate::api::{Citation, video_of};
 use crate::base::text::{abbreviate, clip};
 use crate::query::Span;
 
 const MAX_PIECES: usize = 600;
-pub const MAX_TEXT: usize = 4000;
 /// A span may end this far past the video, since people and models round.
 const SLACK_SECONDS: f64 = 1.0;
 
 /// What tells `[3, 5]` the span from `[3, 5]` the two numbers.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Reading<'a> {
     pub options: &'a [String],
-    pub evidence: &'a [[f64; 2]],
+    pub evidence: Vec<Citation>,
     /// The video's.
     pub duration: Option<f64>,
     /// The question's right answer is spans.
@@ -25,7 +25,8 @@ pub struct Reading<'a> {
 
 enum Piece {
     Text(String),
-    Span(Span),
+    /// With its video, in a folder.
+    Span(Span, Option<String>),
 }
 
 impl Reading<'_> {
@@ -33,7 +34,7 @@ impl Reading<'_> {
         let Some(pieces) = self.with_spans(value) else { return self.without_spans(value) };
         let spell = |piece: Piece| match piece {
             Piece::Text(text) => text,
-            Piece::Span(span) => times(span),
+            Piece::Span(span, _) => times(span),
         };
         pieces.into_iter().take(MAX_PIECES).map(spell).collect()
     }
@@ -48,7 +49,7 @@ impl Reading<'_> {
                 @for piece in pieces.iter().take(MAX_PIECES) {
                     @match piece {
                         Piece::Text(text) => (clip(text, MAX_TEXT)),
-                        Piece::Span(span) => (time_link(*span)),
+                        Piece::Span(span, video) => (of_video(video.as_deref(), time_link(*span))),
                     }
                 }
                 @if pieces.len() > MAX_PIECES { "…" }
@@ -71,15 +72,16 @@ impl Reading<'_> {
     fn with_spans(&self, value: &Value) -> Option<Vec<Piece>> {
         let mut pieces = Vec::new();
         self.add(value, false, &mut pieces);
-        pieces.iter().any(|piece| matches!(piece, Piece::Span(_))).then_some(pieces)
+        pieces.iter().any(|piece| matches!(piece, Piece::Span(..))).then_some(pieces)
     }
 
     fn add(&self, value: &Value, is_among_spans: bool, pieces: &mut Vec<Piece>) {
+        let cited = |span: Span| self.evidence.iter().find(|cited| cited.span() == span);
         if let Some(span) = self.span_in(value).filter(|&span| {
-            let is_cited = || self.evidence.contains(&[span.start, span.end]);
-            value.is_object() || is_among_spans || self.wants_spans || is_cited()
+            value.is_object() || is_among_spans || self.wants_spans || cited(span).is_some()
         }) {
-            pieces.push(Piece::Span(span));
+            let video = video_of(value).or_else(|| cited(span)?.video());
+            pieces.push(Piece::Span(span, video.map(str::to_owned)));
             let remarks = besides_times(value);
             if !remarks.is_empty() {
                 pieces.push(Piece::Text(format!(" ({})", remarks.join(", "))));
@@ -141,8 +143,11 @@ mod tests {
 
     #[test]
     fn spans_read_as_times_and_other_numbers_stay_numbers() {
-        let reading =
-            Reading { evidence: &[[9.0, 12.0]], duration: Some(90.0), ..Reading::default() };
+        let reading = Reading {
+            evidence: vec![Citation::Span([9.0, 12.0])],
+            duration: Some(90.0),
+            ..Reading::default()
+        };
         for (value, expected) in [
             (json!([[3, 6.2], [65, 70]]), "0:03 – 0:06.2, 1:05 – 1:10"),
             (json!([[3, 6, 0.9]]), "0:03 – 0:06 (0.9)"),

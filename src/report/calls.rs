@@ -7,15 +7,16 @@ use serde_json::Value;
 use super::digest::{Row, Rows, best_score, kind_of};
 use super::size_budget::SizeBudget;
 use super::trace::Trace;
-use super::widgets::{bar, left_out, playing, text_of, time, time_link, times, took};
-use crate::api::{Cost, ModelCall};
-use crate::base::text::{abbreviate, clip, counted};
+use super::widgets::{
+    MAX_TEXT, bar, left_out, of_video, playing, text_of, time, time_link, times, took,
+};
+use crate::api::{Cost, ModelCall, video_of};
+use crate::base::text::{abbreviate, clip, counted, escaped_for_url};
 use crate::query::{Frame, Span};
 use crate::sandbox::Returned;
 use crate::session::Call;
 
 const MAX_HITS_SHOWN: usize = 12;
-const MAX_TEXT: usize = 4000;
 const MAX_ARGUMENT: usize = 160;
 
 pub fn calls(rows: &Rows, trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
@@ -43,6 +44,7 @@ fn row(row: &Row, trace: &Trace<'_>, budget: &mut SizeBudget) -> Result<Markup> 
     let heading = html! {
         code {
             (signature(call))
+            @if let Some(name) = call.video.as_ref().filter(|_| names_its_video(call)) { " " span.chip { (abbreviate(name, 60)) } }
             @if row.calls > 1 { " " span.chip { "×" (row.calls) } }
         }
         @if row.seconds >= 0.001 { span.took { (took(row.seconds)) } }
@@ -76,6 +78,12 @@ fn returned(call: &Call) -> Markup {
 fn signature(call: &Call) -> Markup {
     let arguments: Vec<String> = call.arguments.iter().take(10).map(argument).collect();
     html! { b { (abbreviate(&call.name, 80)) } "(" (arguments.join(", ")) ")" }
+}
+
+/// The others span the folder, or are about no video.
+fn names_its_video(call: &Call) -> bool {
+    !["search_all", "get_videos", "use_video", "llm_query", "final_answer"]
+        .contains(&call.name.as_str())
 }
 
 /// Frames, hits and lists of them are named, not spelled out.
@@ -117,7 +125,7 @@ fn result(value: &Value) -> Markup {
         @if hits.is_empty() {
             p.more { "Nothing." }
         } @else if items.iter().all(is_frame) {
-            div.times { @for &(span, _) in &hits { (time_link(span)) } }
+            div.times { @for &(span, item) in &hits { (of_video(video_of(item), time_link(span))) } }
         } @else {
             table.hits { @for &(span, item) in &hits { (hit(span, item, best)) } }
         }
@@ -138,7 +146,8 @@ fn hit(span: Span, item: &Value, best: f64) -> Markup {
         measure.or(item["motion"].as_f64().filter(|_| id.is_none()).map(|motion| (motion, motion)));
     html! {
         tr {
-            td { (time_link(span)) }
+            td { (of_video(video_of(item), time_link(span))) }
+            @if let Some(name) = video_of(item).filter(|_| item.get("by").is_some()) { td.id dir="auto" { (abbreviate(name, 40)) } }
             @if let Some(id) = id { td.id { (id) } }
             @if let Some(text) = text { td.text dir="auto" { (text) } }
             @if let Some((value, share)) = measure {
@@ -212,7 +221,7 @@ pub fn frames(
                     tiles => counted(tiles, "frame"),
                 };
                 @let picture = trace.thumbnail(frame).and_then(|jpeg| budget.picture(&jpeg, &format!("The frame at {label}")));
-                figure.sheet[!frame.tiles.is_empty()] {
+                figure.sheet[!frame.tiles.is_empty()] data-of=[frame.video.as_ref().map(|name| escaped_for_url(name.as_bytes()))] {
                     (playing((frame.time, frame.time).into(), "still", &html! {
                         @if let Some(picture) = picture { (picture) }
                         span.stamp { (label) }

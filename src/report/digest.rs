@@ -1,11 +1,11 @@
 //! What a page needs of a run's calls, gathered as they go by, so that none stays in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use super::timeline::{Lane, Marks};
-use crate::api::{Cost, Function};
+use crate::api::{Cost, Function, video_of};
 use crate::query::{Frame, Span};
 use crate::sandbox::Returned;
 use crate::session::{Call, Lines};
@@ -24,8 +24,8 @@ const OBSERVED: [(&str, &[&str]); 4] = [
 pub struct Rows {
     pub shown: Vec<Row>,
     pub calls_left_out: usize,
-    /// The function whose further calls join the last row.
-    looping: Option<String>,
+    /// The function whose further calls about that video join the last row.
+    looping: Option<(String, Option<String>)>,
 }
 
 pub struct Row {
@@ -57,14 +57,14 @@ pub struct Count {
 impl Rows {
     pub fn add(&mut self, call: &Call, lines: Lines) {
         let is_cheap = kind_of(call) == Cost::Free && matches!(call.returned, Returned::Value(_));
-        let joins = is_cheap && self.looping.as_ref() == Some(&call.name);
+        let joins = is_cheap && self.looping == Some((call.name.clone(), call.video.clone()));
         if let Some(row) = self.shown.last_mut().filter(|_| joins) {
             row.lines.extend_to(&lines);
             row.calls += 1;
             row.seconds += call.seconds;
         } else if self.shown.len() < MAX_ROWS_A_CELL {
             self.shown.push(Row { lines, calls: 1, seconds: call.seconds });
-            self.looping = is_cheap.then(|| call.name.clone());
+            self.looping = is_cheap.then(|| (call.name.clone(), call.video.clone()));
         } else {
             self.calls_left_out += 1;
             self.looping = None;
@@ -73,13 +73,12 @@ impl Rows {
 }
 
 impl Coverage {
-    /// Each hit of a search is as high as its share of the best score.
-    pub fn add(&mut self, call: &Call, duration: f64) {
-        let rows = match &call.returned {
-            Returned::Value(Value::Array(rows)) => &rows[..],
-            _ => &[],
-        };
-        let timed = || rows.iter().filter_map(|row| Some((Span::from_value(row)?, row)));
+    /// Each hit of a search is as high as its share of the best score. In a folder, only what is of
+    /// `video` counts.
+    pub fn add(&mut self, call: &Call, video: Option<&str>, duration: f64) {
+        let rows = rows_of(call);
+        let own = || rows.iter().filter(|row| video.is_none() || video_of(row) == video);
+        let timed = || own().filter_map(|row| Some((Span::from_value(row)?, row)));
         if kind_of(call) == Cost::Search {
             let best = best_score(rows);
             for (span, hit) in timed() {
@@ -92,11 +91,12 @@ impl Coverage {
                 timed().for_each(|(span, _)| marks.add(span, 1.0, duration));
             }
         }
-        call.model_calls.iter().for_each(|asked| self.add_viewed(&asked.frames, duration));
+        call.model_calls.iter().for_each(|asked| self.add_viewed(&asked.frames, video, duration));
     }
 
-    pub fn add_viewed(&mut self, frames: &[Frame], duration: f64) {
-        for frame in frames.iter().flat_map(|frame| frame.tiles.iter().chain([frame])) {
+    pub fn add_viewed(&mut self, frames: &[Frame], video: Option<&str>, duration: f64) {
+        let all = frames.iter().flat_map(|frame| frame.tiles.iter().chain([frame]));
+        for frame in all.filter(|frame| video.is_none() || frame.video.as_deref() == video) {
             self.viewed.add((frame.time, frame.time).into(), 1.0, duration);
         }
     }
@@ -121,6 +121,17 @@ impl Counts {
     pub fn calls(&self) -> u64 {
         self.0.values().map(|count| count.calls).sum()
     }
+}
+
+fn rows_of(call: &Call) -> &[Value] {
+    if let Returned::Value(Value::Array(rows)) = &call.returned { rows } else { &[] }
+}
+
+/// The videos of a folder that a call was about, returned or showed to a model.
+pub fn videos_of(call: &Call) -> BTreeSet<&str> {
+    let frames = call.model_calls.iter().flat_map(|asked| &asked.frames);
+    let viewed = frames.filter_map(|frame| frame.video.as_deref());
+    rows_of(call).iter().filter_map(video_of).chain(viewed).chain(call.video.as_deref()).collect()
 }
 
 /// A search of the subtitles costs nothing, and is a search all the same.

@@ -12,10 +12,10 @@ use super::run::{article, article_of_score};
 use super::size_budget::{PAGE_BYTES, SizeBudget};
 use super::trace::Trace;
 use super::video::VideoLinks;
-use super::widgets::{escaped_for_url, figure, grouped, left_out, took};
+use super::widgets::{figure, grouped, left_out, took};
 use crate::api::Usage;
 use crate::base::Events;
-use crate::base::text::{abbreviate, counted};
+use crate::base::text::{abbreviate, counted, escaped_for_url};
 use crate::session::Recording;
 
 const MAX_ROWS: usize = 6000;
@@ -78,7 +78,7 @@ impl List {
                 }
                 (Some((recording, trace)), _) => {
                     budget.renew(MIN_RUN_BYTES.max(bytes_left / (items.len() - done)));
-                    let video = links.of_recording(recording);
+                    let video = links.of_recording(recording, trace);
                     article(trace, item.scored.as_ref(), &video, &mut budget)
                 }
                 (None, recording) => without_run(item, recording.as_ref().err(), links),

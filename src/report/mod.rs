@@ -1,4 +1,4 @@
-//! Self-contained HTML pages of runs, evaluations and indexes.
+//! Self-contained HTML pages of runs, evaluations, searches and indexes, and the parts that `web` shares.
 //!
 //! Every page is written out here through `maud`, which escapes all text. `script/` only switches
 //! views, filters lists and plays the video, and the page's policy lets no other script run.
@@ -9,11 +9,12 @@ mod code;
 mod digest;
 mod evaluation;
 mod functions;
+mod hits;
 mod item;
 mod line;
 mod list;
 mod outcome;
-mod page;
+pub mod page;
 mod run;
 mod size_budget;
 mod steps;
@@ -21,11 +22,12 @@ mod storyboard;
 mod timeline;
 mod trace;
 mod video;
-mod widgets;
+pub mod widgets;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use maud::Markup;
 
 use self::item::Item;
 use self::list::List;
@@ -36,7 +38,10 @@ use crate::base::Events;
 use crate::base::text::counted;
 use crate::session::Recording;
 
-pub use storyboard::storyboard;
+pub use hits::{Found, PICTURE_SIDE, page_of_hits};
+pub use storyboard::{lanes_of, storyboard};
+pub use timeline::timeline;
+pub use video::VideoLink;
 
 /// `sources` are recordings, folders of them, or one evaluation's folder. Videos are linked to
 /// from `home`, the folder that the page is for.
@@ -48,7 +53,7 @@ pub fn of_runs(sources: &[PathBuf], home: &Path, events: &Events) -> Result<Stri
             let recording = Recording::read(file)?;
             recording.warn_if_changed(events);
             let trace = Trace::of(&recording)?;
-            let video = links.of_recording(&recording);
+            let video = links.of_recording(&recording, &trace);
             let article =
                 run::article(&trace, None, &video, &mut SizeBudget::new(size_budget::PAGE_BYTES));
             Ok(page::page(&trace.title(), &article))
@@ -64,6 +69,18 @@ pub fn of_runs(sources: &[PathBuf], home: &Path, events: &Events) -> Result<Stri
             Ok(page::page(&title, &list.page_of_runs(&title)))
         }
     }
+}
+
+/// One run, for a page that links to its videos itself. `link` is given the name of a folder's video.
+pub fn run_article(
+    recording: &Recording,
+    link: impl Fn(Option<&str>) -> VideoLink,
+) -> Result<Markup> {
+    let trace = Trace::of(recording)?;
+    let members = trace.members.keys().map(|&name| (name.to_owned(), link(Some(name)))).collect();
+    let own = if recording.start.is_in_folder() { VideoLink::default() } else { link(None) };
+    let budget = &mut SizeBudget::new(size_budget::PAGE_BYTES);
+    Ok(run::article(&trace, None, &VideoLink { members, ..own }, budget))
 }
 
 fn items_in(source: &Path, events: &Events) -> Result<Vec<Item>> {

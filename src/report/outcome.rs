@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 use serde_json::{Value, json};
 
-use super::answer::{MAX_TEXT, Reading};
+use super::answer::Reading;
 use super::trace::Trace;
-use super::widgets::{text_of, time_link};
-use crate::api::Answer;
+use super::widgets::{MAX_TEXT, text_of, time_link};
+use crate::api::{Answer, Citation};
 use crate::base::text::{abbreviate, clip};
 use crate::eval::Scored;
 use crate::query::Span;
@@ -33,8 +33,8 @@ impl<'a> Outcome<'a> {
             scored,
             reading: Reading {
                 options: &trace.task.options,
-                evidence: trace.answer.map_or(&[], |answer| &answer.evidence),
-                duration: Some(trace.duration()),
+                evidence: trace.evidence().to_vec(),
+                duration: (!trace.start.is_in_folder()).then(|| trace.duration()),
                 wants_spans: scored.is_some_and(wants_spans),
             },
         }
@@ -50,7 +50,7 @@ impl<'a> Outcome<'a> {
             scored: Some(scored),
             reading: Reading {
                 options: &scored.options,
-                evidence: &row.evidence,
+                evidence: row.evidence.iter().copied().map(Citation::Span).collect(),
                 duration: row.duration,
                 wants_spans: wants_spans(scored),
             },

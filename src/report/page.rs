@@ -6,12 +6,12 @@ use sha2::{Digest, Sha256};
 
 use crate::base::text::abbreviate;
 
-const STYLE: &str = concat!(
+pub const STYLE: &str = concat!(
     include_str!("style/base.css"),
     include_str!("style/run.css"),
     include_str!("style/lists.css")
 );
-const SCRIPT: &str = concat!(
+pub const SCRIPT: &str = concat!(
     include_str!("script/common.js"),
     include_str!("script/player.js"),
     include_str!("script/dock.js"),
@@ -46,10 +46,15 @@ pub fn page(title: &str, body: &Markup) -> String {
             }
         }
     };
-    page.into_string().chars().map(visible).collect()
+    text_of(page)
 }
 
-fn player() -> Markup {
+/// The markup as it is sent or saved.
+pub fn text_of(markup: Markup) -> String {
+    markup.into_string().chars().map(visible).collect()
+}
+
+pub fn player() -> Markup {
     html! {
         aside #player hidden tabindex="-1" aria-label="Player" {
             header {

@@ -3,21 +3,24 @@
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::answer::MAX_TEXT;
 use super::outcome::{MAX_SPANS, Outcome};
 use super::size_budget::SizeBudget;
 use super::steps::steps;
 use super::timeline::{Lane, timeline};
 use super::trace::Trace;
 use super::video::VideoLink;
-use super::widgets::{figure, file_name, grouped, left_out, playing, time_link, times, took};
-use crate::api::ModelUsage;
+use super::widgets::{
+    MAX_TEXT, figure, file_name, grouped, left_out, of_video, playing, time_link, times, took,
+};
+use crate::api::{Citation, ModelUsage};
 use crate::base::clock;
 use crate::base::text::{abbreviate, clip, counted};
 use crate::eval::Scored;
 use crate::query::Span;
 
 const MAX_CARDS: usize = 8;
+/// So many videos of a folder get a timeline.
+const MAX_TIMELINES: usize = 8;
 
 /// `scored` is the run's line in an evaluation, and `video` the link to its video.
 pub fn article(
@@ -32,7 +35,7 @@ pub fn article(
     lanes.extend(trace.coverage.observed());
     lanes.extend(Lane::spans("Subtitles", trace.cues().map(|(span, _)| span), duration));
     lanes.extend(trace.coverage.searched_and_viewed());
-    lanes.extend(Lane::spans("Cited", trace.evidence(), duration));
+    lanes.extend(Lane::spans("Cited", trace.evidence().iter().map(Citation::span), duration));
     lanes.extend(Lane::spans("Expected", outcome.expected_spans(), duration));
     let arguments = html! {
         @if !trace.task.args.is_empty() {
@@ -43,16 +46,36 @@ pub fn article(
         header.title {
             p.eyebrow {
                 span { (abbreviate(trace.video_name(), 120)) }
-                span { (clock::format(duration)) }
+                span { @if start.is_in_folder() { (counted(start.videos.len(), "video")) } @else { (clock::format(duration)) } }
                 span { (abbreviate(&start.started_at.replace('T', " ").replace('Z', " UTC"), 30)) }
             }
             h1 dir="auto" { (clip(&trace.title(), MAX_TEXT)) }
         }
-        (outcome.card(&arguments, trace.evidence().next().map(|_| evidence(trace, budget))))
+        (outcome.card(&arguments, trace.evidence().first().map(|_| evidence(trace, budget))))
         (figures(trace))
         @if duration > 0.0 && !lanes.is_empty() { section.card.padded { (timeline(&lanes, duration)) } }
+        (members(trace, video))
         @if !trace.steps.is_empty() { (steps(trace, budget)) }
     })
+}
+
+/// Each video of a folder that the page can play. Those that are cited come first, and have a timeline.
+fn members(trace: &Trace<'_>, folder: &VideoLink) -> Markup {
+    let cited = |name| trace.evidence().iter().filter(move |cited| cited.video() == Some(name));
+    let mut touched: Vec<_> = trace.members.iter().collect();
+    touched.sort_by_cached_key(|(name, _)| cited(**name).next().is_none());
+    html! {
+        @for (nth, (name, (member, coverage))) in touched.into_iter().enumerate() {
+            @let evidence = Lane::spans("Cited", cited(name).map(Citation::span), member.duration);
+            @let lanes = Vec::from_iter(coverage.observed().chain(coverage.searched_and_viewed()).chain(evidence));
+            @let content = html! {
+                @if nth < MAX_TIMELINES && !lanes.is_empty() {
+                    section.card.padded { h3 dir="auto" { (abbreviate(name, 200)) } (timeline(&lanes, member.duration)) }
+                }
+            };
+            @if let Some(link) = folder.members.get(*name) { (of_video(Some(name), link.article("member", &content))) }
+        }
+    }
 }
 
 /// A question of an evaluation that has no run to show, as when its answer was made elsewhere.
@@ -76,23 +99,31 @@ pub fn article_of_score(scored: &Scored, video: &VideoLink) -> Markup {
 }
 
 fn evidence(trace: &Trace<'_>, budget: &mut SizeBudget) -> Markup {
-    let spans: Vec<Span> = trace.evidence().collect();
+    let spans = trace.evidence();
     html! {
         div.frames {
-            @for &span in spans.iter().take(MAX_CARDS) {
-                @let picture = trace.thumbnail_in(span).and_then(|jpeg| budget.picture(&jpeg, "A frame of the evidence"));
+            @for cited in spans.iter().take(MAX_CARDS) {
+                @let span = cited.span();
+                @let picture = trace.thumbnail_in(cited).and_then(|jpeg| budget.picture(&jpeg, "A frame of the evidence"));
                 @let said: Vec<&str> = trace.cues().filter(|(cue, _)| cue.overlaps(span)).map(|(_, text)| text).take(20).collect();
-                figure {
-                    (playing(span, "still plays", &html! {
-                        @if let Some(picture) = picture { (picture) }
-                        span.stamp { (times(span)) }
-                    }))
-                    @if !said.is_empty() { figcaption dir="auto" { q { (abbreviate(&said.join(" "), 160)) } } }
-                }
+                (of_video(cited.video(), html! {
+                    figure {
+                        (playing(span, "still plays", &html! {
+                            @if let Some(picture) = picture { (picture) }
+                            span.stamp { (times(span)) }
+                        }))
+                        @if let Some(name) = cited.video() { figcaption dir="auto" { (abbreviate(name, 160)) } }
+                        @if !said.is_empty() { figcaption dir="auto" { q { (abbreviate(&said.join(" "), 160)) } } }
+                    }
+                }))
             }
         }
         @if spans.len() > MAX_CARDS {
-            div.times { @for &span in spans.iter().take(MAX_SPANS).skip(MAX_CARDS) { (time_link(span)) } }
+            div.times {
+                @for cited in spans.iter().take(MAX_SPANS).skip(MAX_CARDS) {
+                    span { @if let Some(name) = cited.video() { (abbreviate(name, 80)) " " } (of_video(cited.video(), time_link(cited.span()))) }
+                }
+            }
         }
         @if spans.len() > MAX_SPANS { (left_out(&counted(spans.len() - MAX_SPANS, "more span"))) }
     }

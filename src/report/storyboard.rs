@@ -14,9 +14,9 @@ use super::video::{VideoLink, VideoLinks};
 use super::widgets::{figure, file_name, grouped, playing, time_link, times};
 use crate::base::text::{abbreviate, counted};
 use crate::base::{Events, clock};
-use crate::index::names;
+use crate::index::{Table, names};
 use crate::media::encode_jpeg;
-use crate::query::{Footage, Frame, Span};
+use crate::query::{Footage, Span};
 use crate::session::Clock;
 use crate::text::Cue;
 
@@ -71,24 +71,7 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
     }
     events.progress("drawing the storyboard", cards.len() as u64, cards.len() as u64);
 
-    let mut lanes = Lane::structure(&shots, duration);
-    if !shots.is_empty() {
-        let all = footage.transitions(Span::ALL, &mut &Events::default())?.into_iter();
-        let gradual = all.filter(|own| own.start < own.end).map(|own| (own.start, own.end).into());
-        lanes.extend(Lane::spans("Transitions", gradual, duration));
-    }
-    if footage.index().listed(names::OBJECTS).is_some() {
-        let rows = footage.track(names::OBJECTS, events)?.to_rows().into_iter();
-        lanes.extend(Lane::spans("Objects", rows.map(|row| (row.start, row.end).into()), duration));
-    }
-    lanes.extend(Lane::spans("Activity", activity.iter().copied(), duration));
-    lanes.extend(Lane::spans(
-        "Subtitles",
-        cues.iter().map(|cue| (cue.start, cue.end).into()),
-        duration,
-    ));
-    let lines = screen.iter().flat_map(|screen| screen.lines_within(Span::ALL));
-    lanes.extend(Lane::spans("Written", lines.map(|line| (line.start, line.end).into()), duration));
+    let lanes = lanes_of(footage, events)?;
     let prompt = match screen {
         Some(_) => Some("Search what is said or written"),
         None => (!cues.is_empty()).then_some("Search the subtitles"),
@@ -102,6 +85,7 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
         url,
         duration: Some(duration),
         clock: Some(Clock::of(footage)?),
+        ..VideoLink::default()
     };
     let body = html! {
         header.title { p.eyebrow { span { "Storyboard" } } h1 { (name) } }
@@ -132,6 +116,31 @@ pub fn storyboard(footage: &Footage, home: &Path, events: &Events) -> Result<Str
         }
     };
     Ok(page(name, &video.article("storyboard", &body)))
+}
+
+/// What the index holds, as the lanes of a timeline. No track is built for it.
+pub fn lanes_of(footage: &Footage, events: &Events) -> Result<Vec<Lane>> {
+    let (shots, duration) = (footage.outline()?, footage.summary()?.duration);
+    let mut lanes = Lane::structure(&shots, duration);
+    if !shots.is_empty() {
+        let all = footage.transitions(Span::ALL, &mut &Events::default())?.into_iter();
+        let gradual = all.filter(|own| own.start < own.end).map(|own| (own.start, own.end).into());
+        lanes.extend(Lane::spans("Transitions", gradual, duration));
+    }
+    let stored = |label, track| {
+        let table =
+            footage.index().listed(track).map(|_| footage.track(track, events)).transpose()?;
+        let (starts, ends) = table.as_ref().and_then(Table::bounds).unwrap_or_default();
+        let spans = starts.iter().zip(ends).map(|(&start, &end)| Span { start, end });
+        anyhow::Ok(Lane::spans(label, spans, duration))
+    };
+    lanes.extend(stored("Objects", names::OBJECTS)?);
+    let activity = footage.events_in_long_shots(PIECE_SECONDS)?.into_iter();
+    lanes.extend(Lane::spans("Activity", activity, duration));
+    let cues = footage.cues()?.iter().map(|cue| (cue.start, cue.end).into());
+    lanes.extend(Lane::spans("Subtitles", cues, duration));
+    lanes.extend(stored("Written", names::TEXT)?);
+    Ok(lanes)
 }
 
 /// A card for each of `events`, and for each shot or piece of what is left of one. Where that is too
@@ -178,15 +187,9 @@ fn cards(shots: &[Shot], events: &[Span], duration: f64) -> Vec<Card> {
     (0..count).map(card).collect()
 }
 
-/// In base64. A keyframe near the middle takes no other frame to decode.
+/// In base64.
 fn picture(footage: &Footage, span: Span) -> Result<String> {
-    let timeline = footage.index().timeline()?;
-    let middle = timeline.frame_at(span.at(0.5));
-    let keys = timeline
-        .frames_between(span.at(0.1), span.at(0.9))
-        .filter(|&frame| timeline.frames[frame].is_key());
-    let frame = keys.min_by_key(|frame| frame.abs_diff(middle)).unwrap_or(middle);
-    let picture = footage.picture(&Frame::at(timeline.time_of(frame)))?;
+    let picture = footage.small_picture(footage.quick_time_in(span)?, PICTURE_SIDE)?;
     Ok(BASE64_STANDARD.encode(encode_jpeg(&picture, PICTURE_SIDE, 65)?))
 }
 

@@ -1,17 +1,17 @@
 //! A recording, arranged as a reader follows it. One that ends early is shown as far as it goes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::digest::{Counts, Coverage, Rows};
+use super::digest::{Counts, Coverage, Rows, videos_of};
 use super::widgets::file_name;
-use crate::api::{Answer, Budget, Ledger, ModelCall, ModelRole, Usage};
+use crate::api::{Answer, Budget, Citation, Ledger, ModelCall, ModelRole, Usage};
 use crate::models::chat::Reply;
 use crate::query::{Frame, Span};
 use crate::sandbox::{Cell, CellEnd};
-use crate::session::{Call, Entry, Lines, Recording, Start, Task};
+use crate::session::{Call, Entry, Lines, Member, Recording, Start, Task};
 
 pub struct Trace<'a> {
     pub start: &'a Start,
@@ -25,7 +25,10 @@ pub struct Trace<'a> {
     pub error: Option<&'a str>,
     pub usage: Usage,
     pub coverage: Coverage,
+    /// The videos of a folder that the run touched, each with its own coverage.
+    pub members: BTreeMap<&'a str, (&'a Member, Coverage)>,
     pub counts: Counts,
+    listed: HashMap<&'a str, &'a Member>,
     thumbnails: HashMap<String, (Frame, Lines)>,
 }
 
@@ -65,7 +68,9 @@ impl<'a> Trace<'a> {
             error: Some("The recording ends early: the run was interrupted, or is still going."),
             usage: Usage::default(),
             coverage: Coverage::default(),
+            members: BTreeMap::new(),
             counts: Counts::default(),
+            listed: recording.start.videos.iter().map(|own| (own.name.as_str(), own)).collect(),
             thumbnails: HashMap::new(),
         };
         let mut ledger = Ledger::new(Budget::default(), Default::default());
@@ -92,8 +97,15 @@ impl<'a> Trace<'a> {
             }),
             Entry::Look { frames } => {
                 let mut look = Step { title: "Look".into(), looked: frames, ..Step::default() };
-                look.coverage.add_viewed(frames, duration);
-                self.coverage.add_viewed(frames, duration);
+                if !self.start.is_in_folder() {
+                    look.coverage.add_viewed(frames, None, duration);
+                    self.coverage.add_viewed(frames, None, duration);
+                }
+                for name in frames.iter().filter_map(|frame| frame.video.as_deref()) {
+                    if let Some((member, coverage)) = self.member(name) {
+                        coverage.add_viewed(frames, Some(name), member.duration);
+                    }
+                }
                 self.steps.push(look);
             }
             Entry::Cell(cell) => {
@@ -133,6 +145,9 @@ impl<'a> Trace<'a> {
             Entry::End { answer, error, usage } => {
                 (self.answer, self.error, self.usage) =
                     (answer.as_ref(), error.as_deref(), usage.clone());
+                for name in self.evidence().iter().filter_map(Citation::video) {
+                    self.member(name);
+                }
             }
         }
         Ok(())
@@ -143,10 +158,23 @@ impl<'a> Trace<'a> {
         let Some(step) = self.steps.last_mut() else { return };
         let Some(run) = step.cells.last_mut() else { return };
         run.rows.add(call, line);
-        step.coverage.add(call, duration);
-        self.coverage.add(call, duration);
+        if !self.start.is_in_folder() {
+            step.coverage.add(call, None, duration);
+            self.coverage.add(call, None, duration);
+        }
+        for name in videos_of(call) {
+            if let Some((member, coverage)) = self.member(name) {
+                coverage.add(call, Some(name), member.duration);
+            }
+        }
         self.counts.add(call);
         call.model_calls.iter().for_each(|asked| ledger.charge(asked));
+    }
+
+    /// Adds it to those that the run touched.
+    fn member(&mut self, name: &str) -> Option<&mut (&'a Member, Coverage)> {
+        let member = *self.listed.get(name)?;
+        Some(self.members.entry(&member.name).or_insert((member, Coverage::default())))
     }
 
     fn usage_so_far(&self, mut ledger: Ledger) -> Usage {
@@ -173,16 +201,15 @@ impl<'a> Trace<'a> {
     }
 
     pub fn video_name(&self) -> &str {
-        file_name(&self.start.video.path)
+        file_name(self.start.video.path.trim_end_matches('/'))
     }
 
     pub fn duration(&self) -> f64 {
         self.start.video.info["duration"].as_f64().unwrap_or_default()
     }
 
-    pub fn evidence(&self) -> impl Iterator<Item = Span> {
-        let spans = self.answer.into_iter().flat_map(|answer| &answer.evidence);
-        spans.map(|&[start, end]| Span { start, end })
+    pub fn evidence(&self) -> &'a [Citation] {
+        self.answer.map_or(&[], |answer| &answer.evidence)
     }
 
     pub fn cues(&self) -> impl Iterator<Item = (Span, &'a str)> {
@@ -195,11 +222,14 @@ impl<'a> Trace<'a> {
         jpeg_in(&self.thumbnails.get(&json!(frame).to_string())?.1)
     }
 
-    /// The plain picture nearest to the middle of `span`, if one lies in it.
-    pub fn thumbnail_in(&self, span: Span) -> Option<String> {
+    /// The plain picture nearest to the middle of what is cited, if one lies in it.
+    pub fn thumbnail_in(&self, cited: &Citation) -> Option<String> {
+        let span = cited.span();
         let distance = |frame: &Frame| (frame.time - span.at(0.5)).abs();
         let inside = self.thumbnails.values().filter(|(frame, _)| {
-            frame.is_plain() && span.overlaps((frame.time, frame.time).into())
+            frame.is_plain()
+                && frame.video.as_deref() == cited.video()
+                && span.overlaps((frame.time, frame.time).into())
         });
         let nearest = inside.min_by(|(a, _), (b, _)| {
             distance(a).total_cmp(&distance(b)).then(a.time.total_cmp(&b.time))

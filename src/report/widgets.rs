@@ -4,7 +4,11 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use crate::base::clock;
+use crate::base::text::escaped_for_url;
 use crate::query::Span;
+
+/// Of any one text on a page, in characters.
+pub const MAX_TEXT: usize = 4000;
 
 /// `1:02.5`: a tenth of a second tells neighbouring frames apart.
 pub fn time(seconds: f64) -> String {
@@ -22,6 +26,12 @@ pub fn times(Span { start, end }: Span) -> String {
 /// A click on it plays the span, or shows the moment.
 pub fn playing(span: Span, class: &str, content: &Markup) -> Markup {
     html! { button type="button" class=(class) data-start=(span.start) data-end=(span.end) { (content) } }
+}
+
+/// In a run over a folder, the times in `content` play the video of that name.
+pub fn of_video(name: Option<&str>, content: Markup) -> Markup {
+    let Some(name) = name else { return content };
+    html! { span.of-video data-of=(escaped_for_url(name.as_bytes())) { (content) } }
 }
 
 pub fn time_link(span: Span) -> Markup {
@@ -63,15 +73,6 @@ pub fn text_of(value: &Value) -> String {
 /// The last part of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-/// With its slashes kept.
-pub fn escaped_for_url(bytes: &[u8]) -> String {
-    let escape = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/.-_".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    bytes.iter().map(escape).collect()
 }
 
 /// One tile of a `dl.figures`.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::protocol::{self, FromWorker, Returned, ToWorker};
 use super::script::Cell;
-use crate::api::{Body, Function, Signature};
+use crate::api::{Body, Cost, Function, Signature, name_video};
 
 /// Calls a function of the standard library, with one value for each parameter.
 pub type Helpers = Box<dyn Fn(&str, Vec<Value>) -> Result<Value>>;
@@ -21,6 +21,7 @@ pub struct Link {
     pub functions: Vec<Signature>,
     messages: Receiver<ToWorker>,
     stdlib: String,
+    is_in_folder: bool,
     load_helpers: LoadHelpers,
     /// Loaded for the first call of one.
     helpers: OnceCell<Result<Helpers>>,
@@ -33,12 +34,14 @@ impl Link {
         messages: Receiver<ToWorker>,
         functions: Vec<Signature>,
         stdlib: String,
+        is_in_folder: bool,
         load_helpers: LoadHelpers,
     ) -> Self {
         Self {
             functions,
             messages,
             stdlib,
+            is_in_folder,
             load_helpers,
             helpers: OnceCell::new(),
             is_stopped: Flag::new(false),
@@ -53,7 +56,12 @@ impl Link {
             Some(function @ Function { body: Body::Pure(body), .. }) => {
                 function.apply(arguments, body)
             }
-            Some(Function { body: Body::Helper, .. }) => self.call_helper(name, arguments),
+            Some(Function { body: Body::Helper, cost: Cost::Free, .. }) => {
+                self.call_helper(name, arguments)
+            }
+            Some(Function { body: Body::Helper, .. }) => {
+                self.call_helper(name, arguments).map(|found| self.with_video(found))
+            }
             _ => return self.call_parent(name, arguments),
         };
         result.map_or_else(|error| Returned::Error(error.to_string()), Returned::Value)
@@ -89,6 +97,16 @@ impl Link {
             .bind(arguments)
             .and_then(|values| helpers(name, values))
             .map_err(|error| anyhow!("{signature}: {error}"))
+    }
+
+    /// In a folder, what a helper found must not pass for another video's after `use_video`.
+    fn with_video(&self, mut found: Value) -> Value {
+        if self.is_in_folder
+            && let Returned::Value(Value::String(name)) = self.call_parent("use_video", Vec::new())
+        {
+            name_video(&mut found, &name);
+        }
+        found
     }
 
     pub fn print(&self, line: &str) {

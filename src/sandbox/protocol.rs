@@ -27,6 +27,7 @@ pub struct Setup {
     pub globals: Map<String, Value>,
     /// The helpers' source.
     pub stdlib: String,
+    pub is_in_folder: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -49,13 +49,12 @@ fn interpret(messages: Receiver<ToWorker>) -> Result<()> {
         &mut io::stdout(),
         &FromWorker::Ready { version: env!("CARGO_PKG_VERSION").into() },
     )?;
-    let ToWorker::Start { setup: Setup { language, functions, globals, stdlib }, memory_bytes } =
-        messages.recv()?
-    else {
+    let ToWorker::Start { setup, memory_bytes } = messages.recv()? else {
         bail!("the worker was not started");
     };
+    let Setup { language, functions, globals, stdlib, is_in_folder } = setup;
     restrict(memory_bytes)?;
-    let link = Rc::new(Link::new(messages, functions, stdlib, load_helpers));
+    let link = Rc::new(Link::new(messages, functions, stdlib, is_in_folder, load_helpers));
     let mut front_end: Box<dyn FrontEnd> = match language {
         Language::Rhai => Box::new(RhaiFrontEnd::new(&link, globals)?),
         Language::Lua => Box::new(LuaFrontEnd::new(&link, globals)?),

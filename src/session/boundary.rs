@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::entry::{self, Entry, seconds_since};
 use super::outcome::{CellReport, as_choice};
 use super::state::State;
-use crate::api::{self, Body, Cost, Function, Trace};
+use super::subject::opening_cues;
+use crate::api::{Body, Cost, Function, Means, Trace};
 use crate::base::Event;
 use crate::base::text::abbreviate;
 use crate::sandbox::{Host, Response, Returned};
@@ -43,6 +44,7 @@ impl Host for Boundary<'_> {
         let (name, seconds) = (name.to_owned(), seconds_since(started));
         let call = entry::Call {
             name,
+            video: trace.video,
             arguments,
             returned: returned.clone(),
             model_calls: trace.model_calls,
@@ -60,7 +62,7 @@ impl Host for Boundary<'_> {
     }
 
     fn subtitles(&self) -> Result<Vec<Cue>> {
-        Ok(self.state.footage.opening_cues()?.to_vec())
+        Ok(opening_cues(&self.state.videos)?.to_vec())
     }
 
     fn print(&mut self, line: &str) {
@@ -109,23 +111,32 @@ impl Boundary<'_> {
             Body::Pure(body) => function.apply(arguments, body).map(Returned::Value),
             Body::Helper => Err(anyhow!("`{name}` runs in the worker")),
             Body::Probe(body) | Body::Subtitles(body) => {
-                let (footage, models, ledger) =
-                    (&*state.footage, &*state.models, &mut state.ledger);
-                let mut call = api::Call {
-                    footage,
-                    models,
-                    ledger,
+                let means = Means {
+                    videos: &state.videos,
+                    models: &state.models,
+                    ledger: &mut state.ledger,
                     scoring: state.scoring,
                     deadline,
-                    trace: Trace::default(),
                 };
-                let result = function.apply(arguments, |args| body(&mut call, args));
-                *trace = call.trace;
-                result.map(Returned::Value)
+                function
+                    .apply(arguments, |args| means.serve(body, args, trace))
+                    .map(Returned::Value)
             }
             Body::Final(body) => {
-                let (answer, is_choice) =
-                    as_choice(function.apply(arguments, body)?, &state.task.options);
+                trace.video = state.videos.current();
+                let answer = function.apply(arguments, |args| {
+                    let answer =
+                        body(args)?.located(state.setup.is_in_folder, trace.video.as_deref())?;
+                    for name in answer.evidence.iter().filter_map(|cited| cited.video()) {
+                        let entry = state.videos.folder().and_then(|own| own.entry_named(name));
+                        ensure!(
+                            entry.is_some(),
+                            "the evidence names {name:?}, and get_videos() does not"
+                        );
+                    }
+                    Ok(answer)
+                })?;
+                let (answer, is_choice) = as_choice(answer, &state.task.options);
                 if !is_choice {
                     let value = abbreviate(&answer.value.to_string(), 60);
                     let complaint = format!(
@@ -143,8 +154,9 @@ impl Boundary<'_> {
     fn note_query(&mut self, name: &str, arguments: &[Value]) {
         if Function::named(name).is_some_and(|function| function.cost > Cost::Free) {
             let cell = self.state.ledger.usage.cells;
-            let key =
-                crate::base::Fingerprint::of_bytes(json!([name, arguments]).to_string().as_bytes());
+            let key = crate::base::Fingerprint::of_bytes(
+                json!([name, arguments, self.state.videos.current()]).to_string().as_bytes(),
+            );
             if *self.state.queries.entry(key.to_string()).or_insert(cell) < cell {
                 let subject = arguments
                     .first()

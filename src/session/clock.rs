@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::base::clock::tidy;
+use crate::media::Start;
 use crate::query::Footage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -14,10 +15,16 @@ pub struct Clock {
     pub lead: f64,
 }
 
+impl From<Start> for Clock {
+    fn from(Start { origin, lead }: Start) -> Self {
+        Self { origin: tidy(origin), lead: tidy(lead) }
+    }
+}
+
 impl Clock {
     pub fn of(footage: &Footage) -> Result<Self> {
         let timeline = footage.index().timeline()?;
-        Ok(Self { origin: tidy(timeline.origin()), lead: tidy(timeline.lead()) })
+        Ok(Start { origin: timeline.origin(), lead: timeline.lead() }.into())
     }
 
     /// What to add to a recording's time to reach the same picture on this clock.

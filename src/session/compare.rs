@@ -72,7 +72,9 @@ fn is_tie(recorded: &[Value], now: &[Value], at: usize) -> bool {
     let is_close = |a: &Value, b: &Value| {
         a["score"].is_number() && agrees_at("score", &a["score"], &b["score"])
     };
-    let is_same_hit = |a: &Value, b: &Value| agrees_at("start", &a["start"], &b["start"]);
+    let is_same_hit = |a: &Value, b: &Value| {
+        a["video"] == b["video"] && agrees_at("start", &a["start"], &b["start"])
+    };
     let (old, new) = (&recorded[at], &now[at]);
     old["start"].is_number()
         && is_close(old, new)

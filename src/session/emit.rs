@@ -21,7 +21,7 @@ pub fn emit_script(recording: &Recording) -> Result<String> {
         .with_context(|| format!("{} is damaged", recording.path.display()))?;
     for past in cells.iter().filter(|past| !past.was_killed()) {
         // A script ends at its first answer, so an earlier one has to go.
-        if past.is_inherited && past.answer()?.is_some() {
+        if past.is_inherited && past.answer(recording.start.is_in_folder())?.is_some() {
             ensure!(
                 past.cell.source.trim_start().starts_with("final_answer("),
                 "{} cannot be one script: it builds on {}, which gave an earlier answer",

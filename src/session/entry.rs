@@ -13,7 +13,8 @@ use crate::query::{Frame, Scoring};
 use crate::sandbox::{Cell, CellEnd, Language, Limits, Returned, Setup};
 use crate::text::Cue;
 
-pub const RECORDING_VERSION: u32 = 1;
+/// A run over one video is still written as format 1, which earlier releases read.
+pub const RECORDING_VERSION: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -79,7 +80,11 @@ pub struct Start {
     pub version: u32,
     pub probe: String,
     pub started_at: String,
+    /// Or the folder.
     pub video: VideoRecord,
+    /// The folder's, in format 2.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub videos: Vec<Member>,
     pub llm: Option<String>,
     pub vlm: String,
     pub limits: Limits,
@@ -119,9 +124,21 @@ pub struct VideoRecord {
     pub clock: Option<Clock>,
 }
 
+/// One video of a folder.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    pub fingerprint: String,
+    pub duration: f64,
+    pub clock: Clock,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub name: String,
+    /// The video of a folder that it was about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub video: Option<String>,
     pub arguments: Vec<Value>,
     pub returned: Returned,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -188,6 +205,10 @@ impl Start {
         &self.globals.task
     }
 
+    pub fn is_in_folder(&self) -> bool {
+        !self.videos.is_empty()
+    }
+
     /// What the run's workers were started with.
     pub fn setup(&self) -> Setup {
         Setup {
@@ -195,6 +216,7 @@ impl Start {
             functions: self.functions.clone(),
             globals: self.task().to_globals(),
             stdlib: self.stdlib.clone(),
+            is_in_folder: self.is_in_folder(),
         }
     }
 }

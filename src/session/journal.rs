@@ -21,10 +21,6 @@ impl Journal {
         Self { recorder: Some(recorder), ..Self::default() }
     }
 
-    pub fn is_recorded(&self) -> bool {
-        self.recorder.is_some()
-    }
-
     pub fn path(&self) -> Option<&Path> {
         self.recorder.as_ref().map(Recorder::path)
     }

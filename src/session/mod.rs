@@ -22,14 +22,17 @@ mod scripts;
 mod settings;
 mod spool;
 mod state;
+mod subject;
 
 pub use clock::Clock;
 pub use emit::{emit_script, task_in_script};
-pub use entry::{Call, Entry, Start, Task, seconds_since};
+pub use entry::{Call, Entry, Member, Start, Task, seconds_since};
 pub use outcome::{CellReport, Summary};
+pub use recorder::recording_name;
 pub use recording::Recording;
 pub use replay::replay;
 pub use run::Session;
 pub use scripts::Script;
 pub use settings::{CustomFunction, Settings};
 pub use spool::Lines;
+pub use subject::{fingerprint_of, opening_cues};

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::api::{Answer, Usage, option_letter};
+use crate::api::{Answer, Citation, Usage, option_letter};
 use crate::sandbox::CellEnd;
 
 pub struct CellReport {
@@ -19,7 +19,7 @@ pub struct CellReport {
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Summary {
     pub answer: Value,
-    pub evidence: Vec<[f64; 2]>,
+    pub evidence: Vec<Citation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]

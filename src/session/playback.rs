@@ -70,17 +70,30 @@ impl PastCell<'_> {
         self.spooled.into_iter().flat_map(|spooled| Call::read(&spooled.lines))
     }
 
-    pub fn answer(&self) -> Result<Option<Answer>> {
+    pub fn answer(&self, is_in_folder: bool) -> Result<Option<Answer>> {
         let last = self.spooled.and_then(|spooled| Call::read(spooled.last_call.as_ref()?).next());
         let Some(call) = last.transpose()?.filter(|call| call.returned == Returned::Stop) else {
             return Ok(None);
         };
         match Function::named(&call.name) {
             Some(function @ Function { body: Body::Final(body), .. }) => {
-                function.apply(call.arguments, body).map(Some)
+                let answer = function.apply(call.arguments, body)?;
+                answer.located(is_in_folder, call.video.as_deref()).map(Some)
             }
             _ => bail!("`{}` does not end a run", call.name),
         }
+    }
+
+    /// The video that it left as the current one, if it chose any.
+    pub fn chosen_video(&self) -> Result<Option<String>> {
+        self.calls().filter(|_| !self.was_killed()).try_fold(None, |chosen, call| match call? {
+            Call { name, returned: Returned::Value(Value::String(video)), .. }
+                if name == "use_video" =>
+            {
+                Ok(Some(video))
+            }
+            _ => Ok(chosen),
+        })
     }
 
     /// Fails with a diff unless the cell makes the same calls, prints the same bytes and ends the

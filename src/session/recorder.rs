@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -16,6 +17,7 @@ use super::entry::{Entry, VideoRecord};
 use super::recording::{Recording, Seal};
 use crate::api::ModelCall;
 use crate::base::overwrite::{self, Occupant, Output, Place, VideoId, is_same_file};
+use crate::base::text::abbreviate;
 use crate::base::{Events, Fingerprint};
 
 const OPENING: &str = r#"{"type":"start","version":"#;
@@ -131,6 +133,18 @@ impl Recorder {
     fn reuses(&self, path: &Path) -> bool {
         self.reused.as_ref().is_some_and(|reused| is_same_file(reused, path))
     }
+}
+
+/// A name for a new recording of a video or a folder, which sorts by its time.
+pub fn recording_name(subject: &Path) -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(1);
+    format!(
+        "{}-{}-{}-{}.jsonl",
+        jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
+        abbreviate(&subject.file_stem().unwrap_or_default().to_string_lossy(), 40),
+        std::process::id(),
+        COUNT.fetch_add(1, Ordering::Relaxed)
+    )
 }
 
 /// The spares beside a recording that are of the video with that `fingerprint`, oldest first.

@@ -13,6 +13,7 @@ use super::entry::{Entry, RECORDING_VERSION, Start};
 use super::outline::Outline;
 use crate::api::ModelCall;
 use crate::base::Events;
+use crate::query::Videos;
 use crate::sandbox::Limits;
 
 const MAX_BYTES: u64 = 1 << 30;
@@ -122,6 +123,18 @@ impl Recording {
                 self.path.display()
             ));
         }
+    }
+
+    /// Refuses a folder for the recording of a video, and the other way round.
+    pub(super) fn check_scope(&self, videos: &Videos) -> Result<()> {
+        let kind = if self.start.is_in_folder() { "folder" } else { "video" };
+        ensure!(
+            self.start.is_in_folder() == videos.folder().is_some(),
+            "{} was recorded on the {kind} {}; name that {kind}",
+            self.path.display(),
+            self.start.video.path
+        );
+        Ok(())
     }
 
     /// For a `shift` that [`Clock::shift_from`](super::Clock::shift_from) gave.

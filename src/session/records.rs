@@ -6,11 +6,12 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use super::clock::Clock;
-use super::entry::{Entry, Globals, RECORDING_VERSION, Start, VideoRecord};
+use super::entry::{Entry, Globals, RECORDING_VERSION, Start};
 use super::journal::Journal;
 use super::recorder::Recorder;
 use super::state::State;
+use super::subject::{members_of, opening_cues, record_of};
+use crate::api::Citation;
 use crate::media::encode_jpeg;
 use crate::query::Frame;
 use crate::sandbox::Limits;
@@ -28,9 +29,9 @@ impl State {
         limits: Limits,
         reused: Option<&Path>,
     ) -> Result<()> {
-        let (start, footage) = (self.describe_start(limits)?, &self.footage);
-        let inputs =
-            Vec::from_iter(footage.video_path().into_iter().chain([footage.index().path()]));
+        let start = self.describe_start(limits)?;
+        let files = self.videos.only().map(|own| [own.video_path(), Some(own.index().path())]);
+        let inputs = Vec::from_iter(files.into_iter().flatten().flatten());
         let recorder = Recorder::create(path, &start.video, &inputs, reused, &self.events)?;
         let mut journal = Journal::recorded_by(recorder);
         journal.append(&Entry::Start(start.into()))?;
@@ -45,22 +46,12 @@ impl State {
     }
 
     fn describe_start(&self, limits: Limits) -> Result<Start> {
-        let (footage, metadata) = (&self.footage, self.footage.index().metadata());
-        let path = footage.video_path().unwrap_or(footage.index().path());
-        let video = VideoRecord {
-            path: path.display().to_string(),
-            absolute_path: std::path::absolute(path)?.display().to_string(),
-            fingerprint: metadata.video.fingerprint.to_string(),
-            encoder: footage.index().encoder().map(|used| used.name.clone()).unwrap_or_default(),
-            info: footage.info()?,
-            shots: footage.outline()?,
-            clock: Some(Clock::of(footage)?),
-        };
         Ok(Start {
-            version: RECORDING_VERSION,
+            version: if self.setup.is_in_folder { RECORDING_VERSION } else { 1 },
             probe: env!("CARGO_PKG_VERSION").to_owned(),
             started_at: format!("{:.0}", jiff::Timestamp::now()),
-            video,
+            video: record_of(&self.videos)?,
+            videos: members_of(&self.videos),
             llm: self.models.llm_name().map(str::to_owned),
             vlm: self.models.vlm_name().to_owned(),
             limits,
@@ -69,7 +60,7 @@ impl State {
             functions: self.setup.functions.clone(),
             globals: Globals {
                 task: self.task.clone(),
-                subtitles: footage.opening_cues()?.to_vec(),
+                subtitles: opening_cues(&self.videos)?.to_vec(),
             },
             stdlib: self.setup.stdlib.clone(),
         })
@@ -88,15 +79,17 @@ impl State {
         Ok(())
     }
 
-    pub(super) fn record_evidence(&mut self, evidence: &[[f64; 2]]) -> Result<()> {
-        let mut spans = evidence.iter().take(MAX_PICTURED_SPANS);
-        spans.try_for_each(|&[start, end]| self.record_thumbnail(Frame::at(start.midpoint(end))))
+    pub(super) fn record_evidence(&mut self, evidence: &[Citation]) -> Result<()> {
+        evidence.iter().take(MAX_PICTURED_SPANS).try_for_each(|cited| {
+            let video = cited.video().map(str::to_owned);
+            self.record_thumbnail(Frame { video, ..Frame::at(cited.span().at(0.5)) })
+        })
     }
 
     pub(super) fn record_thumbnail(&mut self, frame: Frame) -> Result<()> {
         // A reused reply needs no video, and then there is no picture to keep.
         if self.wants_thumbnail(&frame)
-            && let Ok(picture) = self.footage.picture(&frame)
+            && let Ok(picture) = self.videos.picture(&frame)
         {
             self.journal.append(&thumbnail(frame, &picture)?)?;
         }
@@ -105,7 +98,7 @@ impl State {
 
     /// True only the first time for each frame.
     fn wants_thumbnail(&mut self, frame: &Frame) -> bool {
-        self.journal.is_recorded() && self.thumbnails.insert(json!(frame).to_string())
+        self.journal.path().is_some() && self.thumbnails.insert(json!(frame).to_string())
     }
 }
 

@@ -12,28 +12,30 @@ use super::entry::{Call, Entry};
 use super::outcome::{Summary, as_choice};
 use super::playback::past_cells;
 use super::recording::Recording;
-use crate::api::{self, Body, Budget, Cost, Function, Ledger, Models, Trace};
+use crate::api::{Body, Budget, Cost, Function, Ledger, Means, Models, Trace};
 use crate::base::Events;
-use crate::query::{Footage, Scoring};
+use crate::query::{Scoring, Videos};
 use crate::sandbox::{Returned, Worker};
 
 /// Needs no network, models or video. Given `video`, it also recomputes each call that reads the index.
 pub fn replay(
     recording: &Recording,
-    video: Option<(&Footage, &Models)>,
+    video: Option<(&Videos, &Models)>,
     worker: Option<&Path>,
     events: &Events,
 ) -> Result<Summary> {
     let (name, start) = (recording.path.display(), &recording.start);
     recording.warn_if_changed(events);
+    video.map_or(Ok(()), |(videos, _)| recording.check_scope(videos))?;
     let cells = past_cells(&recording.entries).with_context(|| format!("{name} is damaged"))?;
     let mut worker = Worker::start(worker, &start.setup(), recording.limits)?;
     let mut summary = Summary::default();
     for past in &cells {
         let diverges = || format!("{name} diverges in {}", past.label());
-        if let Some((footage, models)) = video {
-            let shift = Clock::of(footage)?.shift_from(start.video.clock);
-            let check = |call: Result<Call>| recompute(&call?, footage, models, start.scoring);
+        if let Some((videos, models)) = video {
+            let clock = videos.only().map(|footage| Clock::of(footage)).transpose()?;
+            let shift = clock.map_or(0.0, |now| now.shift_from(start.video.clock));
+            let check = |call: Result<Call>| recompute(&call?, videos, models, start.scoring);
             past.calls().try_for_each(check).with_context(|| match shift == 0.0 {
                 true => diverges(),
                 false => format!(
@@ -55,7 +57,7 @@ pub fn replay(
             continue;
         }
         summary.output.push_str(past.output);
-        if let Some(answer) = past.answer().with_context(diverges)? {
+        if let Some(answer) = past.answer(start.is_in_folder()).with_context(diverges)? {
             summary.set_answer(Some(as_choice(answer, &start.task().options).0));
         }
     }
@@ -78,7 +80,7 @@ pub fn replay(
     Ok(Summary { usage: usage.clone(), ..summary })
 }
 
-fn recompute(call: &Call, footage: &Footage, models: &Models, scoring: Scoring) -> Result<()> {
+fn recompute(call: &Call, videos: &Videos, models: &Models, scoring: Scoring) -> Result<()> {
     let function = Function::named(&call.name).filter(|function| function.cost < Cost::Model);
     let Some(function @ Function { body: Body::Probe(body) | Body::Subtitles(body), .. }) =
         function
@@ -92,9 +94,10 @@ fn recompute(call: &Call, footage: &Footage, models: &Models, scoring: Scoring) 
     }
     let ledger = &mut Ledger::new(Budget::default(), Default::default());
     let deadline = Instant::now() + Duration::from_secs(60);
-    let mut context =
-        api::Call { footage, models, ledger, scoring, deadline, trace: Trace::default() };
-    let now = function.apply(call.arguments.clone(), |args| body(&mut context, args))?;
+    videos.set_current(call.video.clone());
+    let means = Means { videos, models, ledger, scoring, deadline };
+    let trace = &mut Trace::default();
+    let now = function.apply(call.arguments.clone(), |args| means.serve(*body, args, trace))?;
     ensure!(
         agrees(recorded, &now),
         "`{}` gives another result:\n{}",

@@ -17,11 +17,12 @@ use super::reuse::load_with_spares;
 use super::scripts::Script;
 use super::settings::Settings;
 use super::state::State;
+use super::subject::opening_cues;
 use crate::api::{
     Answer, Budget, FUNCTIONS, Function, Ledger, ModelCall, ModelRole, Models, Usage,
 };
 use crate::base::Event;
-use crate::query::Footage;
+use crate::query::Videos;
 use crate::sandbox::{Cell, CellEnd, Limits, STANDARD_LIBRARY, Setup, Worker};
 
 const MAX_OPTIONS: usize = 26;
@@ -41,7 +42,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(footage: Arc<Footage>, models: Arc<Models>, settings: Settings) -> Result<Self> {
+    pub fn start(videos: Videos, models: Arc<Models>, settings: Settings) -> Result<Self> {
         let Settings {
             language,
             task,
@@ -75,7 +76,8 @@ impl Session {
             functions.push(custom.signature.clone());
         }
         let stdlib = STANDARD_LIBRARY.to_owned();
-        let setup = Setup { language, functions, globals: task.to_globals(), stdlib };
+        let (globals, is_in_folder) = (task.to_globals(), videos.folder().is_some());
+        let setup = Setup { language, functions, globals, stdlib, is_in_folder };
 
         let mut ledger = Ledger::new(budget, cancelled);
         ledger.ignores_model = reuses_any_model;
@@ -84,12 +86,12 @@ impl Session {
             |start: &Start| *start.task() == task && start.llm.as_deref() == models.llm_name();
         let reused = reuse
             .map(|recording| {
-                load_with_spares(recording, is_same_run, &footage, &mut ledger, &events)
+                load_with_spares(recording, is_same_run, &videos, &mut ledger, &events)
             })
             .transpose()?;
         let (queries, thumbnails) = Default::default();
         let mut state = State {
-            footage,
+            videos,
             models,
             ledger,
             scoring,
@@ -149,6 +151,7 @@ impl Session {
         self.record(&Entry::Cell(cell.clone()))?;
         self.state.ledger.usage.cells += 1;
         let (started, bytes_before) = (Instant::now(), self.state.journal.bytes());
+        let video_before = self.state.videos.current();
         let report = CellReport {
             end: CellEnd::Completed,
             output: String::new(),
@@ -160,7 +163,10 @@ impl Session {
         let end = worker.run(cell, &mut boundary);
         let report = CellReport { end: end.clone(), ..boundary.report };
 
-        self.worker = (!matches!(end, CellEnd::Killed(_))).then_some(worker);
+        match end {
+            CellEnd::Killed(_) => self.state.videos.set_current(video_before),
+            _ => self.worker = Some(worker),
+        }
         self.state.ledger.usage.failed_cells += u32::from(end.error().is_some());
         self.summary.output.push_str(&report.output);
         self.answer = report.answer.clone().or(self.answer.take());
@@ -175,7 +181,9 @@ impl Session {
             self.state.ledger.usage.cells += 1;
             self.state.ledger.usage.failed_cells += u32::from(past.end.error().is_some());
             self.summary.output.push_str(past.output);
-            let answer = past.answer()?.map(|answer| as_choice(answer, &self.state.task.options).0);
+            self.state.videos.set_current(past.chosen_video()?.or(self.state.videos.current()));
+            let answer = past.answer(self.state.setup.is_in_folder)?;
+            let answer = answer.map(|answer| as_choice(answer, &self.state.task.options).0);
             self.answer = answer.or(self.answer.take());
         }
         Entry::for_each_line(entries, |entry| {
@@ -271,7 +279,7 @@ impl Session {
         for past in
             past_cells(&entries)?.iter().chain(&past_cells(more)?).filter(|past| !past.was_killed())
         {
-            past.play(&mut worker, &|| Ok(self.state.footage.opening_cues()?.to_vec()))
+            past.play(&mut worker, &|| Ok(opening_cues(&self.state.videos)?.to_vec()))
                 .with_context(|| format!("cannot restore the variables of {}", past.label()))?;
         }
         worker.set_time_limit(self.limits.seconds);

@@ -8,12 +8,12 @@ use super::journal::Journal;
 use super::settings::CustomFunction;
 use crate::api::{Ledger, Models};
 use crate::base::Events;
-use crate::query::{Footage, Scoring};
+use crate::query::{Scoring, Videos};
 use crate::sandbox::Setup;
 
 /// All that serving a call may read or change.
 pub struct State {
-    pub footage: Arc<Footage>,
+    pub videos: Videos,
     pub models: Arc<Models>,
     pub ledger: Ledger,
     pub scoring: Scoring,

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from scratch import Scratch
 from selenium import webdriver
-from selenium.common.exceptions import TimeoutException
+from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.ui import WebDriverWait
@@ -75,8 +75,8 @@ class BrowserTest(unittest.TestCase):
         """Waits until the page has been laid out and drawn, and its observers have been told."""
         self.browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
-    def wait(self, condition: Callable[[], object]) -> None:
-        WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
+    def wait(self, condition: Callable[[], object], seconds: float = 60) -> None:
+        WebDriverWait(self.browser, seconds, 0.05, [StaleElementReferenceException]).until(lambda _: condition())
 
     def wait_for(self, observe: Callable[[], object], expected: object) -> None:
         """Fails with what was last seen."""

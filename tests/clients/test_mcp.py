@@ -35,7 +35,7 @@ class Server(unittest.IsolatedAsyncioTestCase):
 
         async with Client(self.server) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            self.assertEqual(list(tools), ["list_videos", "index_video", "run_cell", "look"])
+            self.assertEqual(list(tools), ["list_videos", "search", "index_video", "run_cell", "look"])
             self.assertIn("`search_in_shots(query", tools["run_cell"].description or "")
             self.assertIn('"shapes.mp4": not indexed', text_of(await client.call_tool("list_videos")))
 

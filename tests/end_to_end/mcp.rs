@@ -276,3 +276,23 @@ fn the_reference_follows_the_flags_and_an_answer_outlasts_the_budget() {
     scratch.probe(&["mcp", "--subtitles", "shapes.srt"]).failed_with(&["goes with one video"]);
     assert_eq!(scratch.probe(&["mcp"]).succeeded(), "");
 }
+
+#[test]
+fn one_call_finds_the_video_that_shows_a_thing_and_cells_span_the_folder() {
+    let scratch = crate::folder_runs::library();
+    let mut host = Host::start(&scratch, &["videos"]);
+    let call = json!({"name": "search", "arguments": {"query": "a green triangle", "n": 3}});
+    let content = host.ask("tools/call", call)["content"].take();
+    assert_eq!(content[0]["text"], r#"Good hits in 1 of 2 videos: ["art/shapes.mp4"]."#);
+    assert_eq!(content[2]["type"], "image");
+    holds(content.to_string(), "broken.mp4 is left out");
+
+    let code = r#"let hit = search_all("a green triangle")[0]; get_videos().len()"#;
+    holds(host.call("run_cell", json!({"code": code})).unwrap(), "\n2");
+    holds(host.call("look", json!({"frames": "zoom(hit, 0, 1)"})).unwrap(), "art/shapes.mp4");
+    holds(
+        host.call("search", json!({"query": "a", "folder": ".."})).unwrap_err(),
+        "nothing outside",
+    );
+    host.leave();
+}

@@ -77,7 +77,7 @@ fn a_divergence_names_the_turn_and_shows_a_diff() {
         ),
         (r#"oops();\n","first"#, r#"\n","first"#, &["turn 2", "now completes"]),
         (r#""answer":{"value":"B""#, r#""answer":{"value":"A""#, &["diverges in its answer"]),
-        (r#""version":1"#, r#""version":2"#, &["newer", "upgrade probe"]),
+        (r#""version":1"#, r#""version":3"#, &["newer", "upgrade probe"]),
         (r#"{"type":"turn","number":2"#, r#"{"type":"turn","numb"#, &["damaged on line"]),
     ] {
         assert!(recording.contains(from), "{from}");

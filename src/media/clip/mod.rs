@@ -13,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use ffmpeg_next::format::context::Output;
 use ffmpeg_next::{Dictionary, format};
 
+pub use self::pictures::Purpose;
 use self::pictures::{Pictures, is_large};
 use self::sound::Sound;
 use super::audio::SoundFile;
@@ -36,6 +37,7 @@ pub struct Clip<'a> {
     /// What [`source_id_of`] will give.
     pub source_id: &'a str,
     pub to: &'a Path,
+    pub purpose: Purpose,
 }
 
 /// `None` unless the file is a clip.
@@ -46,13 +48,13 @@ pub fn source_id_of(path: &Path) -> Option<String> {
 impl Clip<'_> {
     /// Writes an MP4 that opens on the frame that is on screen at the start of the span.
     pub fn save_video(&self, video: &VideoFile, events: &Events) -> Result<()> {
-        let Self { timeline, sound_streams, to, .. } = *self;
+        let Self { timeline, sound_streams, to, purpose, .. } = *self;
         let span = self.span()?;
         let first = timeline.frame_at(span.start);
         let frames = first..timeline.frames_between(span.start, span.end).end.max(first + 1);
         let snapped = |time: f64, frame: usize| {
             Some(timeline.time_of(frame))
-                .filter(|edge| (edge - time).abs() < SNAP_SECONDS)
+                .filter(|edge| purpose == Purpose::Keeping && (edge - time).abs() < SNAP_SECONDS)
                 .unwrap_or(time)
         };
         let (start, end) = (snapped(span.start, frames.start), snapped(span.end, frames.end));
@@ -64,7 +66,7 @@ impl Clip<'_> {
             let mut reader = FrameReader::open(video, threads)?;
             let opening = reader.read(timeline, first)?;
             let rate = timeline.frame_rate();
-            let mut pictures = Pictures::open(video, &opening, rate, output)?;
+            let mut pictures = Pictures::open(video, &opening, rate, purpose, output)?;
             let on_its_clock = timeline.origin() + start..timeline.origin() + end;
             let mut sound = Sound::open(
                 video.path(),
@@ -77,7 +79,7 @@ impl Clip<'_> {
                 events.warn(format!("{} will have no sound: {error:#}", to.display()));
                 None
             });
-            begin(output)?;
+            begin(output, purpose)?;
 
             let (task, rest) =
                 (format!("saving {}", to.display()), Vec::from_iter(first + 1..frames.end));
@@ -104,7 +106,7 @@ impl Clip<'_> {
         self.write_whole(|output| {
             let sound = Sound::open(source, self.sound_streams, None, span, output)?
                 .with_context(|| format!("{} has no sound", source.display()))?;
-            begin(output)?;
+            begin(output, self.purpose)?;
             sound.finish(output)
         })
     }
@@ -135,8 +137,13 @@ impl Clip<'_> {
 }
 
 /// With its table at the front, a clip plays in a browser before it has all arrived.
-fn begin(output: &mut Output) -> Result<()> {
-    output.write_header_with(Dictionary::from_iter([("movflags", "+faststart")]))?;
+fn begin(output: &mut Output, purpose: Purpose) -> Result<()> {
+    let flags = match purpose {
+        Purpose::Keeping => "+faststart",
+        // A table that waits for the first packets can leave out the sound encoder's run-up.
+        Purpose::Streaming => "+frag_keyframe+empty_moov+delay_moov+default_base_moof",
+    };
+    output.write_header_with(Dictionary::from_iter([("movflags", flags)]))?;
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::format::context::Output;
 use ffmpeg_next::software::scaling::{self, Flags};
@@ -11,7 +11,7 @@ use ffmpeg_next::{Dictionary, Rational, codec, color, encoder, frame, picture, t
 
 use super::stream::OutputStream;
 use crate::media::container::Orientation;
-use crate::media::{Converter, DecodedFrame, VideoFile};
+use crate::media::{Converter, DecodedFrame, VideoFile, fitted};
 
 /// The usual frame rates divide it, and MPEG-4 allows no more than 65,535.
 const TIMESCALE: i32 = 60_000;
@@ -28,6 +28,16 @@ const LARGE_PIXELS: u32 = 4_000_000;
 /// Whether the pictures are so large that as few as possible should be in memory at once.
 pub fn is_large(video: &VideoFile) -> bool {
     video.facts.width * video.facts.height > LARGE_PIXELS
+}
+
+/// The longer side of a stream's pictures.
+const STREAMED_SIDE: u32 = 1280;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Keeping,
+    /// A piece that a browser joins to its neighbours: quick to make, and cut exactly where asked.
+    Streaming,
 }
 
 pub struct Pictures {
@@ -47,10 +57,13 @@ impl Pictures {
         video: &VideoFile,
         first: &DecodedFrame,
         rate: f64,
+        purpose: Purpose,
         output: &mut Output,
     ) -> Result<Self> {
         let even = |side: u32| (side & !1).max(2);
-        let (width, height) = (even(video.facts.width), even(video.facts.height));
+        let side = if purpose == Purpose::Streaming { STREAMED_SIDE } else { u32::MAX };
+        let (width, height) = fitted(video.facts.width, video.facts.height, side);
+        let (width, height) = (even(width), even(height));
         let Orientation { transposed, mirrored_x, mirrored_y } = video.orientation;
         let is_direct =
             !(transposed || mirrored_x || mirrored_y) && fits(&first.pixels, width, height);
@@ -58,6 +71,10 @@ impl Pictures {
         let codec = ENCODERS.into_iter().find_map(encoder::find_by_name);
         let codec =
             codec.context("this FFmpeg has no H.264 or MPEG-4 encoder; install a fuller build")?;
+        ensure!(
+            purpose == Purpose::Keeping || codec.id() == codec::Id::H264,
+            "this FFmpeg has no H.264 encoder, which a browser needs; install a fuller build"
+        );
         let mut encoder = codec::Context::new_with_codec(codec).encoder().video()?;
         encoder.set_width(width);
         encoder.set_height(height);
@@ -66,7 +83,8 @@ impl Pictures {
         encoder.set_time_base((1, TIMESCALE));
         encoder.set_frame_rate(Some(Rational::from(rate)));
         encoder.set_flags(codec::Flags::GLOBAL_HEADER);
-        let mut options = Dictionary::from_iter([("preset", "veryfast"), ("crf", "20")]);
+        let preset = if purpose == Purpose::Streaming { "ultrafast" } else { "veryfast" };
+        let mut options = Dictionary::from_iter([("preset", preset), ("crf", "20")]);
         if is_large(video) {
             // The threads share one picture, and none is held back to look ahead.
             options.set("tune", "zerolatency");

@@ -22,7 +22,14 @@ fn cut(name: &str, span: Range<f64>) -> tempfile::TempPath {
     let ((video, timeline), path) =
         (open(&fixture(name)), tempfile::NamedTempFile::new().unwrap().into_temp_path());
     let sound_streams = if video.facts.has_audio { &[1][..] } else { &[] };
-    let clip = Clip { timeline: &timeline, span, sound_streams, source_id: "a", to: &path };
+    let clip = Clip {
+        timeline: &timeline,
+        span,
+        sound_streams,
+        source_id: "a",
+        to: &path,
+        purpose: Purpose::Keeping,
+    };
     clip.save_video(&video, &Events::default()).unwrap();
     path
 }
@@ -111,9 +118,16 @@ fn a_sound_file_gives_a_clip_of_sound() {
     let (source, clip) = (fixture("clips/beeps.mp3"), tempfile::NamedTempFile::new().unwrap());
     let timeline = SoundFile::open(&source).unwrap().timeline(&Events::default()).unwrap();
     let (span, to) = (2.6..4.4, clip.path());
-    Clip { timeline: &timeline, span, sound_streams: &[0], source_id: "a", to }
-        .save_sound(&source)
-        .unwrap();
+    Clip {
+        timeline: &timeline,
+        span,
+        sound_streams: &[0],
+        source_id: "a",
+        to,
+        purpose: Purpose::Keeping,
+    }
+    .save_sound(&source)
+    .unwrap();
     assert_eq!((source_id_of(to).as_deref(), source_id_of(&source)), (Some("a"), None));
     assert_eq!(beeps(clip.path()), [40.0, 140.0]);
 }

@@ -42,3 +42,15 @@ fn an_interlaced_frame_shows_its_first_field_on_every_line() {
     let picture = picture("numbered/interlaced.mkv", 1);
     assert!((0..72).all(|y| picture[(8, y)][0] > 215 && picture[(24, y)][0] < 40));
 }
+
+/// No old x264 is at hand, so a new one's file claims to be old, and must then decode otherwise.
+#[test]
+fn the_encoder_s_release_is_heeded_after_a_seek() {
+    let mut bytes = std::fs::read(fixture("colours/full-chroma.mp4")).unwrap();
+    let mark = b"x264 - core ";
+    let at = bytes.windows(mark.len()).position(|own| own == mark).unwrap() + mark.len();
+    bytes[at..at + 3].copy_from_slice(b"142");
+    let old = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&old, bytes).unwrap();
+    assert!(picture(old.path().to_str().unwrap(), 5) != picture("colours/full-chroma.mp4", 5));
+}

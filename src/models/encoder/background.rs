@@ -96,8 +96,21 @@ impl Background {
 impl Contrast {
     /// The cosine, less the frame's background.
     pub fn score(&self, frame: &[f32]) -> f32 {
-        let like_a_slide = (dot(&self.slide, frame) - self.onset).max(0.0);
-        dot(&self.text, frame) - NEAR_SUBJECT * self.names_a_subject * like_a_slide
+        dot(&self.text, frame) - self.penalty(dot(&self.slide, frame))
+    }
+
+    /// The same for many frames. `products` multiplies a vector with each of them.
+    pub fn scores(&self, products: impl Fn(&[f32]) -> Vec<f32>) -> Vec<f32> {
+        let mut scores = products(&self.text);
+        if self.names_a_subject > 0.0 {
+            let pairs = scores.iter_mut().zip(products(&self.slide));
+            pairs.for_each(|(score, slide)| *score -= self.penalty(slide));
+        }
+        scores
+    }
+
+    fn penalty(&self, like_a_slide: f32) -> f32 {
+        NEAR_SUBJECT * self.names_a_subject * (like_a_slide - self.onset).max(0.0)
     }
 }
 

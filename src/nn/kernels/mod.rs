@@ -6,6 +6,7 @@
 pub mod attention;
 pub mod bf16;
 pub mod causal;
+pub mod coarse;
 pub mod int8;
 pub mod merging;
 pub mod rows;

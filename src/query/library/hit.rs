@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use anyhow::{Result, ensure};
 use image::RgbImage;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::query::span::Span;
 
@@ -15,6 +16,16 @@ pub enum Sought<'a> {
 }
 
 impl<'a> Sought<'a> {
+    const MAX_BYTES: usize = 1_000;
+
+    /// A query as a person types it, trimmed.
+    pub fn typed(text: &str) -> Result<&str> {
+        let (text, limit) = (text.trim(), Self::MAX_BYTES);
+        ensure!(!text.is_empty(), "the query is empty");
+        ensure!(text.len() <= limit, "the query is past the limit of {limit} bytes");
+        Ok(text)
+    }
+
     pub(super) fn includes(self, kind: Kind) -> bool {
         match self {
             Self::Text(_, way) => way.is_none_or(|way| way == kind),
@@ -28,13 +39,26 @@ impl<'a> Sought<'a> {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Picture,
     Subtitles,
     /// On screen.
     Text,
+}
+
+/// How many hits are wanted.
+#[derive(Debug, Clone, Copy)]
+pub struct Limit {
+    pub in_all: usize,
+    pub per_video: usize,
+}
+
+impl From<usize> for Limit {
+    fn from(in_all: usize) -> Self {
+        Self { in_all, per_video: in_all }
+    }
 }
 
 pub struct LibraryHit {
@@ -60,7 +84,7 @@ impl LibraryHit {
 }
 
 /// Sorts and cuts short. Speech that was found both by its words and by its meaning is listed once.
-pub(super) fn keep_likeliest(hits: &mut Vec<LibraryHit>, count: usize) {
+pub(super) fn keep_likeliest(hits: &mut Vec<LibraryHit>, limit: Limit) {
     hits.sort_by(|a, b| b.probability.total_cmp(&a.probability).then(b.score.total_cmp(&a.score)));
     let mut said: HashMap<usize, Vec<Span>> = HashMap::new();
     let mut is_new = |hit: &LibraryHit| {
@@ -70,5 +94,9 @@ pub(super) fn keep_likeliest(hits: &mut Vec<LibraryHit>, count: usize) {
         is_new
     };
     let distinct = hits.drain(..).filter(|hit| hit.kind != Kind::Subtitles || is_new(hit));
-    *hits = distinct.take(count).collect();
+    let mut counts: HashMap<usize, usize> = HashMap::new();
+    let has_room = |hit: &LibraryHit| {
+        *counts.entry(hit.entry).and_modify(|count| *count += 1).or_insert(1) <= limit.per_video
+    };
+    *hits = distinct.filter(has_room).take(limit.in_all).collect();
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Error, Result};
 
+use super::entry::{Entry, Skipped};
 use super::hit::{Kind, LibraryHit, Sought};
-use super::indexes::{Entry, Skipped};
 use crate::base::text::counted;
 use crate::base::{Cancelled, Events};
 use crate::models::Fidelity;
@@ -28,7 +28,7 @@ impl PictureQuery {
     /// The indexes whose encoder cannot be had are told and added to `skipped`, unless that is all of
     /// them. `named` is tried first, for weights that have moved.
     pub fn prepare(
-        entries: &[Entry],
+        entries: &[Arc<Entry>],
         named: Option<&str>,
         sought: Sought<'_>,
         embedder: &Embedder,
@@ -83,18 +83,33 @@ impl PictureQuery {
         self.0.is_empty()
     }
 
-    /// There are none in a video without pictures, or one whose encoder could not be had.
+    pub fn for_entry(&self, entry: &Entry) -> Option<&Embedding> {
+        Some(self.0.get(&network(entry.encoder.as_ref()?))?.first()?)
+    }
+
+    /// All of a video's, or those that hold these `times`. There are none in a video without
+    /// pictures, or one whose encoder could not be had.
     pub fn hits(
         &self,
         entry: usize,
         footage: &Footage,
+        times: Option<&[f64]>,
         events: &Events,
     ) -> Result<Vec<LibraryHit>> {
         let Some(queries) = footage.encoder().ok().and_then(|used| self.0.get(&network(&used)))
         else {
             return Ok(Vec::new());
         };
-        let hits = footage.search(queries, SearchOptions::default(), &events)?;
+        let whole = SearchOptions::default();
+        let hit_at = |&time: &f64| {
+            let range = (time - whole.window - 1.0, time + whole.window + 1.0).into();
+            let near = footage.search(queries, SearchOptions { range, ..whole }, &events)?;
+            Ok(near.into_iter().find(|hit| hit.span.overlaps((time, time).into())))
+        };
+        let hits = match times {
+            Some(times) => times.iter().map(hit_at).filter_map(Result::transpose).collect(),
+            None => footage.search(queries, whole, &events),
+        }?;
         let hits = hits.into_iter().map(|hit| LibraryHit {
             entry,
             kind: Kind::Picture,

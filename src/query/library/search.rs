@@ -1,11 +1,15 @@
 //! Ranking what is seen, said and written, across indexes, by one probability.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::hit::{Kind, LibraryHit, Sought, keep_likeliest};
-use super::indexes::{Entry, Library, Skipped};
+use super::entry::{Entry, Skipped};
+use super::hit::{Kind, LibraryHit, Limit, Sought, keep_likeliest};
+use super::indexes::Library;
 use super::pictures::PictureQuery;
+use super::shortlist::{Leads, Shortlist};
 use super::words::{paraphrases, spoken_hits, written_hits};
 use crate::base::Events;
 use crate::base::text::counted;
@@ -18,57 +22,56 @@ use crate::text::phrase::Keywords;
 const PASSAGES_IN_PASSING: usize = 500;
 
 impl Library {
-    /// The `count` likeliest hits. What cannot be searched is told, and added to `skipped` even if the
-    /// search then fails.
+    /// The likeliest hits. What cannot be searched is told, and added to `skipped` even if the search
+    /// then fails.
     pub fn search(
         &self,
         sought: Sought<'_>,
-        count: usize,
+        limit: impl Into<Limit>,
         embedder: &Embedder,
         skipped: &mut Vec<Skipped>,
         events: &Events,
     ) -> Result<Vec<LibraryHit>> {
-        let (entries, only, encoder) =
-            (&self.entries, self.only.as_deref(), self.encoder.as_deref());
-        let search = Search { entries, only, encoder, count, embedder, events };
-        search.run(sought, skipped, &mut &*events)
+        self.searcher(limit.into(), embedder, events).run(sought, skipped, &mut &*events)
+    }
+
+    pub(super) fn searcher<'a>(
+        &'a self,
+        limit: Limit,
+        embedder: &'a Embedder,
+        events: &'a Events,
+    ) -> Search<'a> {
+        Search {
+            entries: &self.entries,
+            only: self.only.as_deref(),
+            encoder: self.encoder.as_deref(),
+            uses_sketches: self.uses_sketches(),
+            limit,
+            embedder,
+            events,
+        }
     }
 }
 
-impl Footage {
-    /// The same in this video alone.
-    pub fn search_all(
-        &self,
-        query: &str,
-        count: usize,
-        embedder: &Embedder,
-        events: &Events,
-        supervisor: &mut dyn Supervisor,
-    ) -> Result<Vec<LibraryHit>> {
-        let entries = &[self.into()];
-        let search = Search { entries, only: Some(self), encoder: None, count, embedder, events };
-        search.run(Sought::Text(query, None), &mut Vec::new(), supervisor)
-    }
-}
-
-struct Search<'a> {
-    entries: &'a [Entry],
+pub(super) struct Search<'a> {
+    entries: &'a [Arc<Entry>],
     /// The one entry, if no folder is searched. The tracks that it lacks are built.
     only: Option<&'a Footage>,
     encoder: Option<&'a str>,
-    count: usize,
+    uses_sketches: bool,
+    limit: Limit,
     embedder: &'a Embedder,
     events: &'a Events,
 }
 
 impl Search<'_> {
-    fn run(
+    pub fn run(
         &self,
         sought: Sought<'_>,
         skipped: &mut Vec<Skipped>,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<LibraryHit>> {
-        let Self { entries, encoder, count, embedder, events, .. } = *self;
+        let Self { entries, encoder, limit, embedder, events, .. } = *self;
         if let Sought::Text(text, _) = sought {
             ensure!(!text.trim().is_empty(), "the query is empty");
         }
@@ -81,24 +84,34 @@ impl Search<'_> {
             self.prepare_screen_text(!sought.includes(Kind::Picture), supervisor)?;
         }
         let said = sought.text_for(Kind::Subtitles);
-        let keywords = said.map(Keywords::new);
-        let hits_in = |entry: usize, footage: &Footage| {
-            let mut hits = pictures.hits(entry, footage, events)?;
-            if let Some(keywords) = &keywords {
-                hits.extend(spoken_hits(keywords, entry, footage, count)?);
+        let [spoken, shown] = [said, written].map(|text| text.map(Keywords::new));
+        let hits_in = |entry: usize, footage: &Footage, leads: Option<&Leads>| {
+            let mut hits =
+                pictures.hits(entry, footage, leads.map(|own| &own.times[..]), events)?;
+            if leads.is_some_and(|leads| !leads.has_words) {
+                return Ok(hits);
+            }
+            if let Some(keywords) = &spoken {
+                hits.extend(spoken_hits(keywords, entry, footage, limit.per_video)?);
             }
             if let Some(text) = written.filter(|_| footage.has_screen_text()) {
                 hits.extend(written_hits(text, entry, &*footage.screen_text(events)?));
             }
             Ok(hits)
         };
-        let mut hits = self.gather(|_| true, hits_in, skipped)?;
+        let keywords = [spoken.as_ref(), shown.as_ref()];
+        let shortlist = (self.uses_sketches)
+            .then(|| Shortlist::by_pictures_and_words(entries, &pictures, keywords, limit));
+        let mut hits = self.gather(|_| true, shortlist, hits_in, skipped)?;
+        keep_likeliest(&mut hits, limit);
 
         let has_cues = entries.iter().any(|entry| entry.has_subtitles);
         // Words that are found as they were asked for need no model.
         let is_settled = !sought.includes(Kind::Picture) && hits.iter().any(LibraryHit::is_good);
         if let Some(text) = said.filter(|_| has_cues && !is_settled) {
-            let found = self.by_meaning(text, skipped, supervisor);
+            let last = hits.last().filter(|_| hits.len() == limit.in_all);
+            let to_beat = last.map_or(0.0, |hit| hit.probability);
+            let found = self.by_meaning(text, to_beat, skipped, supervisor);
             hits.extend(or_warn(found, "speech is searched by its words only", supervisor)?);
         }
         if pictures.is_empty() && said.is_some() && !has_cues {
@@ -106,7 +119,7 @@ impl Search<'_> {
         } else if pictures.is_empty() && said.is_none() && written.is_none() {
             events.note("there are no pictures to search");
         }
-        keep_likeliest(&mut hits, count);
+        keep_likeliest(&mut hits, limit);
         Ok(hits)
     }
 
@@ -131,10 +144,12 @@ impl Search<'_> {
     fn by_meaning(
         &self,
         text: &str,
+        to_beat: f32,
         skipped: &[Skipped],
         supervisor: &mut dyn Supervisor,
     ) -> Result<Vec<LibraryHit>> {
-        let Self { entries, count, embedder, events, .. } = *self;
+        let Self { entries, limit, embedder, events, .. } = *self;
+        let count = limit.per_video;
         let meaning = |supervisor: &mut dyn Supervisor| {
             anyhow::Ok(
                 embedder.sentences(Languages::Many, &[text.to_owned()], supervisor)?.remove(0),
@@ -158,34 +173,42 @@ impl Search<'_> {
                 && (is_cheap || entry.missing_passages == 0)
                 && !skipped.iter().any(|file| entry.name().as_os_str() == file.video.as_str())
         };
-        if !entries.iter().any(is_searched) {
+        if !entries.iter().any(|entry| is_searched(entry)) {
             return Ok(Vec::new());
         }
         let meaning = meaning(supervisor)?;
-        let hits_in = |entry: usize, footage: &Footage| {
+        let hits_in = |entry: usize, footage: &Footage, _: Option<&Leads>| {
             paraphrases(&meaning, entry, footage, count, embedder, &mut &*events)
         };
-        self.gather(is_searched, hits_in, &mut Vec::new())
+        let shortlist =
+            self.uses_sketches.then(|| Shortlist::by_meaning(entries, &meaning, to_beat, limit));
+        self.gather(is_searched, shortlist, hits_in, &mut Vec::new())
     }
 
     /// The likeliest hits of each chosen video. One that fails is left out, unless all do.
     fn gather(
         &self,
         is_chosen: impl Fn(&Entry) -> bool + Sync,
-        hits_in: impl Fn(usize, &Footage) -> Result<Vec<LibraryHit>> + Sync,
+        shortlist: Option<Shortlist>,
+        hits_in: impl Fn(usize, &Footage, Option<&Leads>) -> Result<Vec<LibraryHit>> + Sync,
         skipped: &mut Vec<Skipped>,
     ) -> Result<Vec<LibraryHit>> {
         if let Some(footage) = self.only {
-            return hits_in(0, footage);
+            return hits_in(0, footage, None);
         }
         let search = |number: usize, entry: &Entry| {
             self.events.check_cancelled()?;
-            let mut hits = hits_in(number, &entry.open()?)?;
-            keep_likeliest(&mut hits, self.count);
+            let leads = shortlist.as_ref().and_then(|all| all.0[&number].as_ref());
+            let mut hits = hits_in(number, &entry.open()?, leads)?;
+            keep_likeliest(&mut hits, self.limit);
             anyhow::Ok(hits)
         };
-        let chosen = self.entries.par_iter().enumerate().filter(|(_, entry)| is_chosen(entry));
-        let found: Vec<_> = chosen.map(|(number, entry)| (entry, search(number, entry))).collect();
+        let is_listed = |number| shortlist.as_ref().is_none_or(|all| all.0.contains_key(&number));
+        let chosen = self.entries.iter().enumerate();
+        let chosen: Vec<_> =
+            chosen.filter(|&(at, entry)| is_listed(at) && is_chosen(entry)).collect();
+        let found = chosen.into_par_iter().map(|(number, entry)| (entry, search(number, entry)));
+        let found: Vec<_> = found.collect();
         self.events.check_cancelled()?;
         let (mut hits, mut searched) = (Vec::new(), 0);
         for (entry, found) in found {
@@ -196,7 +219,7 @@ impl Search<'_> {
                 Err(error) => skipped.push(Skipped::tell(entry.name(), &error, self.events)),
             }
         }
-        ensure!(searched > 0, "no video could be searched");
+        ensure!(searched > 0 || shortlist.is_some(), "no video could be searched");
         Ok(hits)
     }
 }

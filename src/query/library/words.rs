@@ -53,6 +53,10 @@ pub fn written_hits(query: &str, entry: usize, screen: &ScreenText) -> Vec<Libra
     hits.collect()
 }
 
+pub fn paraphrase_probability(cosine: f32) -> f32 {
+    SUREST_PARAPHRASE * MultilingualEncoder::CALIBRATION.probability(cosine)
+}
+
 /// Every query has a nearest passage, so those that are hardly nearer than any other are left out.
 pub fn paraphrases(
     meaning: &[f32],
@@ -70,7 +74,7 @@ pub fn paraphrases(
         span: found.span,
         time: found.span.start,
         score: found.score,
-        probability: SUREST_PARAPHRASE * MultilingualEncoder::CALIBRATION.probability(found.score),
+        probability: paraphrase_probability(found.score),
         text: Some(found.text),
         is_exact: None,
     });

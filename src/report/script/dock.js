@@ -2,11 +2,14 @@
 
 const PLAYER_GAP = 12;
 
+/** A video's own page has the player in its flow, and always open. */
+const isDocked = !player.closest("main");
 /** @type {HTMLElement | null} */
 let playedFrom = null;
 
 /** @param {HTMLElement} control What was clicked. */
 function openPlayer(control) {
+  if (!isDocked) return player.scrollIntoView({ block: "nearest" });
   playedFrom?.removeAttribute("aria-current");
   playedFrom = control;
   control.setAttribute("aria-current", "true");
@@ -34,7 +37,7 @@ function closePlayer() {
 /** Lets the page scroll clear of the player, and moves what opened it out from under it. */
 function makeRoom() {
   const dock = player.getBoundingClientRect();
-  const room = player.hidden ? 0 : innerHeight - dock.top + PLAYER_GAP;
+  const room = player.hidden || !isDocked ? 0 : innerHeight - dock.top + PLAYER_GAP;
   document.documentElement.style.setProperty("--player", `${room}px`);
   if (!playedFrom) return;
   const box = (playedFrom.closest("figure") ?? playedFrom).getBoundingClientRect();

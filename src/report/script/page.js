@@ -48,11 +48,21 @@ function goTo(article, track, time) {
   one("button", card).focus({ preventScroll: true });
 }
 
+/**
+ * The article of the video that an element's times are in. A run over a folder holds one for each of its videos.
+ * @param {HTMLElement} element
+ */
+function articleOf(element) {
+  const name = closest(element, "[data-of]")?.dataset.of;
+  const run = closest(element, "article.run");
+  return name && run ? all(`[data-of="${name}"] > article`, run)[0] : closest(element, "article");
+}
+
 document.addEventListener("click", (event) => {
   const target = closest(event.target, "[data-start], [data-show], [data-filter], .track");
   if (!target) return;
   const { start, end, show, filter: name, duration } = target.dataset;
-  const article = closest(target, "article");
+  const article = articleOf(target);
   if (show) {
     closest(target, ".steps")?.setAttribute("data-view", show);
     for (const button of target.parentElement?.children ?? []) button.ariaPressed = String(button === target);

@@ -39,6 +39,10 @@ let pendingSeek = null;
 /** @type {number | null} The `currentTime` that the seek under way should reach. */
 let destination = null;
 let cancelOpening = () => {};
+/** @type {string | undefined} */
+let openedSource;
+/** A page that has other ways to play than a file puts its own here. */
+let openVideo = openFile; // eslint-disable-line prefer-const
 
 /** @param {string} text */
 function tell(text) {
@@ -62,7 +66,10 @@ function play(article, start, end) {
   if (!source) {
     video.pause();
     tell("The video was not at hand when this page was made.");
-  } else if (video.getAttribute("src") !== source || video.error) {
+  } else if (openedSource !== source || video.error) {
+    openedSource = source;
+    cancelOpening();
+    opening = null;
     openVideo(source);
   } else {
     seek();
@@ -73,9 +80,7 @@ function play(article, start, end) {
  * Loads a file, and seeks once its first picture is known.
  * @param {string} source
  */
-function openVideo(source) {
-  cancelOpening();
-  opening = null;
+function openFile(source) {
   video.src = source;
   const opened = (/** @type {number | null} */ firstPicture) => {
     cancelOpening();

@@ -30,6 +30,7 @@ pub const STANDARD_LIBRARY: &str = concat!(
     include_str!("../../../stdlib/counting.rhai"),
     include_str!("../../../stdlib/details.rhai"),
     include_str!("../../../stdlib/summary.rhai"),
+    include_str!("../../../stdlib/folders.rhai"),
 );
 
 pub fn load_helpers(link: &Rc<Link>, source: &str) -> Result<Helpers> {

@@ -1,6 +1,7 @@
 //! Finding a query's words in subtitles. No model is needed, so a thousand videos take a moment.
 
 use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 
 use super::folding::{Folded, Leniency};
@@ -19,10 +20,24 @@ const PAUSE_SECONDS: f64 = 10.0;
 const FILLERS: &str = "a about an and are as at be by did do does for from had has have he her his how i in is \
     it its of on or our she that the their they this to was we were what when where which who why with you your";
 
+/// A word, less its ending, as a number. So the words of a whole library fit in memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stem(u64);
+
+impl Stem {
+    /// A final `s` is dropped, which makes most plurals and possessives equal to their word.
+    pub(super) fn of(word: &str) -> Self {
+        let mut hasher = DefaultHasher::new();
+        hasher
+            .write(word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word).as_bytes());
+        Self(hasher.finish())
+    }
+}
+
 pub struct Keywords {
-    words: Vec<String>,
+    words: Vec<Stem>,
     /// What is not a filler, each once. In a script without spaces, one is a run of characters.
-    keywords: BTreeSet<Vec<String>>,
+    keywords: BTreeSet<Vec<Stem>>,
 }
 
 pub struct KeywordMatch {
@@ -48,14 +63,31 @@ impl Keywords {
         Logistic { midpoint: SCATTERED * MOST, slope }.probability(score)
     }
 
+    /// The scores of the matches in `spoken`, as if it had no pauses and each word were a cue.
+    pub fn scores_in(&self, spoken: &[Stem]) -> Vec<f32> {
+        let (mut scores, mut end) = (Vec::<f32>::new(), 0);
+        for (at, length, score) in self.openings(spoken) {
+            match scores.last_mut().filter(|_| at < end) {
+                Some(last) => *last = last.max(score),
+                None => scores.push(score),
+            }
+            end = at + length;
+        }
+        scores
+    }
+
     /// Matches that share no cue, best first. Each of the `spoken` words comes with its cue.
-    pub(super) fn matches(&self, spoken: &[(&str, usize)], cues: &[Cue]) -> Vec<KeywordMatch> {
-        let is_close = |&(_, before): &(&str, usize), &(_, after): &(&str, usize)| {
+    pub(super) fn matches(&self, spoken: &[(Stem, usize)], cues: &[Cue]) -> Vec<KeywordMatch> {
+        let is_close = |&(_, before): &(Stem, usize), &(_, after): &(Stem, usize)| {
             (before..after).all(|cue| cues[cue + 1].start - cues[cue].end <= PAUSE_SECONDS)
         };
         let mut passages = Vec::new();
         for run in spoken.chunk_by(is_close) {
-            passages.extend((0..run.len()).filter_map(|at| self.opening(&run[at..])));
+            let stems: Vec<Stem> = run.iter().map(|&(stem, _)| stem).collect();
+            passages.extend(self.openings(&stems).map(|(at, length, score)| KeywordMatch {
+                cues: run[at].1..run[at + length - 1].1 + 1,
+                score,
+            }));
         }
         passages.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.cues.len().cmp(&b.cues.len())));
         let mut taken = BTreeSet::new();
@@ -67,35 +99,37 @@ impl Keywords {
         passages
     }
 
-    /// The match that starts at the first of these words.
-    fn opening(&self, spoken: &[(&str, usize)]) -> Option<KeywordMatch> {
-        let up_to = |words: usize| spoken[0].1..spoken[words - 1].1 + 1;
-        let is_at = |at: usize, words: &[String]| {
-            !words.is_empty()
-                && spoken[at..].iter().take(words.len()).map(|&(word, _)| stem(word)).eq(words)
-        };
+    /// The first word, the length and the score of every match.
+    fn openings(&self, spoken: &[Stem]) -> impl Iterator<Item = (usize, usize, f32)> {
+        // One bit for each word that may open a match rules out most others at a glance.
+        let bit = |stem: &Stem| 1_u64 << (stem.0 % 64);
+        let firsts = self.keywords.iter().chain([&self.words]).filter_map(|words| words.first());
+        let openers = firsts.fold(0, |bits, stem| bits | bit(stem));
+        let starts = spoken.iter().enumerate().filter(move |(_, stem)| openers & bit(stem) != 0);
+        starts.filter_map(|(at, _)| {
+            self.opening(&spoken[at..]).map(|(length, score)| (at, length, score))
+        })
+    }
+
+    /// The length and the score of the match that starts at the first of these words.
+    fn opening(&self, spoken: &[Stem]) -> Option<(usize, f32)> {
+        let is_at =
+            |at: usize, words: &[Stem]| !words.is_empty() && spoken[at..].starts_with(words);
         if is_at(0, &self.words) {
-            return Some(KeywordMatch { cues: up_to(self.words.len()), score: 1.0 });
+            return Some((self.words.len(), 1.0));
         }
         self.keywords.iter().find(|keyword| is_at(0, keyword))?;
         let reach = spoken.len().min(self.words.len() + SLACK_WORDS);
-        let end_of = |keyword: &Vec<String>| {
-            Some((0..reach).find(|&at| is_at(at, keyword))? + keyword.len())
-        };
+        let end_of =
+            |keyword: &Vec<Stem>| Some((0..reach).find(|&at| is_at(at, keyword))? + keyword.len());
         let found: Vec<usize> = self.keywords.iter().filter_map(end_of).collect();
-        let end = *found.iter().max()?;
         let share = found.len() as f32 / self.keywords.len() as f32;
-        (share > SOME).then(|| KeywordMatch { cues: up_to(end), score: SCATTERED * share })
+        (share > SOME).then_some((*found.iter().max()?, SCATTERED * share))
     }
 }
 
-fn stems(text: &str) -> Vec<String> {
-    Folded::new(text, Leniency::Words).words().map(|(word, _)| stem(word).to_owned()).collect()
-}
-
-/// A final `s` is dropped, which makes most plurals and possessives equal to their word.
-fn stem(word: &str) -> &str {
-    word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word)
+fn stems(text: &str) -> Vec<Stem> {
+    Folded::new(text, Leniency::Words).words().map(|(word, _)| Stem::of(word)).collect()
 }
 
 #[cfg(test)]

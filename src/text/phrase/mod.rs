@@ -9,7 +9,7 @@ mod pattern;
 mod transcript;
 mod wording;
 
-pub use keywords::Keywords;
+pub use keywords::{Keywords, Stem};
 pub use pattern::{MAX_COMPILED_BYTES, MAX_PATTERN_BYTES, compile};
 pub use transcript::Transcript;
 pub use wording::{content_stems, is_english, respelled};

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::folding::Leniency;
 use super::joined::Joined;
-use super::keywords::{KeywordMatch, Keywords};
+use super::keywords::{KeywordMatch, Keywords, Stem};
 use super::misread;
 use super::pattern::Pattern;
 use crate::text::Cue;
@@ -69,8 +69,14 @@ impl Transcript {
     pub fn rank(&self, keywords: &Keywords) -> Vec<KeywordMatch> {
         let joined = self.joined();
         let words = joined.folded(Leniency::Words).words();
-        let spoken: Vec<_> = words.map(|(word, byte)| (word, joined.cue_at(byte))).collect();
+        let spoken: Vec<_> =
+            words.map(|(word, byte)| (Stem::of(word), joined.cue_at(byte))).collect();
         keywords.matches(&spoken, &self.cues)
+    }
+
+    /// All its words, for [`Keywords::scores_in`].
+    pub fn stems(&self) -> Box<[Stem]> {
+        self.joined().folded(Leniency::Words).words().map(|(word, _)| Stem::of(word)).collect()
     }
 
     fn joined(&self) -> &Joined {

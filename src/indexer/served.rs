@@ -1,4 +1,4 @@
-//! The served folder, and the check that keeps every request inside it.
+//! A folder that is served to an agent or a browser, and the checks that keep every request inside it.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -6,17 +6,18 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
+use super::walk::videos_under;
 use crate::base::Events;
 use crate::base::text::abbreviate;
 use crate::index::Index;
-use crate::indexer;
 
-pub struct Folder {
+#[derive(Clone)]
+pub struct ServedFolder {
     /// With no links in it.
     pub root: PathBuf,
 }
 
-impl Folder {
+impl ServedFolder {
     pub fn open(path: &Path) -> Result<Self> {
         let root =
             path.canonicalize().with_context(|| format!("cannot serve {}", path.display()))?;
@@ -26,16 +27,27 @@ impl Folder {
 
     /// The videos under `subfolder`, in order.
     pub fn videos(&self, subfolder: &str, events: &Events) -> Result<Vec<PathBuf>> {
-        let start = self.real(&self.root.join(subfolder)).filter(|path| path.is_dir());
-        let start = start.with_context(|| self.absent("folder", subfolder))?;
-        let mut videos = indexer::videos_under(&start, events)?;
-        videos.retain(|video| self.real(video).is_some());
+        let mut videos = videos_under(&self.subfolder(subfolder)?, events)?;
+        videos.retain(|video| !video.is_symlink() || self.real(video).is_some());
         Ok(videos)
     }
 
-    /// The video that an agent means by `name`. Each video has one such path, however it is spelled.
+    pub fn subfolder(&self, name: &str) -> Result<PathBuf> {
+        let found = self.real(&self.root.join(name)).filter(|path| path.is_dir());
+        found.with_context(|| self.absent("folder", name))
+    }
+
+    /// The video that a client means by `name`. Each video has one such path, however it is spelled.
     pub fn video(&self, name: &str) -> Result<PathBuf> {
-        let given = self.root.join(name.strip_suffix(".probe").unwrap_or(name));
+        self.video_at(&self.root.join(name.strip_suffix(".probe").unwrap_or(name)), name)
+    }
+
+    /// Whether a video that was listed may still be served.
+    pub fn check(&self, video: &Path) -> Result<()> {
+        self.video_at(video, &self.name_of(video)).map(drop)
+    }
+
+    fn video_at(&self, given: &Path, name: &str) -> Result<PathBuf> {
         // A link to a video keeps its own name, as its index and its subtitles lie beside that.
         let video = match given.components().next_back() {
             Some(Component::Normal(file)) => {
@@ -55,7 +67,7 @@ impl Folder {
         Ok(video)
     }
 
-    /// How an agent names `path`.
+    /// How a client names `path`.
     pub fn name_of(&self, path: &Path) -> String {
         path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
     }
@@ -93,8 +105,7 @@ impl Folder {
     /// The same words whether or not something of that name exists outside.
     fn absent(&self, kind: &str, name: &str) -> String {
         format!(
-            "there is no {kind} {:?} in {}, and nothing outside that folder is served, even through a link; \
-             `list_videos` gives the names",
+            "there is no {kind} {:?} in {}, and nothing outside that folder is served, even through a link",
             abbreviate(name, 200),
             self.root.display()
         )

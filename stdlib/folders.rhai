@@ -1,0 +1,106 @@
+// Which of a folder's videos.
+
+const MOST_VIDEOS_CHECKED = 12;
+const WORTH_CHECKING = 0.02;
+const MOST_VIDEOS_TRIED = 3;
+const WAYS = #{seen: ["picture"], said: ["subtitles"], written: ["text"], any: [()]};
+
+// Each video's best hit in any of these ways, likeliest first.
+fn best_of_each(queries, ways, count) {
+    let best = #{};
+    for query in queries.filter(|query| query != ()).unique() {
+        for way in ways {
+            for hit in search_all(query, count, way, 1) {
+                let name = hit.video ?? use_video();
+                if hit.probability > (best[name]?.probability ?? -1) { best[name] = hit + #{video: name}; }
+            }
+        }
+    }
+    best.values().sort(|hit| -hit.probability)
+}
+
+// What a search in this way could not cover.
+fn unsearched(how) {
+    let silent = get_videos().count(|video| video.has_audio && !video.has_subtitles);
+    if how == "said" && silent > 0 { ` The speech of ${silent} is not transcribed; --transcribe does that.` }
+    else if how == "written" { " Only the videos whose text has been read count; `probe index --with text` reads it." }
+    else { "" }
+}
+
+fn answer_which_videos(subject, how) {
+    if how !in WAYS { refuse_how(how, WAYS.keys()); }
+    let total = get_videos().len();
+    let before = use_video();
+    let found = [];
+    let checks = 0;
+    let unchecked = 0;
+    for hit in best_of_each([subject], WAYS[how], total) {
+        let chance = hit.probability;
+        if hit.by == "picture" && chance < PLAIN && chance >= WORTH_CHECKING {
+            if checks < MOST_VIDEOS_CHECKED {
+                checks += 1;
+                use_video(hit.video);
+                chance = chance_of(belief_at(subject, hit));
+            } else {
+                unchecked += 1;
+            }
+        }
+        if chance >= GOOD { found.push(hit + #{chance: chance}); }
+    }
+    if before != () { use_video(before); }
+    let remark = unsearched(how) + if unchecked > 0 { ` ${unchecked} doubtful ones were judged by search alone.` } else { "" };
+    let videos = found.map(|hit| hit.video);
+    let extras = #{videos: videos, count: videos.len()};
+    if found.is_empty() { return no_finding(`I looked for "${subject}" in ${total} video${if total == 1 { "" } else { "s" }}.${remark}`) + extras; }
+    // Search misses what is small, and the more videos there are, the likelier one slip is.
+    let confidence = found.map(|hit| hit.chance).sum() / found.len() * if remark == "" { 0.8 } else { 0.5 };
+    extras + #{
+        answer: videos.join("\n"),
+        evidence: found.map(|hit| [hit.start, hit.end, hit.video]),
+        confidence: round(confidence, 2),
+        note: `${videos.len()} of ${total} videos.${remark}`,
+    }
+}
+
+// Those whose file's name stands in the question: with its extension, or without if it is no everyday word.
+fn videos_named_in(question, videos) {
+    let asked = ` ${words_in(question).join(" ")} `;
+    let stands = |text| asked.contains(` ${words_in(text).join(" ")} `);
+    let file_of = |video| video.name.split("/")[-1];
+    let stem_of = |video| regex_find(#"^(.*?)(?:\.\w+)?$"#, video.name.split("/")[-1])?[1] ?? "";
+    for spelling in [|video| video.name, file_of] {
+        let named = [];
+        for video in videos { if stands.call(spelling.call(video)) { named.push(video); } }
+        // "art/cat.mp4" does not also name "cat.mp4".
+        let longest = named.map(|video| video.name.len()).sort().pop();
+        if longest != () { return named.filter(|video| video.name.len() == longest); }
+    }
+    videos.filter(|video| {
+        let words = words_in(stem_of.call(video));
+        let stem = words.join(" ");
+        let is_called_a_video = ["video", "clip", "file", "recording"].any(|noun| asked.contains(` ${stem} ${noun} `));
+        !words.is_empty() && (is_called_a_video || has_match(#"\pL.*\d|\d.*\pL"#, stem) && asked.contains(` ${stem} `))
+    })
+}
+
+fn find_videos(question, subject, how) {
+    if how != "seen" && how != "said" { refuse_how(how, ["seen", "said"]); }
+    let videos = get_videos();
+    let named = if videos.len() == 1 { videos } else { videos_named_in(question, videos) };
+    if !named.is_empty() {
+        return named.take(MOST_VIDEOS_TRIED).map(|video| #{name: video.name, confidence: 1.0 / named.len()});
+    }
+    if how == "seen" {
+        let hits = best_of_each([subject ?? question], [()], 2 * MOST_VIDEOS_TRIED);
+        let hits = hits.filter(|hit| hit.probability >= max(HOPELESS, 0.2 * hits[0].probability));
+        // Where several videos fit, an answer about one of them may not be the one that is meant.
+        let all = hits.map(|hit| hit.probability).sum();
+        return hits.take(MOST_VIDEOS_TRIED).map(|hit| #{name: hit.video, confidence: round((hit.probability / all).sqrt(), 2)});
+    }
+    // A quotation vouches for its own video, so these are only put in order.
+    let likely = best_of_each([question, subject], ["subtitles", "text"], MOST_VIDEOS_TRIED).map(|hit| hit.video);
+    let others = videos.filter(|video| video.has_subtitles).map(|video| video.name).take(MOST_VIDEOS_TRIED);
+    let names = (likely + others).unique();
+    if names.is_empty() { names = best_of_each([subject ?? question], ["picture"], 1).map(|hit| hit.video); }
+    names.take(MOST_VIDEOS_TRIED).map(|name| #{name: name, confidence: 1.0})
+}
