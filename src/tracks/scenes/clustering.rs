@@ -1,5 +1,7 @@
 //! Grouping unit vectors by their cosines.
 
+use fastrand::Rng;
+
 use crate::base::vector::{self, dot};
 
 struct Cluster {
@@ -14,17 +16,60 @@ impl Cluster {
     }
 }
 
+/// So many are compared each with each: the scenes of some ten hours of film.
+const MOST_AT_ONCE: usize = 2048;
+/// Each divides the clusters in other places, so that a pair which one parted meets in another.
+const ROUNDS: u64 = 4;
+
 /// Average-linkage agglomerative clustering of unit vectors, numbered by first appearance.
 ///
-/// It follows chains of nearest neighbours, and so needs no table of all pairs, which would take
-/// gigabytes for a few days of film.
+/// Past [`MOST_AT_ONCE`], the time grows little faster than their number, and a few that belong
+/// together may stay apart.
 pub fn cluster(vectors: Vec<Vec<f32>>, threshold: f32) -> Vec<u32> {
     let mut labels = vec![0; vectors.len()];
-    let mut open: Vec<Cluster> = vectors
-        .into_iter()
-        .enumerate()
-        .map(|(id, sum)| Cluster { members: vec![id], sum })
-        .collect();
+    let single = |(id, sum)| Cluster { members: vec![id], sum };
+    let mut clusters: Vec<Cluster> = vectors.into_iter().enumerate().map(single).collect();
+    for round in 0..ROUNDS {
+        let is_last = clusters.len() <= MOST_AT_ONCE;
+        clusters = link_in_parts(clusters, threshold, Rng::with_seed(round));
+        if is_last {
+            break;
+        }
+    }
+    clusters.sort_by_cached_key(|cluster| cluster.members.iter().min().copied());
+    for (label, cluster) in (0..).zip(&clusters) {
+        cluster.members.iter().for_each(|&member| labels[member] = label);
+    }
+    labels
+}
+
+/// Halves them across the direction in which they differ most, as a few steps of 2-means find it.
+fn link_in_parts(mut clusters: Vec<Cluster>, threshold: f32, mut random: Rng) -> Vec<Cluster> {
+    if clusters.len() <= MOST_AT_ONCE {
+        return link(clusters, threshold);
+    }
+    let half = clusters.len() / 2;
+    random.shuffle(&mut clusters);
+    for _ in 0..3 {
+        let (low, high) = clusters.split_at(half);
+        let [low, high] = [low, high].map(|all| vector::centre(all.iter().map(|own| &own.sum)));
+        let place =
+            |own: &Cluster| (dot(&own.sum, &high) - dot(&own.sum, &low)) / own.members.len() as f32;
+        let mut placed: Vec<_> = clusters.into_iter().map(|own| (place(&own), own)).collect();
+        placed.select_nth_unstable_by(half, |a, b| a.0.total_cmp(&b.0));
+        clusters = placed.into_iter().map(|(_, own)| own).collect();
+    }
+    let (high, forked) = (clusters.split_off(half), random.fork());
+    let (mut low, high) = rayon::join(
+        || link_in_parts(clusters, threshold, random),
+        || link_in_parts(high, threshold, forked),
+    );
+    low.extend(high);
+    low
+}
+
+/// It follows chains of nearest neighbours, and so needs no table of all pairs.
+fn link(mut open: Vec<Cluster>, threshold: f32) -> Vec<Cluster> {
     let (mut chain, mut finished): (Vec<Cluster>, Vec<Cluster>) = (Vec::new(), Vec::new());
     while let Some(mut tip) = chain.pop().or_else(|| open.pop()) {
         let behind = chain.last().map_or(f32::MIN, |previous| tip.affinity(previous));
@@ -46,16 +91,25 @@ pub fn cluster(vectors: Vec<Vec<f32>>, threshold: f32) -> Vec<u32> {
             finished.push(tip);
         }
     }
-    finished.sort_by_cached_key(|cluster| cluster.members.iter().min().copied());
-    for (label, cluster) in (0..).zip(&finished) {
-        cluster.members.iter().for_each(|&member| labels[member] = label);
-    }
-    labels
+    finished
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn among_very_many_nearly_all_that_belong_together_are_found_and_no_others() {
+        let mut random = Rng::with_seed(2);
+        let mut noise = |size: f32| Vec::from_iter((0..96).map(|_| size * (random.f32() - 0.5)));
+        let places: Vec<Vec<f32>> = (0..2 * MOST_AT_ONCE).map(|_| noise(1.0)).collect();
+        let mut view = |place: &Vec<f32>| vector::centre([place.clone(), noise(0.3)]);
+        let labels = cluster(places.iter().chain(&places).map(&mut view).collect(), 0.8);
+        let (first, second) = labels.split_at(places.len());
+        assert!(first.iter().copied().eq(0..places.len() as u32));
+        let rejoined = first.iter().zip(second).filter(|(a, b)| a == b).count();
+        assert!(rejoined > places.len() * 98 / 100, "{rejoined}");
+    }
 
     #[test]
     fn clusters_equal_those_of_a_library_with_the_full_table() {
