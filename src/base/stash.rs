@@ -1,11 +1,14 @@
-//! Keeping arrays of floats between runs, in a folder of bounded size.
+//! Keeping arrays of numbers between runs, in a folder of bounded size.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use bytemuck::Pod;
+use memmap2::Mmap;
 
 use super::atomic::AtomicFile;
 use super::fingerprint::Fingerprint;
@@ -14,6 +17,23 @@ use super::fingerprint::Fingerprint;
 pub struct Stash {
     folder: Option<PathBuf>,
     max_bytes: u64,
+}
+
+pub enum Stashed<T> {
+    Made(Vec<T>),
+    /// The values, and then their checksum.
+    Mapped(Mmap),
+}
+
+impl<T: Pod> Deref for Stashed<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Made(values) => values,
+            Self::Mapped(map) => bytemuck::cast_slice(&map[..map.len() - size_of::<u32>()]),
+        }
+    }
 }
 
 impl Stash {
@@ -26,16 +46,25 @@ impl Stash {
         key: &str,
         make: impl FnOnce() -> Result<Vec<f32>>,
     ) -> Result<Vec<f32>> {
-        let Some(folder) = &self.folder else { return make() };
+        Ok(self.map_or_make(key, make)?.to_vec())
+    }
+
+    /// For values that are too many to copy.
+    pub fn map_or_make<T: Pod>(
+        &self,
+        key: &str,
+        make: impl FnOnce() -> Result<Vec<T>>,
+    ) -> Result<Stashed<T>> {
+        let Some(folder) = &self.folder else { return make().map(Stashed::Made) };
         let path = folder.join(format!("{:032x}", Fingerprint::of_bytes(key.as_bytes()).digest()));
         if let Some(values) = read(&path) {
-            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
             return Ok(values);
         }
         let values = make()?;
-        let _ = fs::create_dir_all(folder).and_then(|()| write(&path, &values));
+        let _ =
+            fs::create_dir_all(folder).and_then(|()| write(&path, bytemuck::cast_slice(&values)));
         let _ = self.prune(folder);
-        Ok(values)
+        Ok(Stashed::Made(values))
     }
 
     /// Removes the files that have gone unused for longest, until the rest fit.
@@ -58,17 +87,22 @@ impl Stash {
     }
 }
 
-/// The file ends in the checksum of its values.
-fn read(path: &Path) -> Option<Vec<f32>> {
-    let bytes = fs::read(path).ok()?;
-    let (values, checksum) = bytes.split_last_chunk()?;
-    let is_whole = !values.is_empty() && crc32fast::hash(values).to_le_bytes() == *checksum;
-    is_whole.then(|| bytemuck::pod_collect_to_vec(values))
+/// It counts as a use.
+fn read<T: Pod>(path: &Path) -> Option<Stashed<T>> {
+    let file = File::open(path).ok()?;
+    // SAFETY: these files are replaced or removed, and never written in place.
+    let map = unsafe { Mmap::map(&file) }.ok()?;
+    let (values, checksum) = map.split_last_chunk()?;
+    let is_whole = bytemuck::try_cast_slice::<u8, T>(values).is_ok_and(|all| !all.is_empty())
+        && crc32fast::hash(values).to_le_bytes() == *checksum;
+    let _ = file.set_modified(SystemTime::now());
+    is_whole.then_some(Stashed::Mapped(map))
 }
 
-fn write(path: &Path, values: &[f32]) -> io::Result<()> {
-    let (file, bytes) = (AtomicFile::create(path)?, bytemuck::cast_slice(values));
-    file.file().write_all(&[bytes, &crc32fast::hash(bytes).to_le_bytes()].concat())?;
+fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = AtomicFile::create(path)?;
+    file.file().write_all(bytes)?;
+    file.file().write_all(&crc32fast::hash(bytes).to_le_bytes())?;
     file.commit()
 }
 

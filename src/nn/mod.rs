@@ -1,6 +1,6 @@
 //! Networks on tract: graphs, weights, int8 layers and their kernels. It knows no model.
 
-mod bf16;
+mod blocks;
 mod convolution;
 mod fused;
 mod graph;
@@ -10,11 +10,11 @@ mod operator;
 mod tensor;
 mod weights;
 
-pub use bf16::bf16_linear;
+pub use blocks::BlockLayers;
 pub use convolution::{Convolution, Then};
 pub use fused::Tokens;
 pub use graph::{Graph, Network, Precision, Wire, on_all_cores};
-pub use kernels::bf16::Bf16Layer;
+pub use kernels::blocks::BlockLayer;
 pub use kernels::causal::{KeysAndValues, causal_attention};
 pub use kernels::coarse::CoarseVectors;
 pub use kernels::rows::{gated_silu, rms_norm};

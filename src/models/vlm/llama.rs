@@ -1,7 +1,7 @@
 //! A Llama decoder with a KV cache: the language half of SmolVLM.
 //!
-//! Its weights are in bf16, as it was trained. In int8 its probabilities are off by a tenth, even
-//! with outliers spread by a rotation.
+//! Its weights are in bytes and its states in floats. With the states in int8 too, its probabilities
+//! are off by a tenth, even with outliers spread by a rotation.
 //!
 //! It calls the kernels itself: a graph would be slow to build, and would copy the cache at each token.
 
@@ -12,7 +12,7 @@ use super::config::LlamaConfig;
 use crate::base::cache::Lazy;
 use crate::base::vector::{add, dot};
 use crate::nn::{
-    Bf16Layer, KeysAndValues, Weights, bf16_linear, causal_attention, gated_silu, rms_norm, values,
+    BlockLayer, BlockLayers, KeysAndValues, Weights, causal_attention, gated_silu, rms_norm, values,
 };
 
 const PREFIX: &str = "model.text_model";
@@ -23,19 +23,20 @@ const TOKENS_AT_ONCE: usize = 192;
 pub struct Llama {
     pub config: LlamaConfig,
     weights: Weights,
+    linears: BlockLayers,
     layers: Vec<Layer>,
     last_gain: Vec<f32>,
     /// Only writing needs the logits of all tokens.
-    head: Lazy<Bf16Layer>,
+    head: Lazy<BlockLayer>,
 }
 
 struct Layer {
     attention_gain: Vec<f32>,
-    queries_keys_values: Bf16Layer,
-    attention_output: Bf16Layer,
+    queries_keys_values: BlockLayer,
+    attention_output: BlockLayer,
     perceptron_gain: Vec<f32>,
-    gates_and_up: Bf16Layer,
-    down: Bf16Layer,
+    gates_and_up: BlockLayer,
+    down: BlockLayer,
 }
 
 /// The keys and values of the tokens read so far, by layer and by group of heads.
@@ -70,7 +71,9 @@ impl Llama {
             "the model's config.json has {heads} heads of {} values in {groups} groups",
             config.head_dim
         );
-        let layer = |layer| Layer::new(&config, weights, &format!("{PREFIX}.layers.{layer}"));
+        let linears = BlockLayers::of(weights)?;
+        let layer =
+            |layer| Layer::new(&config, weights, &linears, &format!("{PREFIX}.layers.{layer}"));
         Ok(Self {
             layers: (0..config.num_hidden_layers)
                 .into_par_iter()
@@ -79,6 +82,7 @@ impl Llama {
             last_gain: config.gain(weights, &format!("{PREFIX}.norm"))?,
             head: Lazy::default(),
             weights: weights.clone(),
+            linears,
             config,
         })
     }
@@ -116,7 +120,7 @@ impl Llama {
     pub fn logits(&self, state: &[f32]) -> Result<Vec<f32>> {
         let head = self.head.get_or_make(|| {
             let [tokens, _] = self.weights.matrix(HEAD)?.shape();
-            bf16_linear(&self.weights, state.len(), &[(HEAD.into(), tokens)])
+            self.linears.linear(state.len(), &[(HEAD.into(), tokens)])
         })?;
         Ok(head.apply(state))
     }
@@ -146,14 +150,19 @@ impl LlamaConfig {
 }
 
 impl Layer {
-    fn new(config: &LlamaConfig, weights: &Weights, name: &str) -> Result<Self> {
+    fn new(
+        config: &LlamaConfig,
+        weights: &Weights,
+        linears: &BlockLayers,
+        name: &str,
+    ) -> Result<Self> {
         let LlamaConfig { hidden_size: width, intermediate_size: wide, head_dim, .. } = *config;
         let (queries, keys) =
             (config.num_attention_heads * head_dim, config.num_key_value_heads * head_dim);
         let linear = |inputs, parts: &[(&str, usize)]| {
             let named =
                 parts.iter().map(|(part, rows)| (format!("{name}.{part}_proj.weight"), *rows));
-            bf16_linear(weights, inputs, &named.collect::<Vec<_>>())
+            linears.linear(inputs, &named.collect::<Vec<_>>())
         };
         let attention = [("self_attn.q", queries), ("self_attn.k", keys), ("self_attn.v", keys)];
         Ok(Self {

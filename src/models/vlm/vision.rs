@@ -15,7 +15,7 @@ use crate::models::encoder::tower::{Merging, Tower};
 use crate::nn::{Graph, Network, Precision, Weights, on_all_cores, values};
 
 /// Part of each stored feature's name. Change it when the same pixels would give other values.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 const VIEWS_IN_MEMORY: usize = 128;
 const BYTES_ON_DISK: u64 = 256 << 20;
 

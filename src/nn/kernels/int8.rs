@@ -9,14 +9,19 @@ use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
-use super::rows::vectorised;
+#[cfg(target_arch = "x86_64")]
+use super::avx2::Panels;
+use super::rows::{WHOLE, vectorised};
 
-/// Seven bits. With eight, the 16-bit sums of x86 CPUs without VNNI would overflow; other CPUs
-/// keep to it too, so that all machines compute the same sums.
-const LARGEST_WEIGHT: f32 = 63.0;
+/// Of so many neighbouring inputs, the kernel for AVX2 adds every other pair's products up in 16 bits.
+const GROUP: usize = 16;
+/// What the positive weights of such a sum may come to, or the negative ones. Rounding adds at most
+/// four, and 128 times 255 fits. All processors keep to it, so that all compute the same sums.
+const LARGEST_TOTAL: f32 = 124.0;
 
-/// A small picture is one block; a large one keeps every core busy through all three steps.
-const TOKENS_AT_ONCE: usize = 256;
+/// A large picture keeps every core busy through all three steps.
+const MOST_TOKENS_AT_ONCE: usize = 256;
+const FEWEST_TOKENS_AT_ONCE: usize = 32;
 
 thread_local! {
     /// It is not `Send`.
@@ -25,32 +30,69 @@ thread_local! {
 
 pub struct Int8Layer {
     inputs: usize,
-    weights: PackedBMatrix<i8>,
+    weights: Packed,
     scales: Vec<f32>,
     bias: Vec<f32>,
+}
+
+enum Packed {
+    Library(PackedBMatrix<i8>),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Panels),
+}
+
+impl Packed {
+    fn new(levels: &[i8], inputs: usize) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if Panels::suit_this_processor() {
+            return Self::Avx2(Panels::new(levels, inputs));
+        }
+        Self::for_library(levels, inputs)
+    }
+
+    fn for_library(levels: &[i8], inputs: usize) -> Self {
+        let matrix = NdTensorView::from_data([levels.len() / inputs, inputs], levels);
+        Self::Library(GEMM.with(|gemm| gemm.prepack_b(matrix.transposed())))
+    }
+
+    fn multiply(&self, levels: &[u8], zeros: &[u8], sums: &mut [i32]) -> Result<()> {
+        match self {
+            Self::Library(weights) => GEMM.with(|gemm| {
+                let matrix = NdTensorView::from_data([zeros.len(), weights.rows()], levels);
+                let tokens = gemm.prepack_a_quantized(matrix, QuantParams { zero_point: zeros })?;
+                let (tokens, weights) = (GemmInputA::Packed(&tokens), GemmInputB::Packed(weights));
+                gemm.gemm(sums, tokens, weights, GemmOptions::default())
+            })?,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(panels) => panels.multiply(levels, zeros, sums),
+        }
+        Ok(())
+    }
 }
 
 impl Int8Layer {
     /// `row(n)` gives the weights of output `n`. `bias` has a value for each output.
     pub fn new(inputs: usize, bias: Vec<f32>, row: impl Fn(usize) -> Vec<f32>) -> Self {
         let mut levels = vec![0_i8; bias.len() * inputs];
-        let quantise = |(output, levels): (usize, &mut [i8])| {
-            let row = row(output);
-            let (low, high) = MinMax::new(&row).dispatch();
-            let scale = (high.max(-low) / LARGEST_WEIGHT).max(f32::MIN_POSITIVE);
-            round_into(bytemuck::cast_slice_mut(levels), &row, scale, 0);
-            scale
-        };
+        let quantise = |(output, levels)| quantise_weights(row(output), levels);
         let scales = levels.chunks_mut(inputs).enumerate().map(quantise).collect();
-        let matrix = NdTensorView::from_data([bias.len(), inputs], &levels[..]);
-        let weights = GEMM.with(|gemm| gemm.prepack_b(matrix.transposed()));
-        Self { inputs, weights, scales, bias }
+        Self { inputs, weights: Packed::new(&levels, inputs), scales, bias }
     }
 
     pub fn apply(&self, tokens: &[f32], results: &mut [f32]) -> Result<()> {
-        let blocks = tokens.par_chunks(TOKENS_AT_ONCE * self.inputs);
+        let (count, threads) = (tokens.len() / self.inputs, rayon::current_num_threads());
+        let at_once = match self.weights {
+            // The library shares out a block itself.
+            Packed::Library(_) => MOST_TOKENS_AT_ONCE,
+            #[cfg(target_arch = "x86_64")]
+            Packed::Avx2(_) => {
+                let blocks = count.div_ceil(MOST_TOKENS_AT_ONCE).next_multiple_of(threads);
+                count.div_ceil(blocks.max(1)).next_multiple_of(8).max(FEWEST_TOKENS_AT_ONCE)
+            }
+        };
+        let blocks = tokens.par_chunks(at_once * self.inputs);
         blocks
-            .zip(results.par_chunks_mut(TOKENS_AT_ONCE * self.bias.len()))
+            .zip(results.par_chunks_mut(at_once * self.bias.len()))
             .try_for_each(|(tokens, results)| self.apply_to_block(tokens, results))
     }
 
@@ -63,13 +105,7 @@ impl Int8Layer {
             .unzip();
 
         // The integer sums take the place of the results, and are converted where they lie.
-        GEMM.with(|gemm| {
-            let matrix = NdTensorView::from_data([zeros.len(), self.inputs], &levels[..]);
-            let packed = gemm.prepack_a_quantized(matrix, QuantParams { zero_point: &zeros })?;
-            let (tokens, weights) =
-                (GemmInputA::Packed(&packed), GemmInputB::Packed(&self.weights));
-            gemm.gemm(bytemuck::cast_slice_mut(results), tokens, weights, GemmOptions::default())
-        })?;
+        self.weights.multiply(&levels, &zeros, bytemuck::cast_slice_mut(results))?;
         for (row, token_scale) in results.chunks_mut(self.bias.len()).zip(scales) {
             vectorised(
                 #[inline(always)]
@@ -82,6 +118,33 @@ impl Int8Layer {
         }
         Ok(())
     }
+}
+
+/// Returns the scale.
+fn quantise_weights(mut row: Vec<f32>, levels: &mut [i8]) -> f32 {
+    row.resize(row.len().next_multiple_of(GROUP), 0.0);
+    let mut largest = [0.0_f32; 2];
+    vectorised(
+        #[inline(always)]
+        || {
+            for group in row.as_chunks::<GROUP>().0 {
+                let (mut sums, mut sizes) = ([0.0_f32; 4], [0.0_f32; 4]);
+                for four in group.as_chunks::<4>().0 {
+                    (0..4).for_each(|at| sums[at] += four[at]);
+                    (0..4).for_each(|at| sizes[at] += four[at].abs());
+                }
+                for (half, largest) in largest.iter_mut().enumerate() {
+                    let pair = |all: [f32; 4]| all[2 * half] + all[2 * half + 1];
+                    // Twice the larger of the positive and the negative weights' totals.
+                    let own = pair(sizes) + pair(sums).abs();
+                    *largest = if own > *largest { own } else { *largest };
+                }
+            }
+        },
+    );
+    let scale = (largest[0].max(largest[1]) / 2.0 / LARGEST_TOTAL).max(f32::MIN_POSITIVE);
+    round_into(bytemuck::cast_slice_mut(levels), &row, scale, 0);
+    scale
 }
 
 /// Returns the scale, and the level that stands for zero.
@@ -97,9 +160,6 @@ fn quantise_token(token: &[f32], levels: &mut [u8]) -> (f32, u8) {
 
 /// The low byte of each `value / scale + zero`, rounded.
 fn round_into(levels: &mut [u8], values: &[f32], scale: f32, zero: u8) {
-    // A float this large has no fraction, so adding to it rounds, and leaves the integer in the low
-    // bits. Unlike a cast, that compiles to vector instructions.
-    const WHOLE: f32 = (3 << 22) as f32;
     let (factor, offset) = (scale.recip(), WHOLE + f32::from(zero));
     vectorised(
         #[inline(always)]
@@ -109,4 +169,42 @@ fn round_into(levels: &mut [u8], values: &[f32], scale: f32, zero: u8) {
             }
         },
     );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_gives_the_exact_sums_even_of_the_largest_products() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (count, inputs, outputs) in [(1, 5, 3), (1, 4096, 70), (3, 16, 8), (21, 4099, 45)] {
+            let mut weights = vec![0; outputs * inputs];
+            for (output, levels) in weights.chunks_mut(inputs).enumerate() {
+                let least = [-1.0, 1.0, -9.0][output % 3];
+                quantise_weights((0..inputs).map(|_| least + random.f32() * 2.0).collect(), levels);
+            }
+            let level = |at| if at < inputs { u8::MAX } else { random.u8(..) };
+            let levels: Vec<u8> = (0..count * inputs).map(level).collect();
+            let zeros: Vec<u8> = (0..count).map(|_| random.u8(..)).collect();
+            let exact = |at: usize| -> i32 {
+                let (token, row) = (at / outputs, &weights[at % outputs * inputs..][..inputs]);
+                let products = levels[token * inputs..].iter().zip(row);
+                products
+                    .map(|(&a, &b)| (i32::from(a) - i32::from(zeros[token])) * i32::from(b))
+                    .sum()
+            };
+            let mut kernels = vec![Packed::for_library(&weights, inputs)];
+            #[cfg(target_arch = "x86_64")]
+            kernels.extend(
+                is_x86_feature_detected!("avx2")
+                    .then(|| Packed::Avx2(Panels::new(&weights, inputs))),
+            );
+            for kernel in kernels {
+                let mut sums = vec![0; count * outputs];
+                kernel.multiply(&levels, &zeros, &mut sums).unwrap();
+                assert_eq!(sums, Vec::from_iter((0..sums.len()).map(exact)));
+            }
+        }
+    }
 }

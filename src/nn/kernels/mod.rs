@@ -1,10 +1,12 @@
-//! The arithmetic of the int8, bf16 and fused layers, as plain functions on rows of floats.
+//! The arithmetic of the quantised and the fused layers, as plain functions on rows of floats.
 //!
 //! The matrix products and the vector code are rten's, which picks AVX-512, AVX2, NEON or portable
-//! code when it runs. Work is spread over rayon's threads, and stays on one if the others are busy.
+//! code when it runs. Only `avx2` is for one kind of processor. Work is spread over rayon's threads, and stays on one if the others are busy.
 
 pub mod attention;
-pub mod bf16;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+pub mod blocks;
 pub mod causal;
 pub mod coarse;
 pub mod int8;

@@ -7,6 +7,10 @@ use rten_vecmath::{ApproxGelu, Normalize, NormalizeOptions, Silu, Sum, SumSquare
 /// Fewer rows than this are not worth handing to another thread.
 const ROWS_PER_TASK: usize = 32;
 
+/// A float this large has no fraction, so adding to it rounds, and leaves the integer in the low
+/// bits. Unlike a cast, that compiles to vector instructions.
+pub(super) const WHOLE: f32 = (3 << 22) as f32;
+
 pub fn layer_norm(rows: &mut [f32], gain: &[f32], bias: &[f32], epsilon: f32) {
     let width = gain.len();
     rows.par_chunks_mut(width).with_min_len(ROWS_PER_TASK).for_each(|row| {

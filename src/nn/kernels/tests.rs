@@ -1,10 +1,11 @@
 //! Each kernel against its formula.
 
 use super::attention::Attention;
-use super::bf16::Bf16Layer;
+use super::blocks::{BlockLayer, quantise};
 use super::causal::{KeysAndValues, causal_attention};
 use super::int8::Int8Layer;
 use super::merging::{destinations, merge};
+use crate::base::stash::Stashed;
 use crate::base::vector::dot;
 
 fn noise(count: usize, seed: u64) -> Vec<f32> {
@@ -89,15 +90,16 @@ fn the_most_alike_tokens_merge_into_their_weighted_mean() {
 }
 
 #[test]
-fn bf16_products_are_exact_at_any_shape() {
-    for (count, inputs, outputs) in [(1, 7, 3), (2, 64, 32), (13, 130, 67)] {
-        let rounded = |value| half::bf16::from_f32(value).to_f32();
-        let weights: Vec<f32> = noise(outputs * inputs, 2).into_iter().map(rounded).collect();
-        let (tokens, row) =
-            (noise(count * inputs, 1), |n: usize| weights[n * inputs..][..inputs].to_vec());
+fn block_products_are_near_the_exact_ones_and_the_same_for_a_token_alone() {
+    for (count, inputs, outputs) in [(1, 7, 3), (2, 64, 32), (13, 170, 67)] {
+        let (tokens, weights) = (noise(count * inputs, 1), noise(outputs * inputs, 2));
+        let row = |n: usize| weights[n * inputs..][..inputs].to_vec();
         let exact = |at: usize| dot(&tokens[at / outputs * inputs..][..inputs], &row(at % outputs));
-        let found = Bf16Layer::new(inputs, outputs, row).apply(&tokens);
-        assert_near(&found, &(0..count * outputs).map(exact).collect::<Vec<_>>(), 1e-4);
+        let layer =
+            BlockLayer { inputs, outputs, blocks: Stashed::Made(quantise(inputs, outputs, row)) };
+        let (found, tolerance) = (layer.apply(&tokens), 0.006 * (inputs as f32).sqrt());
+        assert_near(&found, &(0..count * outputs).map(exact).collect::<Vec<_>>(), tolerance);
+        assert_eq!(layer.apply(&tokens[..inputs]), found[..outputs]);
     }
 }
 
