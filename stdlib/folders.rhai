@@ -71,9 +71,10 @@ fn videos_named_in(question, videos) {
     for spelling in [|video| video.name, file_of] {
         let named = [];
         for video in videos { if stands.call(spelling.call(video)) { named.push(video); } }
+        if named.is_empty() { continue; }
         // "art/cat.mp4" does not also name "cat.mp4".
         let longest = named.map(|video| video.name.len()).sort().pop();
-        if longest != () { return named.filter(|video| video.name.len() == longest); }
+        return named.filter(|video| video.name.len() == longest);
     }
     videos.filter(|video| {
         let words = words_in(stem_of.call(video));

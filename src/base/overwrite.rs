@@ -66,7 +66,7 @@ impl Output<'_> {
         File::open(self.path).with_context(|| format!("cannot read {name}"))?;
         match (identify(self.path), &self.video) {
             (Occupant::OtherKind, _) => {
-                bail!("{name} exists and is no {kind} that probe wrote; choose another name")
+                bail!("{name} exists and is no {kind} as probe wrote it; choose another name")
             }
             (Occupant::OfVideo(theirs), Some(own)) if !own.is(&theirs) => bail!(
                 "{name} is the {kind} of another video, {}; choose another name, or delete it",

@@ -100,7 +100,12 @@ fn lines(footage: &Footage, info: &Value) -> Vec<(&'static str, String)> {
                 .map(|key| &info[key]);
         lines.extend([
             ("picture", format!("{width}x{height} {codec} at {fps} fps, {sound} audio")),
-            ("structure", format!("{shots} shots, {scenes} scenes, {clusters} clusters")),
+            (
+                "structure",
+                [(shots, "shot"), (scenes, "scene"), (clusters, "cluster")]
+                    .map(|(count, noun)| counted(count.as_u64().unwrap_or(0) as usize, noun))
+                    .join(", "),
+            ),
             ("embedded", format!("{embedded} frames by {encoder}, {quality} quality")),
         ]);
     } else {

@@ -89,7 +89,7 @@ enum Command {
 
 /// Exits with 0 for success, 1 for failure and 2 for misuse.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|command| command == "run") {
+    if std::env::args_os().nth(1).is_some_and(|command| command == "run" || command == "ask") {
         crate::sandbox::fork_spare_worker();
     }
     let console = Console::new();

@@ -35,8 +35,7 @@ impl<'a> ExportFile<'a> {
                 .map_or(Occupant::SameKind, |own| Occupant::OfVideo(id(own))),
             None => Occupant::OtherKind,
         };
-        Output { path, kind: "unedited export", inputs, video: video.clone().map(id) }
-            .check(identify)?;
+        Output { path, kind: "export", inputs, video: video.clone().map(id) }.check(identify)?;
         Ok(Self { path, video })
     }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use tract_onnx::prelude::{TValue, Tensor, tvec};
 use tract_onnx::tract_core::internal::{DimLike, IntoTensor};
 
-use super::graph::{Graph, Wire};
+use super::graph::{Graph, Precision, Wire};
 use super::kernels::attention::Attention;
 use super::kernels::{merging, rows};
 use super::operator::Operator;
@@ -16,6 +16,25 @@ use super::tensor::{edit, values};
 pub struct Tokens {
     pub states: Wire,
     pub sizes: Option<Wire>,
+}
+
+/// A schedule of token merging: how the tokens are thinned out, layer by layer.
+#[derive(Clone, Copy)]
+pub struct Merging {
+    /// The share of them that comes out of the last layer.
+    pub left: f32,
+    /// At 1 every layer merges as many; above, the early layers merge more.
+    pub exponent: f32,
+}
+
+impl Merging {
+    pub const NONE: Self = Self { left: 1.0, exponent: 1.0 };
+
+    /// `depth` is the share of the layers that lies behind.
+    pub fn tokens_left(self, count: usize, depth: f32) -> usize {
+        let share = self.left + (1.0 - self.left) * (1.0 - depth).powf(self.exponent);
+        (count as f32 * share).round() as usize
+    }
 }
 
 impl Graph<'_> {
@@ -32,6 +51,10 @@ impl Graph<'_> {
         self.in_place("Gelu", x, rows::gelu)
     }
 
+    pub fn exact_gelu(&mut self, x: Wire) -> Result<Wire> {
+        self.in_place("ExactGelu", x, rows::exact_gelu)
+    }
+
     pub fn relu(&mut self, x: Wire) -> Result<Wire> {
         self.in_place("Relu", x, rows::relu)
     }
@@ -43,9 +66,11 @@ impl Graph<'_> {
         [queries, keys, values_wire]: [Wire; 3],
         sizes: Option<Wire>,
     ) -> Result<Wire> {
+        let may_round = self.precision == Precision::Int8;
         let operator = Operator::new("Attention", vec![self.shape(queries)?], move |inputs| {
             let attention = Attention {
                 heads,
+                may_round,
                 width: inputs[0].shape()[1],
                 queries: values(&inputs[0])?,
                 keys: values(&inputs[1])?,
@@ -67,24 +92,41 @@ impl Graph<'_> {
         heads: usize,
         left: usize,
     ) -> Result<Tokens> {
+        let left = left.max(self.shape(tokens.states)?[0].to_usize()?.div_ceil(2));
+        let choose = move |keys: &[f32], sizes: &[f32], merged| {
+            merging::destinations(keys, sizes, heads, merged)
+        };
+        self.merge_by(tokens, keys, left, choose)
+    }
+
+    /// Merges the neighbours whose `looks` are most alike. The `left` that are left keep their order.
+    pub fn merge_neighbours(&mut self, tokens: Tokens, looks: Wire, left: usize) -> Result<Tokens> {
+        self.merge_by(tokens, looks, left, merging::destinations_in_order)
+    }
+
+    pub fn sizes_of(&mut self, tokens: Tokens) -> Result<Wire> {
+        let count = self.shape(tokens.states)?[0].to_usize()?;
+        tokens
+            .sizes
+            .map_or_else(|| self.constant(Tensor::from_shape(&[count], &vec![1_f32; count])?), Ok)
+    }
+
+    fn merge_by(
+        &mut self,
+        tokens: Tokens,
+        keys: Wire,
+        left: usize,
+        choose: impl Fn(&[f32], &[f32], usize) -> Vec<usize> + Send + Sync + 'static,
+    ) -> Result<Tokens> {
         let shape = self.shape(tokens.states)?;
         let (count, width) = (shape[0].to_usize()?, shape[1].to_usize()?);
-        let left = left.max(count.div_ceil(2));
         if left >= count {
             return Ok(tokens);
         }
-        let sizes = match tokens.sizes {
-            Some(sizes) => sizes,
-            None => self.constant(Tensor::from_shape(&[count], &vec![1_f32; count])?)?,
-        };
+        let sizes = self.sizes_of(tokens)?;
         let shapes = vec![tvec![left.into(), width.into()], tvec![left.into()]];
         let operator = Operator::new("MergeTokens", shapes, move |inputs| {
-            let rows = merging::destinations(
-                values(&inputs[2])?,
-                values(&inputs[1])?,
-                heads,
-                count - left,
-            );
+            let rows = choose(values(&inputs[2])?, values(&inputs[1])?, count - left);
             let (mut states, mut sizes) = (vec![0.0; left * width], vec![0.0; left]);
             let before = (values(&inputs[0])?, values(&inputs[1])?);
             merging::merge(&rows, before, (&mut states, &mut sizes));

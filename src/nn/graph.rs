@@ -21,13 +21,13 @@ pub type Wire = OutletId;
 pub enum Precision {
     /// Floats throughout, on tract's own kernels.
     Exact,
-    /// Named linear layers multiply in int8. The rest stays in floats.
+    /// Named linear layers multiply in int8, and attention perhaps in 16 bits. The rest stays in floats.
     Int8,
 }
 
 pub struct Graph<'a> {
     model: TypedModel,
-    precision: Precision,
+    pub(super) precision: Precision,
     /// Put off until the graph is finished, when all cores can share them.
     preparations: Vec<Box<dyn FnOnce() + Send>>,
     pub weights: &'a Weights,
@@ -107,12 +107,6 @@ impl<'a> Graph<'a> {
     pub fn softmax(&mut self, x: Wire) -> Result<Wire> {
         let axes = tvec![self.shape(x)?.len() - 1];
         self.wire(Softmax { axes, quant_output_dt: None, kind: SoftmaxKind::Softmax }, &[x])
-    }
-
-    /// Gives each token's values another shape.
-    pub fn reshape_tokens(&mut self, x: Wire, shape: &[usize]) -> Result<Wire> {
-        let from = self.shape(x)?[1..].into();
-        self.wire(AxisOp::Reshape(1, from, shape.iter().map(TDim::from).collect()), &[x])
     }
 
     pub fn slice(

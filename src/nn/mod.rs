@@ -12,13 +12,15 @@ mod weights;
 
 pub use blocks::BlockLayers;
 pub use convolution::{Convolution, Then};
-pub use fused::Tokens;
+pub use fused::{Merging, Tokens};
 pub use graph::{Graph, Network, Precision, Wire, on_all_cores};
+pub use int8::int8_layer;
 pub use kernels::blocks::BlockLayer;
 pub use kernels::causal::{KeysAndValues, causal_attention};
 pub use kernels::coarse::CoarseVectors;
-pub use kernels::rows::{gated_silu, rms_norm};
+pub use kernels::int8::Int8Layer;
+pub use kernels::memory::Memory;
+pub use kernels::rows::{exact_gelu, gated_silu, layer_norm, rms_norm, softmax};
 pub use kernels::windows::{FeatureMap, Window};
-pub use operator::Operator;
 pub use tensor::values;
 pub use weights::Weights;

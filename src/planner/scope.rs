@@ -55,12 +55,15 @@ pub fn across_videos(question: &str) -> Option<(Scope, String)> {
         let pattern = r"(?i)^[\s,]*(?:(?:that|which)\s+)?(?:(?<shows>with|of|where|in which|featur(?:es?|ing)|contain(?:s|ing)?|ha(?:s|ve|ving)|includ(?:es?|ing)|show(?:s|ing)?)\b)?";
         Regex::new(pattern).expect("a valid pattern")
     });
+    static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\s+(?:in|on)\s+(?:it|them|there)\b").expect("a valid pattern")
+    });
     let (scope, found) = PATTERNS.iter().find_map(|(scope, pattern)| {
         Some((*scope, pattern.find(question).filter(|found| !ABOUT_ONE.is_match(found.as_str()))?))
     })?;
     let (before, after) = (question[..found.start()].trim(), &question[found.end()..]);
     let link = LINK.captures(after)?;
-    let rest = after[link[0].len()..].trim();
+    let rest = BACK_REFERENCE.replace(after[link[0].len()..].trim(), "");
     let single = match (link.name("shows"), rest.contains(char::is_alphanumeric)) {
         (_, false) if before.contains(char::is_alphanumeric) => format!("{before} the video?"),
         (_, false) => return Some((scope, String::new())),
@@ -83,6 +86,7 @@ mod tests {
             ("Is there a clip of a boat?", Scope::Any, "Does the video show a boat?"),
             ("A cat is in which video?", Scope::Which, "A cat is the video?"),
             ("Welche Videos zeigen ein Pferd?", Scope::Which, "Does the video zeigen ein Pferd?"),
+            ("How many clips have a bird in them?", Scope::HowMany, "Does the video show a bird?"),
             ("How many videos?", Scope::HowMany, ""),
         ] {
             assert_eq!(across_videos(question), Some((scope, single.to_owned())), "{question}");

@@ -43,7 +43,7 @@ fn no_flag_writes_over_an_input_or_a_file_of_another_kind() {
             assert_kept(&scratch, command, name, "would overwrite its input");
         }
         for name in ["video.png", "page.png", "photo.png"] {
-            assert_kept(&scratch, command, name, "that probe wrote");
+            assert_kept(&scratch, command, name, "as probe wrote it");
         }
     }
     for name in [VIDEO, INDEX, "page.png"] {

@@ -6,10 +6,10 @@ use tract_onnx::prelude::Tensor;
 
 use super::calibration::Calibration;
 use super::names::DEFAULT_ENCODER;
-use super::tower::{Merging, Tower};
+use super::tower::Tower;
 use super::towers::{Facts, Fidelity, PictureTower, TextTower, Towers};
 use crate::models::hub::ModelFiles;
-use crate::nn::{Graph, Precision, Weights, on_all_cores, values};
+use crate::nn::{Graph, Merging, Precision, Weights, on_all_cores, values};
 
 #[derive(Deserialize)]
 struct Config {

@@ -6,26 +6,7 @@ use serde::Deserialize;
 use tract_onnx::prelude::Tensor;
 use tract_onnx::tract_core::internal::DimLike;
 
-use crate::nn::{Graph, Tokens, Wire};
-
-/// A schedule of token merging: how a picture's tokens are thinned out, layer by layer.
-#[derive(Clone, Copy)]
-pub struct Merging {
-    /// The share of them that comes out of the last layer.
-    pub left: f32,
-    /// At 1 every layer merges as many; above, the early layers merge more.
-    pub exponent: f32,
-}
-
-impl Merging {
-    pub const NONE: Self = Self { left: 1.0, exponent: 1.0 };
-
-    /// `depth` is the share of the layers that lies behind.
-    fn tokens_left(self, count: usize, depth: f32) -> usize {
-        let share = self.left + (1.0 - self.left) * (1.0 - depth).powf(self.exponent);
-        (count as f32 * share).round() as usize
-    }
-}
+use crate::nn::{Graph, Merging, Tokens, Wire};
 
 /// A tower's part of `config.json`, which leaves out whatever equals the base model's value.
 #[derive(Debug, Clone, Deserialize)]

@@ -20,6 +20,7 @@ pub use self::files::{DEFAULT_OCR, OcrFiles};
 pub use self::layout::{bounds_of, fractions_of};
 use self::recogniser::Recogniser;
 use crate::base::Events;
+use crate::nn::on_all_cores;
 
 /// A larger picture is shrunk for the detector. Lines are still read at its own size.
 const LONGEST_SIDE: u32 = 1920;
@@ -57,7 +58,8 @@ impl Ocr {
     /// Every line, in reading order.
     pub fn read(&self, picture: &RgbImage, events: &Events) -> Result<Vec<Reading>> {
         let scale = Self::scale_for(picture.dimensions(), LONGEST_SIDE);
-        self.recognise(picture, &self.detect(picture, 0..picture.height(), scale)?, events)
+        let lines = on_all_cores(|| self.detect(picture, 0..picture.height(), scale))?;
+        self.recognise(picture, &lines, events)
     }
 
     /// What [`Self::detect`] should scale a picture by, to leave no side over `longest_side`.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::network::{Networks, State};
+use super::decoder::{Decoder, State};
 
 /// Decoding is stuck when this many tokens, or three rounds if that is more, only repeat.
 const LOOP_TOKENS: usize = 24;
@@ -46,11 +46,11 @@ pub struct Draft {
     pub was_steered: bool,
 }
 
-pub fn decode(networks: &Networks, mut state: State, rules: Rules<'_>) -> Result<Draft> {
+pub fn decode(decoder: &Decoder, mut state: State, rules: Rules<'_>) -> Result<Draft> {
     let (mut draft, mut logs) = (Draft { is_stuck: true, ..Draft::default() }, Vec::new());
-    while state.length < networks.config.max_target_positions {
+    while state.length < decoder.max_length {
         let last = draft.tokens.last().copied().unwrap_or(rules.first);
-        let mut next = networks.read(last, &mut state)?;
+        let mut next = decoder.predict(last, &mut state)?;
         let probabilities = &mut next.probabilities[..=rules.end as usize];
         let (token, was_steered) = rules.choose(probabilities, draft.tokens.is_empty());
         draft.was_steered |= was_steered;

@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde::{Deserialize, Serialize};
 
+use super::config::POSITIONS;
 use super::cues::{self, Transcript};
-use super::network::POSITIONS;
 use super::timing::Piece;
 use super::vad::{AudioFrame, FRAMES_A_SECOND, count_active};
 use super::vocabulary::Hints;

@@ -5,12 +5,13 @@
 //! (`windows`), which are transcribed independently. So memory is flat, every core has work, and a
 //! mistake ends with its window.
 
-mod attention;
+mod config;
 mod cues;
+mod decoder;
 mod decoding;
+mod encoder;
 mod local;
 mod mel;
-mod network;
 mod respelling;
 mod server;
 mod timing;

@@ -6,9 +6,11 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use tokenizers::Tokenizer;
 
+use super::config::{Config, POSITIONS};
+use super::decoder::{Decoder, State};
 use super::decoding::{Draft, Rules, decode};
+use super::encoder::Encoder;
 use super::mel::Mel;
-use super::network::{Config, Networks, POSITIONS, State};
 use super::respelling::{respell, text_of};
 use super::timing::{self, Piece};
 use super::vad::AudioFrame;
@@ -42,7 +44,8 @@ struct Generation {
 }
 
 pub struct Whisper {
-    networks: Networks,
+    encoder: Encoder,
+    decoder: Decoder,
     mel: Mel,
     tokenizer: Tokenizer,
     generation: Generation,
@@ -87,10 +90,22 @@ impl Whisper {
         let aligned = generation.alignment_heads.clone().unwrap_or_else(|| {
             (layers / 2..layers).flat_map(|at| (0..heads).map(move |head| [at, head])).collect()
         });
+        let divides = |heads| config.d_model.checked_rem(heads) == Some(0);
+        ensure!(divides(heads) && divides(config.encoder_attention_heads), unusable());
+        let (tokenizer, (encoder, decoder)) = rayon::join(
+            || files.tokenizer(),
+            || {
+                rayon::join(
+                    || Encoder::new(&config, &weights),
+                    || Decoder::new(&config, &weights, &aligned),
+                )
+            },
+        );
         Ok(Self {
             mel: Mel::new(config.num_mel_bins),
-            tokenizer: files.tokenizer()?,
-            networks: Networks::new(config, &weights, &aligned).with_context(unusable)?,
+            tokenizer: tokenizer?,
+            encoder: encoder.with_context(unusable)?,
+            decoder: decoder.with_context(unusable)?,
             generation,
             languages,
         })
@@ -111,15 +126,16 @@ impl Whisper {
         let peak = samples.iter().fold(f32::MIN_POSITIVE, |peak, sample| sample.abs().max(peak));
         let gain = peak.clamp(LEAST_PEAK, 1.0) / peak;
         samples.iter_mut().for_each(|sample| *sample *= gain);
-        let sound = self.networks.encode(&self.mel.spectrogram(&samples, 2 * POSITIONS)?)?;
+        let sound =
+            State::new(self.encoder.encode(&self.mel.spectrogram(&samples, 2 * POSITIONS)?)?);
 
         let mut state = sound.clone();
-        let opening = self.networks.read(self.generation.decoder_start_token_id, &mut state)?;
+        let opening = self.decoder.predict(self.generation.decoder_start_token_id, &mut state)?;
         let (language, language_probability) = self.language(&opening.probabilities, expected);
         let task = self.generation.task_to_id.get("transcribe").copied();
         let orders = Vec::from_iter(self.token_of(&language).into_iter().chain(task));
         for &token in &orders {
-            self.networks.read(token, &mut state)?;
+            self.decoder.read(token, &mut state)?;
         }
         let no_speech_probability = opening.probabilities[untimed as usize - 1];
         let banned = self.generation.suppress_tokens.as_deref().unwrap_or_default();
@@ -128,13 +144,13 @@ impl Whisper {
             .filter(|_| no_speech_probability <= TRUSTED_NO_SPEECH)
             .unwrap_or_default();
         let rules = Rules { first: untimed, end, banned, banned_first };
-        let mut draft = decode(&self.networks, state.clone(), rules)?;
+        let mut draft = decode(&self.decoder, state.clone(), rules)?;
         let is_trusted = !draft.is_stuck
             && draft.log_probability >= TRUSTED_LOG_PROBABILITY
             && no_speech_probability <= TRUSTED_NO_SPEECH;
         // Barred from writing "[Music]", the model makes up words instead. So let it.
         if draft.was_steered && !is_trusted {
-            draft = decode(&self.networks, state, Rules { banned: &[], ..rules })?;
+            draft = decode(&self.decoder, state, Rules { banned: &[], ..rules })?;
         }
         let Draft { log_probability, is_stuck, .. } = draft;
         let mut pieces = self.pieces(&draft, frames)?;
@@ -144,7 +160,7 @@ impl Whisper {
             && pieces.iter().any(Piece::is_spoken)
             && let Some(state) = self.prompted(sound, &names, &orders)?
         {
-            let prompted = self.pieces(&decode(&self.networks, state, rules)?, frames)?;
+            let prompted = self.pieces(&decode(&self.decoder, state, rules)?, frames)?;
             pieces = respell(&pieces, &prompted, &names);
         }
         Ok(Hearing {
@@ -166,12 +182,12 @@ impl Whisper {
     ) -> Result<Option<State>> {
         let Some(previous) = self.tokenizer.token_to_id("<|startofprev|>") else { return Ok(None) };
         let prompt = self.tokens_of(&format!(" {}.", names.join(", ")))?;
-        let room = (self.networks.config.max_target_positions / 2).saturating_sub(1);
+        let room = (self.decoder.max_length / 2).saturating_sub(1);
         let prompt = &prompt[prompt.len().saturating_sub(room)..];
         for token in
             [&[previous], prompt, &[self.generation.decoder_start_token_id], orders].concat()
         {
-            self.networks.read(token, &mut state)?;
+            self.decoder.read(token, &mut state)?;
         }
         Ok(Some(state))
     }

@@ -11,8 +11,8 @@ use crate::base::cache::{Lazy, Lru};
 use crate::base::stash::Stash;
 use crate::base::{Fingerprint, folders};
 use crate::media;
-use crate::models::encoder::tower::{Merging, Tower};
-use crate::nn::{Graph, Network, Precision, Weights, on_all_cores, values};
+use crate::models::encoder::tower::Tower;
+use crate::nn::{Graph, Merging, Network, Precision, Weights, on_all_cores, values};
 
 /// Part of each stored feature's name. Change it when the same pixels would give other values.
 const RECIPE: &str = "2";

@@ -10,7 +10,7 @@ use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
 #[cfg(target_arch = "x86_64")]
-use super::avx2::Panels;
+use super::avx2::{self, Panels};
 use super::rows::{WHOLE, vectorised};
 
 /// Of so many neighbouring inputs, the kernel for AVX2 adds every other pair's products up in 16 bits.
@@ -44,7 +44,7 @@ enum Packed {
 impl Packed {
     fn new(levels: &[i8], inputs: usize) -> Self {
         #[cfg(target_arch = "x86_64")]
-        if Panels::suit_this_processor() {
+        if avx2::suits_this_processor() {
             return Self::Avx2(Panels::new(levels, inputs));
         }
         Self::for_library(levels, inputs)
@@ -77,6 +77,16 @@ impl Int8Layer {
         let quantise = |(output, levels)| quantise_weights(row(output), levels);
         let scales = levels.chunks_mut(inputs).enumerate().map(quantise).collect();
         Self { inputs, weights: Packed::new(&levels, inputs), scales, bias }
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.bias.len()
+    }
+
+    pub fn of_one(&self, token: &[f32]) -> Result<Vec<f32>> {
+        anyhow::ensure!(token.len() == self.inputs, "the model's layers do not fit together");
+        let mut results = vec![0.0; self.outputs()];
+        self.apply_to_block(token, &mut results).map(|()| results)
     }
 
     pub fn apply(&self, tokens: &[f32], results: &mut [f32]) -> Result<()> {

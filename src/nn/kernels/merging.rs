@@ -33,6 +33,25 @@ pub fn destinations(keys: &[f32], sizes: &[f32], heads: usize, merged: usize) ->
     rows
 }
 
+/// The same for a sequence, in which only neighbours merge. Any number of them may become one.
+pub fn destinations_in_order(looks: &[f32], sizes: &[f32], merged: usize) -> Vec<usize> {
+    let looks: Vec<&[f32]> = looks.chunks(looks.len() / sizes.len()).collect();
+    let lengths: Vec<f32> = looks.iter().map(|look| dot(look, look).sqrt()).collect();
+    let distance = |b: usize| {
+        let (a, product) = (b - 1, dot(looks[b - 1], looks[b]));
+        (1.0 - product / (lengths[a] * lengths[b])) * sizes[a] * sizes[b] / (sizes[a] + sizes[b])
+    };
+    let mut seams: Vec<(f32, usize)> = (1..looks.len()).map(|b| (distance(b), b)).collect();
+    seams.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut opens_row = vec![0; looks.len()];
+    seams.iter().skip(merged).for_each(|&(_, token)| opens_row[token] = 1);
+    let row = |last: &mut usize, opens: usize| {
+        *last += opens;
+        Some(*last)
+    };
+    opens_row.into_iter().scan(0, row).collect()
+}
+
 /// Fills the zeroed `merged` and `merged_sizes` with the means of `tokens`, weighted by `sizes`.
 pub fn merge(
     destinations: &[usize],

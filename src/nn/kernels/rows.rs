@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Normalize, NormalizeOptions, Silu, Sum, SumSquare, SumSquareSub};
+use rten_vecmath::{
+    ApproxGelu, Gelu, Normalize, NormalizeOptions, Silu, Softmax, Sum, SumSquare, SumSquareSub,
+};
 
 /// Fewer rows than this are not worth handing to another thread.
 const ROWS_PER_TASK: usize = 32;
@@ -62,6 +64,14 @@ pub fn gelu(values: &mut [f32]) {
     values.par_chunks_mut(1 << 16).for_each(|values| ApproxGelu {}.map_mut(values));
 }
 
+pub fn exact_gelu(values: &mut [f32]) {
+    values.par_chunks_mut(1 << 16).for_each(|values| Gelu {}.map_mut(values));
+}
+
+pub fn softmax(values: &mut [f32]) {
+    Softmax::new_mut(values).dispatch();
+}
+
 pub fn relu(values: &mut [f32]) {
     vectorised(
         #[inline(always)]
@@ -77,6 +87,28 @@ pub fn add_and_relu(values: &mut [f32], others: &[f32]) {
                 .iter_mut()
                 .zip(others)
                 .for_each(|(value, other)| *value = (*value + other).max(0.0))
+        },
+    );
+}
+
+/// Rounds `values` so that the largest in size becomes `top_level`, and gives what one level stands for.
+#[cfg(target_arch = "x86_64")]
+pub(super) fn to_words(values: &[f32], top_level: f32, words: &mut [i16]) -> f32 {
+    let (low, high) = rten_vecmath::MinMax::new(values).dispatch();
+    let scale = (high.max(-low) / top_level).max(f32::MIN_POSITIVE);
+    round_to_words(values, scale.recip(), words);
+    scale
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) fn round_to_words(values: &[f32], factor: f32, words: &mut [i16]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            words
+                .iter_mut()
+                .zip(values)
+                .for_each(|(word, value)| *word = (value * factor + WHOLE).to_bits() as i16)
         },
     );
 }

@@ -4,7 +4,8 @@ use super::attention::Attention;
 use super::blocks::{BlockLayer, quantise};
 use super::causal::{KeysAndValues, causal_attention};
 use super::int8::Int8Layer;
-use super::merging::{destinations, merge};
+use super::memory::Memory;
+use super::merging::{destinations, destinations_in_order, merge};
 use crate::base::stash::Stashed;
 use crate::base::vector::dot;
 
@@ -46,7 +47,7 @@ fn int8_sums_do_not_saturate_and_zeros_stay_zero() {
 
 #[test]
 fn attention_follows_its_formula_and_hears_a_merged_token_as_many() {
-    let (heads, part, width, count) = (3, 4, 12, 70);
+    let (heads, part, width, count) = (3, 4, 12, 71);
     let [queries, keys, values] = [1, 2, 3].map(|seed| noise(count * width, seed));
     let sizes: Vec<f32> = (0..count).map(|key| (1 + key % 3) as f32).collect();
     let exact = |at: usize| {
@@ -61,18 +62,14 @@ fn attention_follows_its_formula_and_hears_a_merged_token_as_many() {
         (0..count).map(|key| weight(key) * values[key * width + at % width]).sum::<f32>()
             / (0..count).map(weight).sum::<f32>()
     };
-    let mut found = vec![0.0; count * width];
-    Attention {
-        heads,
-        width,
-        queries: &queries,
-        keys: &keys,
-        values: &values,
-        sizes: Some(&sizes),
+    for (may_round, tolerance) in [(false, 1e-5), (true, 5e-4)] {
+        let (queries, keys, values, mut found) =
+            (&queries, &keys, &values, vec![0.0; count * width]);
+        Attention { heads, width, queries, keys, values, sizes: Some(&sizes), may_round }
+            .apply(&mut found)
+            .unwrap();
+        assert_near(&found, &(0..found.len()).map(exact).collect::<Vec<_>>(), tolerance);
     }
-    .apply(&mut found)
-    .unwrap();
-    assert_near(&found, &(0..found.len()).map(exact).collect::<Vec<_>>(), 1e-5);
 }
 
 #[test]
@@ -121,4 +118,22 @@ fn causal_attention_sees_only_the_past_of_its_own_group() {
         let found = causal_attention(&queries, count, width, &groups).unwrap();
         assert_near(&found, &(0..queries.len()).map(exact).collect::<Vec<_>>(), 1e-5);
     }
+}
+
+#[test]
+fn in_a_sequence_only_neighbours_merge() {
+    let looks = [[1.0, 0.0], [0.0, 1.0], [0.0, 2.0], [0.1, 1.0], [1.0, 0.0]];
+    assert_eq!(destinations_in_order(looks.as_flattened(), &[1.0; 5], 2), [0, 1, 1, 1, 2]);
+}
+
+#[test]
+fn one_token_attends_to_a_memory_as_to_floats() {
+    let (heads, width, sizes) = (2, 40, [1.0, 3.0, 2.0]);
+    let (queries, keys, values) = (&noise(width, 1), &noise(3 * width, 2), &noise(3 * width, 3));
+    let (mut memory, mut expected) = (Memory::default(), vec![0.0; width]);
+    Attention { heads, width, queries, keys, values, sizes: Some(&sizes), may_round: false }
+        .apply(&mut expected)
+        .unwrap();
+    memory.extend(keys, values);
+    assert_near(&memory.attend(queries, heads, &sizes.map(f32::ln)).0, &expected, 0.005);
 }

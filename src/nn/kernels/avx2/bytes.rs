@@ -1,8 +1,8 @@
-//! Integer products for x86 processors that have AVX2 and nothing wider, as most laptops do.
+//! Products of bytes.
 //!
-//! They multiply bytes into 16-bit sums, and widening those costs as much as the multiplying. The
-//! usual kernel widens every sum of two products. This one adds eight products first, which
-//! [`super::int8`] makes safe by the way it scales the weights.
+//! AVX2 multiplies them into 16-bit sums, and widening those costs as much as the multiplying. The
+//! usual kernel widens every sum of two products. This one adds eight products first, which the
+//! int8 layer makes safe by the way it scales the weights.
 
 use std::arch::x86_64::*;
 
@@ -32,11 +32,6 @@ pub struct Panels {
 }
 
 impl Panels {
-    /// With AVX-512, the library's kernel is faster.
-    pub fn suit_this_processor() -> bool {
-        is_x86_feature_detected!("avx2") && !rten_simd::is_avx512_supported()
-    }
-
     /// `levels` has a row of `inputs` for each output.
     pub fn new(levels: &[i8], inputs: usize) -> Self {
         assert!(is_x86_feature_detected!("avx2"));
