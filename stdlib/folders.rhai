@@ -58,7 +58,7 @@ fn answer_which_videos(subject, how) {
         answer: videos.join("\n"),
         evidence: found.map(|hit| [hit.start, hit.end, hit.video]),
         confidence: round(confidence, 2),
-        note: `${videos.len()} of ${total} videos.${remark}`,
+        note: `${videos.len()} of ${total} videos.${remark}${if how == "seen" { " Something small or brief can be missed." } else { "" }}`,
     }
 }
 

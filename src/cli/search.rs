@@ -147,6 +147,14 @@ fn search(args: &Args, console: &Console, report: &mut Report) -> Result<ExitCod
             shown.clip = tell_of_clip(saved, console);
         }
     }
+    let entries = hits.iter().map(|hit| &library.entries[hit.entry]);
+    if let Some(lone) = entries.filter(|_| args.target.is_dir()).find(|entry| entry.video.is_none())
+    {
+        console.say(&format!(
+            "the video of {} is gone; deleting that index takes it out of searches",
+            lone.index.display()
+        ));
+    }
     match hits.first() {
         None => console.say("nothing matches"),
         Some(best) if !best.is_good() => console.say("nothing matches well; these come nearest"),

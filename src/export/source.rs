@@ -35,7 +35,7 @@ impl Source {
         let stated = match (footage.has_pictures(), footage.video_path()) {
             (true, Some(video)) => VideoFile::open(video)?.stated_timing()?,
             (true, None) => {
-                caveats.push(format!("{name} is gone, so its timecode is taken to start at zero"));
+                caveats.push(format!("{name} is gone, so an editor will not find it, and its timecode is taken to start at zero"));
                 StatedTiming::default()
             }
             (false, _) => StatedTiming::default(),

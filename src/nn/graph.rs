@@ -162,6 +162,9 @@ impl Network {
 }
 
 /// Spreads the matrix products of `work` over all cores, for a single input that someone waits on.
-pub fn on_all_cores<T>(work: impl FnOnce() -> T) -> T {
-    multithread_tract_scope(Executor::RayonGlobal, work)
+///
+/// It runs inside the pool, where handing work to the other threads is cheap. It must not take a
+/// lock there, since a thread that waits takes up other work.
+pub fn on_all_cores<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::scope(|_| multithread_tract_scope(Executor::RayonGlobal, work))
 }

@@ -71,7 +71,10 @@ impl Planner {
         {
             Some((scope, single)) => {
                 let reading = (!single.is_empty()).then(|| read(&single)).transpose()?;
-                cell::write_across(scope, reading.as_ref(), &situation)?
+                let is_untagged = reading.as_ref().is_some_and(|own| own.subjects.is_empty());
+                let subject =
+                    situation.subject.or(scope::sought_in(&single).filter(|_| is_untagged));
+                cell::write_across(scope, reading.as_ref(), &Situation { subject, ..situation })?
             }
             None => cell::write(&read(question)?, &situation)?,
         };

@@ -52,7 +52,7 @@ pub fn across_videos(question: &str) -> Option<(Scope, String)> {
         Regex::new(pattern).expect("a valid pattern")
     });
     static LINK: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i)^[\s,]*(?:(?:that|which)\s+)?(?:(?<shows>with|of|where|in which|featur(?:es?|ing)|contain(?:s|ing)?|ha(?:s|ve|ving)|includ(?:es?|ing)|show(?:s|ing)?)\b)?";
+        let pattern = r"(?i)^[\s,]*(?:(?:that|which)\s+)?(?:(?<shows>with|of|where|in which|featur(?:es?|ing)|contain(?:s|ing)?|ha(?:s|ve|ving)|includ(?:es?|ing)|show(?:s|ing)?)\b|(?<says>mention(?:s|ing)?|(?:talk|speak)(?:s|ing)?\s+(?:about|of)|discuss(?:es|ing)?)\b)?";
         Regex::new(pattern).expect("a valid pattern")
     });
     static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -68,9 +68,17 @@ pub fn across_videos(question: &str) -> Option<(Scope, String)> {
         (_, false) if before.contains(char::is_alphanumeric) => format!("{before} the video?"),
         (_, false) => return Some((scope, String::new())),
         (Some(_), true) => format!("Does the video show {rest}"),
+        (None, true) if link.name("says").is_some() => format!("Do they discuss {rest}"),
         (None, true) => format!("Does the video {rest}"),
     };
     Some((scope, single))
+}
+
+/// What such a question about one video seeks: all that follows its opening words.
+pub fn sought_in(single: &str) -> Option<&str> {
+    let openings = ["Does the video show ", "Do they discuss ", "Does the video "];
+    let rest = openings.into_iter().find_map(|opening| single.strip_prefix(opening))?;
+    Some(rest.trim_end_matches(['?', '.', '!']))
 }
 
 #[cfg(test)]
@@ -82,7 +90,7 @@ mod tests {
         for (question, scope, single) in [
             ("Which of my videos show a dog?", Scope::Which, "Does the video show a dog?"),
             ("find clips with snow", Scope::Which, "Does the video show snow"),
-            ("How many old recordings mention tax?", Scope::HowMany, "Does the video mention tax?"),
+            ("How many old recordings mention tax?", Scope::HowMany, "Do they discuss tax?"),
             ("Is there a clip of a boat?", Scope::Any, "Does the video show a boat?"),
             ("A cat is in which video?", Scope::Which, "A cat is the video?"),
             ("Welche Videos zeigen ein Pferd?", Scope::Which, "Does the video zeigen ein Pferd?"),

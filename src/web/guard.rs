@@ -41,7 +41,7 @@ fn check(method: &Method, path: &str, headers: &HeaderMap) -> Result<(), &'stati
     if !["127.0.0.1", "localhost", "[::1]"].contains(&name.map_or(&*host, |(name, _)| name)) {
         return Err("this server answers only to 127.0.0.1 and localhost");
     }
-    // A link from elsewhere may open a page, which changes nothing and which that site cannot read.
+    // A link from elsewhere may open a page, which that site cannot read.
     let opens_a_page =
         method == Method::GET && field("sec-fetch-dest") == Some("document") && is_page(path);
     let is_foreign = field("origin").is_some_and(|origin| origin != format!("http://{host}"))

@@ -130,6 +130,17 @@ class Served(BrowserTest):
         self.click("#exports a", "vtt")
         self.assertIn("Good night", self.saved("shapes-subtitles.vtt").read_text())
 
+    def test_an_earlier_list_of_picks_loses_no_later_pick(self) -> None:
+        self.visit("/search?q=a+circle")
+        first, second = self.shown(".pick")[:2]
+        first.click()
+        earlier = self.shown("#to-picks")[0].get_attribute("href") or ""
+        second.click()
+        self.browser.get(earlier)
+        self.assertIn("picked more since", self.texts("#earlier")[0])
+        self.click("[data-edit=later]")
+        self.wait(lambda: self.value("document.querySelectorAll('#picks .moment').length") == 2)
+
     def test_filters_and_examples_narrow_a_search(self) -> None:
         self.visit("/search?q=money")
         self.click(".switch a", "Said")

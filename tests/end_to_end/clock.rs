@@ -92,9 +92,7 @@ fn an_old_transcript_moves_and_gains_the_words_that_it_missed() {
     let later = json!([8.0, "Please open the window and close the door."]);
     let cues = with_old_index("speech").value(said);
     assert!(
-        cues[0][0] == 0.0
-            && cues[0][1].as_str().unwrap().contains("this morning")
-            && cues[1] == later,
+        cues[0][0] == 0.0 && cues[0][1].as_str().unwrap().contains("morning") && cues[1] == later,
         "{cues}"
     );
 

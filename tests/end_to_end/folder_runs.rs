@@ -42,6 +42,10 @@ fn a_script_moves_among_the_videos_and_what_it_finds_names_its_own() {
     run(r#"use_video("feild.mp4");"#).failed_with(&["no video", r#"such as "field.mp4""#]);
     run(r#"use_video("broken.mp4");"#).failed_with(&["is left out", "not a video"]);
     run(r#"use_video("../shapes.mp4");"#).failed_with(&["no video"]);
+    scratch.copy("formats/index-1-sound.probe", "videos/gone.flac.probe");
+    let listed = run("print(get_videos().len());");
+    listed.said(&["gone.flac.probe is left out", "delete the index"]);
+    assert_eq!(listed.succeeded(), "2");
     let cells = "use_video(\"field.mp4\");\n// --- next cell ---\nprint(#get_shots())";
     let lua = scratch.pipe(&["repl", "videos", "--lang", "lua"], cells);
     assert!(lua.succeeded().ends_with('1'), "{lua:?}");
@@ -64,10 +68,12 @@ fn an_llm_s_run_over_a_folder_is_recorded_replayed_and_reported() {
     assert!(llm.requests()[0].last_text().contains(FIELD));
 
     assert_eq!(
-        scratch.probe(&["replay", "run.jsonl", "videos", "--json"]).json()["evidence"],
+        scratch.probe(&["replay", "run.jsonl", "--video", "videos", "--json"]).json()["evidence"],
         cited
     );
-    scratch.probe(&["replay", "run.jsonl", VIDEO]).failed_with(&["recorded on the folder"]);
+    scratch
+        .probe(&["replay", "run.jsonl", "--video", VIDEO])
+        .failed_with(&["recorded on the folder"]);
     scratch.probe(&["report", "run.jsonl", "-o", "run.html"]).succeeded();
     assert!(scratch.read("run.html").contains(r#"data-video="videos/art/shapes.mp4""#));
 }

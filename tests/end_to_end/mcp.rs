@@ -267,7 +267,7 @@ fn the_reference_follows_the_flags_and_an_answer_outlasts_the_budget() {
             && !reference.contains("search_in_shots")
     );
     let tools = host.ask("tools/list", json!({}))["tools"].take();
-    assert!(tools[2]["description"].as_str().unwrap().ends_with(&reference));
+    assert!(tools[3]["description"].as_str().unwrap().ends_with(&reference));
     // The first may be the one during which the time runs out.
     let _ = host.cell("loop { if get_shots().len() > 0 { break; } }");
     holds(host.cell("final_answer(3)").unwrap(), "Answer: 3");
@@ -281,7 +281,8 @@ fn the_reference_follows_the_flags_and_an_answer_outlasts_the_budget() {
 fn one_call_finds_the_video_that_shows_a_thing_and_cells_span_the_folder() {
     let scratch = crate::folder_runs::library();
     let mut host = Host::start(&scratch, &["videos"]);
-    let call = json!({"name": "search", "arguments": {"query": "a green triangle", "n": 3}});
+    let call =
+        json!({"name": "search", "arguments": {"query": "a crescent moon at night", "n": 3}});
     let content = host.ask("tools/call", call)["content"].take();
     assert_eq!(content[0]["text"], r#"Good hits in 1 of 2 videos: ["art/shapes.mp4"]."#);
     assert_eq!(content[2]["type"], "image");

@@ -159,8 +159,10 @@ impl Towers for Exported {
             let mask = (0..ids.len()).map(|at| i64::from(!is_clip || at <= phrase.end)).collect();
             let inputs = [ids, mask].into_iter().take(plan.model().inputs.len());
             let inputs = inputs.map(|input| Ok(Tensor::from_shape(&shape, &input)?.into()));
-            let inputs = inputs.collect::<Result<_>>()?;
-            Ok((values(&on_all_cores(|| plan.run(inputs))?[0])?.into(), Vec::new()))
+            on_all_cores(|| {
+                let outputs = plan.run(inputs.collect::<Result<_>>()?)?;
+                Ok((values(&outputs[0])?.into(), Vec::new()))
+            })
         }))
     }
 }

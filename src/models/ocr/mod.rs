@@ -20,7 +20,6 @@ pub use self::files::{DEFAULT_OCR, OcrFiles};
 pub use self::layout::{bounds_of, fractions_of};
 use self::recogniser::Recogniser;
 use crate::base::Events;
-use crate::nn::on_all_cores;
 
 /// A larger picture is shrunk for the detector. Lines are still read at its own size.
 const LONGEST_SIDE: u32 = 1920;
@@ -58,8 +57,7 @@ impl Ocr {
     /// Every line, in reading order.
     pub fn read(&self, picture: &RgbImage, events: &Events) -> Result<Vec<Reading>> {
         let scale = Self::scale_for(picture.dimensions(), LONGEST_SIDE);
-        let lines = on_all_cores(|| self.detect(picture, 0..picture.height(), scale))?;
-        self.recognise(picture, &lines, events)
+        self.recognise(picture, &self.detect(picture, 0..picture.height(), scale)?, events)
     }
 
     /// What [`Self::detect`] should scale a picture by, to leave no side over `longest_side`.

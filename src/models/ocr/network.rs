@@ -8,6 +8,7 @@ use image::RgbImage;
 use tract_onnx::prelude::*;
 
 use crate::base::cache::{Lazy, Lru};
+use crate::nn::on_all_cores;
 
 /// tract's convolutions are three times as fast when it knows their sizes, so each size gets a
 /// plan. A plan has its own copy of the weights, which is why few are kept.
@@ -69,9 +70,15 @@ impl Network {
                 let model = self.model.clone().with_input_fact(0, f32::fact(shape).into())?;
                 model.into_optimized()?.into_runnable()
             })?;
-            plan.run(tvec![input.into()])?.into_iter().next().context("it has no output")
+            let first = || {
+                plan.run(tvec![input.into()])
+                    .map(|all| all.into_iter().next().map(TValue::into_tensor))
+            };
+            // In the pool, the other threads have pictures or lines of their own.
+            let is_alone = rayon::current_thread_index().is_none();
+            if is_alone { on_all_cores(first) } else { first() }?.context("it has no output")
         };
         let failure = || format!("cannot run {} as a network of PP-OCR", self.path.display());
-        Ok(run().with_context(failure)?.into_tensor())
+        run().with_context(failure)
     }
 }

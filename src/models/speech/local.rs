@@ -64,8 +64,7 @@ pub fn transcribe(
         && let Some(window) = windows.next()
     {
         let expected = asked.map_or(Expected::Unknown, Expected::Certain);
-        // Inside the pool, where handing work to the other threads is cheap.
-        let part: Heard = rayon::scope(|_| on_all_cores(|| hear(window, expected)))?;
+        let part: Heard = on_all_cores(|| hear(window, expected))?;
         let is_sure = part.language_probability >= SETTLES_LANGUAGE;
         if asked.is_some() || (is_sure && !part.transcript.cues.is_empty()) {
             settled.clone_from(&part.transcript.language);

@@ -12,7 +12,8 @@ use super::config::LlamaConfig;
 use crate::base::cache::Lazy;
 use crate::base::vector::{add, dot};
 use crate::nn::{
-    BlockLayer, BlockLayers, KeysAndValues, Weights, causal_attention, gated_silu, rms_norm, values,
+    BlockLayer, BlockLayers, KeysAndValues, Weights, causal_attention, gated_silu, on_all_cores,
+    rms_norm, values,
 };
 
 const PREFIX: &str = "model.text_model";
@@ -107,10 +108,13 @@ impl Llama {
         for tokens in embedded.chunks(TOKENS_AT_ONCE * width) {
             let (mut states, count) = (tokens.to_vec(), tokens.len() / width);
             let turns: Vec<_> = (0..count).map(|at| self.config.turns(cache.length + at)).collect();
-            for (layer, groups) in self.layers.iter().zip(&mut cache.layers) {
-                layer.attend(&self.config, &mut states, &turns, groups)?;
-                layer.feed_forward(&self.config, &mut states);
-            }
+            on_all_cores(|| {
+                for (layer, groups) in self.layers.iter().zip(&mut cache.layers) {
+                    layer.attend(&self.config, &mut states, &turns, groups)?;
+                    layer.feed_forward(&self.config, &mut states);
+                }
+                anyhow::Ok(())
+            })?;
             cache.length += count;
             last = states.split_off(states.len() - width);
         }

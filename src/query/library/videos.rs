@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use image::RgbImage;
 use unicode_normalization::UnicodeNormalization;
 
-use super::entry::Entry;
+use super::entry::{Entry, Skipped};
 use super::hit::{LibraryHit, Limit, Sought};
 use super::indexes::Library;
 use crate::base::Events;
@@ -56,7 +56,15 @@ impl Videos {
             !matches!(options.subtitles, SubtitleChoice::File(_)),
             "--subtitles goes with one video; put each subtitle file beside its own"
         );
-        Self::in_folder(target, Library::open(target, options, events)?)
+        let mut library = Library::open(target, options, events)?;
+        // A script that is shown a video will look at its frames. A folder of indexes alone is meant so.
+        if library.entries.iter().any(|entry| entry.video.is_some()) {
+            for lone in library.entries.extract_if(.., |entry| entry.video.is_none()) {
+                let reason = anyhow!("its video is gone; put that back, or delete the index");
+                library.skipped.push(Skipped::tell(&lone.index, &reason, events));
+            }
+        }
+        Self::in_folder(target, library)
     }
 
     /// The library's videos are named by their paths below `path`.

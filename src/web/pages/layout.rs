@@ -72,7 +72,7 @@ impl Layout<'_> {
                 a.brand href="/" { "probe" }
                 form #search action="/search" role="search" {
                     input type="search" name="q" value=(self.query) placeholder=(prompt) aria-label=(prompt)
-                        aria-keyshortcuts="/" required maxlength="1000" autocomplete="off" dir="auto";
+                        aria-keyshortcuts="/" required pattern=r".*\S.*" maxlength="1000" autocomplete="off" dir="auto";
                     @for (name, value) in [("folder", self.folder), ("by", self.by)] {
                         @if !value.is_empty() { input type="hidden" name=(name) value=(value); }
                     }

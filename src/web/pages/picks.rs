@@ -28,11 +28,7 @@ pub struct PageRequest {
 pub fn picks(site: &Site, PageRequest { moments }: PageRequest) -> Result<Response> {
     let picks = parse_picks(moments.as_deref().unwrap_or("[]"))?;
     let usable = Vec::from_iter(picks.iter().filter(|pick| locate(site, pick).is_ok()).cloned());
-    let (_, mut caveats) =
-        with_notes(|events| Format::Edl.write(&listing_of(site, &usable)?, events))?;
-    if usable.len() < picks.len() {
-        caveats.push(format!("{} will be left out", counted(picks.len() - usable.len(), "moment")));
-    }
+    let (_, caveats) = with_notes(|events| Format::Edl.write(&listing_of(site, &usable)?, events))?;
     let (seconds, list) =
         (usable.iter().map(|pick| pick.end - pick.start).sum(), json!(usable).to_string());
     let content = html! {
@@ -40,6 +36,7 @@ pub fn picks(site: &Site, PageRequest { moments }: PageRequest) -> Result<Respon
             h1 { "Picks" }
             @if !picks.is_empty() { p.eyebrow { span { (counted(picks.len(), "moment")) } span { (clock::format(seconds)) } } }
         }
+        p #earlier.warning hidden { "You have picked more since this list. " a { "Show the current picks" } }
         @if picks.is_empty() {
             (empty("Nothing is picked yet", &html! {
                 p { "Pick moments from a search, from an answer or on a video's page. Here you can then save them for an editor." }
@@ -55,7 +52,10 @@ pub fn picks(site: &Site, PageRequest { moments }: PageRequest) -> Result<Respon
                 }
                 button.button.last type="button" data-edit="clear" { "Clear the list" }
             }
-            (notes(&caveats))
+            @if usable.len() < picks.len() { p.error { (counted(picks.len() - usable.len(), "moment")) " will be left out." } }
+            @if !caveats.is_empty() {
+                details.aside { summary { "Frame rates: " (counted(caveats.len(), "note")) " for an editor" } (notes(&caveats)) }
+            }
         }
         div #picks.moments data-picks=[moments.map(|_| json!(picks))] {
             @for (nth, pick) in picks.iter().enumerate() { (card(site, nth, pick)) }

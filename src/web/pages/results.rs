@@ -6,12 +6,13 @@ use anyhow::Result;
 use axum::response::Response;
 use maud::{Markup, html};
 use serde_json::json;
+use unicode_normalization::UnicodeNormalization;
 
 use super::layout::Layout;
 use super::parts::{action, empty, notes, pick_button};
 use crate::base::text::{abbreviate, counted};
 use crate::index::names;
-use crate::report::widgets::time;
+use crate::report::widgets::{file_name, time};
 use crate::web::address::{Pick, address, link, still};
 use crate::web::search::{MOST_HITS, Results, SearchRequest, Shown, search};
 use crate::web::site::Site;
@@ -19,6 +20,7 @@ use crate::web::site::Site;
 const KINDS: [(&str, &str); 4] =
     [("", "All"), ("picture", "Seen"), ("subtitles", "Said"), ("text", "On screen")];
 const MOST_FOLDERS: usize = 300;
+const MOST_NAMESAKES: usize = 8;
 
 pub fn results(site: &Site, request: SearchRequest) -> Result<Response> {
     let results = search(site, &request)?;
@@ -42,11 +44,12 @@ pub fn results(site: &Site, request: SearchRequest) -> Result<Response> {
                 p.eyebrow {
                     span { (good.len()) @if has_more && weak.is_empty() { " or more" } @if good.len() == 1 { " match" } @else { " matches" } }
                     span { @if request.video.is_empty() { (counted(results.searched, "video")) } @else { (request.video) } " searched" }
-                    @if results.unindexed > 0 { span { (results.unindexed) " not indexed yet" } }
+                    @if results.unindexed > 0 { span { (results.unindexed) " not indexed yet; search again to include them" } }
                 }
             }
         }
         (filters(site, &request, example.is_none()))
+        (namesakes(site, &request))
         @if results.searched == 0 {
             (empty("Nothing is indexed here yet", &html! { a.button href="/" { "See the library" } }))
         } @else if results.hits.is_empty() {
@@ -113,6 +116,27 @@ fn filters(site: &Site, request: &SearchRequest, has_kinds: bool) -> Markup {
                     option value="" { "Every folder" }
                     @for folder in &folders { option value=(folder) selected[*folder == request.folder] { (abbreviate(folder, 80)) } }
                 }
+            }
+        }
+    }
+}
+
+/// The videos that have the query in their names.
+fn namesakes(site: &Site, request: &SearchRequest) -> Markup {
+    let folded = |text: &str| text.nfc().collect::<String>().to_lowercase();
+    let (query, mut names) = (folded(request.q.trim()), Vec::new());
+    if !query.is_empty() && request.by.is_empty() && request.video.is_empty() {
+        site.catalog.for_each(&request.folder, |name, _| {
+            if names.len() < MOST_NAMESAKES && folded(file_name(name)).contains(&query) {
+                names.push(name.to_owned());
+            }
+        });
+    }
+    html! {
+        @if !names.is_empty() {
+            nav.chips aria-label="Videos of that name" {
+                span.more { "By name" }
+                @for name in &names { a.button href=(address("/video", &[("video", name)])) dir="auto" { (abbreviate(name, 80)) } }
             }
         }
     }

@@ -27,6 +27,7 @@ async function saveClips() {
     toast(`Cutting clip ${nth + 1} of ${links.length}…`);
     await download(link);
   }
+  if (links.length > 1) toast(`Sent ${links.length} clips. If fewer arrived, allow this page to download several files.`);
 }
 
 document.addEventListener("click", (event) => {
@@ -77,7 +78,8 @@ function moveAmongCards(card, key) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
+  const { target } = event;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (event.ctrlKey || event.metaKey || event.altKey || closest(target, "input:not([type=checkbox]), select")) return;
   const card = closest(player.contains(document.activeElement) && playedFrom ? playedFrom : target, ".moment");
   if (key === "/") /** @type {HTMLInputElement} */ (one("#search input")).select();

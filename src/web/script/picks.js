@@ -28,6 +28,10 @@ function placeOfPick(picks, pick) {
 function showPicks() {
   const picks = storedPicks();
   one("#to-picks").setAttribute("href", picksAddress(picks));
+  if (document.querySelector("#picks")) {
+    one("#earlier").hidden = !unshownPicks().length;
+    one("#earlier a").setAttribute("href", picksAddress(picks));
+  }
   one("#to-picks .chip").textContent = String(picks.length);
   for (const button of all("[data-pick]")) {
     const isPicked = placeOfPick(picks, JSON.parse(button.dataset.pick ?? "")) >= 0;
@@ -48,6 +52,13 @@ function togglePick(pick) {
   showPicks();
 }
 
+/** The address of the page of picks may be older than the stored list, as after Back. */
+function unshownPicks() {
+  /** @type {PickedMoment[]} */
+  const shown = JSON.parse(one("#picks").dataset.picks ?? "[]");
+  return storedPicks().filter((pick) => placeOfPick(shown, pick) < 0);
+}
+
 /**
  * Changes the list that the page of picks shows.
  * @param {string} edit
@@ -61,6 +72,7 @@ function editPicks(edit, nth) {
   const to = Math.max(0, Math.min(picks.length, nth + (edit === "earlier" ? -1 : 1)));
   const isMoved = edit === "earlier" || edit === "later";
   if (isMoved) picks.splice(to, 0, moved);
+  if (edit !== "clear") picks.push(...unshownPicks());
   localStorage.setItem(PICKS_KEY, JSON.stringify(picks));
   // The fragment gives the focus back to the button.
   location.replace(`${picksAddress(picks)}#${edit}-${isMoved ? to : Math.min(nth, picks.length - 1)}`);

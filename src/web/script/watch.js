@@ -42,8 +42,10 @@ function showMarks() {
 function mark(edge) {
   const length = Number(watched.dataset.length);
   const now = Math.min(playedTime(), length);
-  if (edge === "in") setMarks(now, marked && marked[1] > now ? marked[1] : Math.min(length, now + MARKED_SECONDS));
-  else setMarks(marked && marked[0] < now ? marked[0] : Math.max(0, now - MARKED_SECONDS), now);
+  const start = edge === "in" ? now : marked && marked[0] < now ? marked[0] : Math.max(0, now - MARKED_SECONDS);
+  const end = edge === "out" ? now : marked && marked[1] > now ? marked[1] : Math.min(length, now + MARKED_SECONDS);
+  if (start < end) setMarks(start, end);
+  else toast("A moment has to end after it starts.");
 }
 
 function followLines() {
