@@ -96,8 +96,13 @@ pub struct Container {
 
 impl Container {
     pub fn open(path: &Path) -> Result<Self, IndexError> {
+        Self::open_copying(path, MOST_COPIED_BYTES)
+    }
+
+    /// A file larger than `most_copied` is mapped.
+    pub fn open_copying(path: &Path, most_copied: u64) -> Result<Self, IndexError> {
         let path = path.to_owned();
-        let (bytes, mapped) = match Self::map(&path) {
+        let (bytes, mapped) = match Self::map(&path, most_copied) {
             Ok((map, mapped)) => (Bytes::from_owner(map), mapped),
             Err(cause) => return Err(IndexError::Unreadable { path, cause }),
         };
@@ -119,10 +124,10 @@ impl Container {
 
     /// probe replaces an index by renaming, which leaves the old one as it is, but `cp` writes into
     /// it. A copy is proof against that.
-    fn map(path: &Path) -> io::Result<(Mmap, Option<(File, SystemTime)>)> {
+    fn map(path: &Path, most_copied: u64) -> io::Result<(Mmap, Option<(File, SystemTime)>)> {
         let mut file = open_file(path)?;
         let metadata = file.metadata()?;
-        if metadata.len() > MOST_COPIED_BYTES {
+        if metadata.len() > most_copied {
             // SAFETY: a mapped file must not change. If this one does, `check_unchanged` fails,
             // and the reader hands out no more of it.
             return Ok((unsafe { Mmap::map(&file) }?, Some((file, metadata.modified()?))));

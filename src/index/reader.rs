@@ -50,7 +50,15 @@ impl Index {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let container = Container::open(path)?;
+        Self::of(Container::open(path)?)
+    }
+
+    /// For a look so brief that the file need not be copied against being written into meanwhile.
+    pub fn glance_at(path: &Path) -> Result<Self> {
+        Self::of(Container::open_copying(path, 0)?)
+    }
+
+    fn of(container: Container) -> Result<Self> {
         let (metadata, tracks) = Self::read_manifest(&container)
             .ok_or_else(|| container.damaged("its manifest cannot be read"))?;
         let (width, height) = (metadata.facts.width, metadata.facts.height);

@@ -1,5 +1,7 @@
 //! Late interaction: how well a run of embedded frames matches a query.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::Logistic;
@@ -29,9 +31,14 @@ impl Embedding {
         self.calibration.log_odds(score.unwrap_or_else(|| dot(&self.pooled, frame)))
     }
 
-    /// The same for many frames. `products` multiplies a vector with each of them.
-    pub fn log_odds_of_all(&self, products: impl Fn(&[f32]) -> Vec<f32>) -> Vec<f32> {
-        let scores = self.contrast.as_ref().map(|text| text.scores(&products));
+    /// The same for many frames. `products` multiplies a vector with each of them, and
+    /// `kept` is for what the next query about those frames can use again.
+    pub fn log_odds_of_all(
+        &self,
+        products: impl Fn(&[f32]) -> Vec<f32>,
+        kept: &OnceLock<Vec<f32>>,
+    ) -> Vec<f32> {
+        let scores = self.contrast.as_ref().map(|text| text.scores(&products, kept));
         let scores = scores.unwrap_or_else(|| products(&self.pooled));
         scores.into_iter().map(|score| self.calibration.log_odds(score)).collect()
     }

@@ -50,9 +50,16 @@ fn heard(path: &Path, hertz: f32) -> f32 {
 fn assert_voice_is_kept(path: &Path, case: &str) {
     let (clip, timeline) = (NamedTempFile::new().unwrap(), timeline_of(path));
     let (span, to) = (0.0..0.5, clip.path());
-    Clip { timeline: &timeline, span, sound_streams: &[0], source_id: "a", to }
-        .save_sound(path)
-        .unwrap();
+    Clip {
+        purpose: clip::Purpose::Keeping,
+        timeline: &timeline,
+        span,
+        sound_streams: &[0],
+        source_id: "a",
+        to,
+    }
+    .save_sound(path)
+    .unwrap();
     let levels = [heard(path, VOICE), heard(to, VOICE)];
     assert!(levels.iter().all(|&level| level > 0.4), "{case}: {levels:?}");
 }

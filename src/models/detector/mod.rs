@@ -15,7 +15,7 @@ use self::resnet::ResNet;
 use self::transformer::{Sizes, Transformer};
 use super::hub::ModelFiles;
 use crate::base::{Events, Rect};
-use crate::nn::{FeatureMap, Precision, values};
+use crate::nn::{FeatureMap, Precision, on_all_cores, values};
 
 pub const DEFAULT_DETECTOR: &str = "facebook/detr-resnet-50";
 
@@ -104,7 +104,7 @@ impl Detector {
 
     /// Those that are at least [`Detection::FAINT`], best first, and each thing once.
     pub fn detect(&self, picture: &RgbImage) -> Result<Vec<Detection>> {
-        let mut guesses = self.guesses(picture)?;
+        let mut guesses = on_all_cores(|| self.guesses(picture))?;
         guesses.retain(|guess| guess.score >= Detection::FAINT && guess.region.area() > 0.0);
         guesses.sort_by(|a, b| b.score.total_cmp(&a.score));
         let mut found: Vec<Detection> = Vec::new();

@@ -4,7 +4,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -100,11 +100,16 @@ impl Contrast {
     }
 
     /// The same for many frames. `products` multiplies a vector with each of them.
-    pub fn scores(&self, products: impl Fn(&[f32]) -> Vec<f32>) -> Vec<f32> {
+    /// `slides` keeps the products that are the same for every text.
+    pub fn scores(
+        &self,
+        products: impl Fn(&[f32]) -> Vec<f32>,
+        slides: &OnceLock<Vec<f32>>,
+    ) -> Vec<f32> {
         let mut scores = products(&self.text);
         if self.names_a_subject > 0.0 {
-            let pairs = scores.iter_mut().zip(products(&self.slide));
-            pairs.for_each(|(score, slide)| *score -= self.penalty(slide));
+            let pairs = scores.iter_mut().zip(slides.get_or_init(|| products(&self.slide)));
+            pairs.for_each(|(score, &slide)| *score -= self.penalty(slide));
         }
         scores
     }

@@ -65,8 +65,16 @@ impl Entry {
     }
 
     pub fn open(&self) -> Result<Footage> {
+        self.with_index(Index::open(&self.index)?)
+    }
+
+    pub(super) fn glance(&self) -> Result<Footage> {
+        self.with_index(Index::glance_at(&self.index)?)
+    }
+
+    fn with_index(&self, index: Index) -> Result<Footage> {
         let footage = Footage::new(IndexedVideo {
-            index: Index::open(&self.index)?,
+            index,
             video: self.video.clone(),
             target: self.name().to_owned(),
             options: self.options.clone(),

@@ -199,7 +199,8 @@ impl Search<'_> {
         let search = |number: usize, entry: &Entry| {
             self.events.check_cancelled()?;
             let leads = shortlist.as_ref().and_then(|all| all.0[&number].as_ref());
-            let mut hits = hits_in(number, &entry.open()?, leads)?;
+            let footage = if leads.is_some() { entry.glance() } else { entry.open() }?;
+            let mut hits = hits_in(number, &footage, leads)?;
             keep_likeliest(&mut hits, self.limit);
             anyhow::Ok(hits)
         };

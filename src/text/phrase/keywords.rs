@@ -101,11 +101,11 @@ impl Keywords {
 
     /// The first word, the length and the score of every match.
     fn openings(&self, spoken: &[Stem]) -> impl Iterator<Item = (usize, usize, f32)> {
-        // One bit for each word that may open a match rules out most others at a glance.
-        let bit = |stem: &Stem| 1_u64 << (stem.0 % 64);
+        // Two bits for each word that may open a match rule out most others at a glance.
+        let bits = |stem: &Stem| 1_u64 << (stem.0 % 64) | 1 << (stem.0 >> 58);
         let firsts = self.keywords.iter().chain([&self.words]).filter_map(|words| words.first());
-        let openers = firsts.fold(0, |bits, stem| bits | bit(stem));
-        let starts = spoken.iter().enumerate().filter(move |(_, stem)| openers & bit(stem) != 0);
+        let openers = firsts.fold(0, |all, stem| all | bits(stem));
+        let starts = spoken.iter().enumerate().filter(move |(_, stem)| bits(stem) & !openers == 0);
         starts.filter_map(|(at, _)| {
             self.opening(&spoken[at..]).map(|(length, score)| (at, length, score))
         })
