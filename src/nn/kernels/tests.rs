@@ -33,16 +33,20 @@ fn int8_products_are_near_the_exact_ones_at_any_shape() {
         let mut found = vec![0.0; count * outputs];
         Int8Layer::new(inputs, bias.clone(), row).apply(&tokens, &mut found).unwrap();
         let expected: Vec<f32> = (0..found.len()).map(exact).collect();
-        assert_near(&found, &expected, 0.015 * (inputs as f32).sqrt());
+        // Evenly spread weights get half as many levels as a real layer's.
+        assert_near(&found, &expected, 0.03 * (inputs as f32).sqrt());
     }
 }
 
 #[test]
 fn int8_sums_do_not_saturate_and_zeros_stay_zero() {
-    let layer = Int8Layer::new(64, vec![0.0; 2], |output| vec![output as f32; 64]);
+    // Each sum of eight products has the largest total that it may, in whole levels.
+    let weight = |output: usize, input: usize| (output * (15 + input % 2)) as f32;
+    let layer =
+        Int8Layer::new(64, vec![0.0; 2], |output| (0..64).map(|at| weight(output, at)).collect());
     let mut found = [9.0; 4];
     layer.apply(&[[2.0; 64], [0.0; 64]].concat(), &mut found).unwrap();
-    assert_near(&found, &[0.0, 128.0, 0.0, 0.0], 1e-3);
+    assert_near(&found, &[0.0, 1984.0, 0.0, 0.0], 1e-2);
 }
 
 #[test]
