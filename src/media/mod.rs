@@ -22,6 +22,7 @@ mod subtitle_stream;
 mod thumbnail;
 mod timeline;
 mod tone;
+mod viewer;
 mod watch;
 
 pub use container::{Orientation, SoundOnly, StatedTiming, VideoFacts, VideoFile};
@@ -33,6 +34,7 @@ pub use start::Start;
 pub use subtitle_stream::{SubtitleStream, read_subtitle_stream};
 pub use thumbnail::Thumbnail;
 pub use timeline::{Stamps, Timeline, Timing};
+pub use viewer::Viewer;
 
 #[cfg(test)]
 mod tests;

@@ -1,15 +1,16 @@
-//! A convolution with its batch norm folded in, as a matrix product over a few windows at a time.
+//! A convolution, as a matrix product over a few windows at a time.
 //! It takes pictures of any size, for each of which tract would have to plan anew.
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
-use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_tensor::NdTensorView;
 
 use super::graph::Precision;
 use super::kernels::int8::Int8Layer;
+use super::kernels::maps::{FeatureMap, Spares};
 use super::kernels::rows;
-use super::kernels::windows::{FeatureMap, Window};
+use super::kernels::windows::Window;
 use super::tensor::values;
 use super::weights::Weights;
 
@@ -39,12 +40,13 @@ enum Product {
 pub enum Then<'a> {
     Nothing,
     Relu,
+    Gelu,
     /// A residual connection, and then the ReLU.
     AddAndRelu(&'a FeatureMap),
 }
 
 impl Convolution {
-    /// The padding is half the window. `norm` names the batch norm that follows it.
+    /// The padding is half the window. `norm` names the batch norm that follows it, which is folded in.
     pub fn load(
         weights: &Weights,
         [name, norm]: [&str; 2],
@@ -81,6 +83,18 @@ impl Convolution {
             }
             row
         };
+        Ok(Self::new(Window::centred(size, stride), inputs, bias, precision, row))
+    }
+
+    /// `row(n)` gives the weights of output `n`, pixel by pixel of the window.
+    pub fn new(
+        window: Window,
+        inputs: usize,
+        bias: Vec<f32>,
+        precision: Precision,
+        row: impl Fn(usize) -> Vec<f32>,
+    ) -> Self {
+        let (area, outputs) = (window.area(), bias.len());
         let product = match precision {
             Precision::Int8 => Product::Int8(Int8Layer::new(area * inputs, bias, row)),
             Precision::Exact => {
@@ -92,11 +106,11 @@ impl Convolution {
                 }
             }
         };
-        Ok(Self { window: Window { size, stride }, inputs, outputs, product })
+        Self { window, inputs, outputs, product }
     }
 
-    pub fn apply(&self, input: &FeatureMap, then: Then<'_>) -> Result<FeatureMap> {
-        let mut output = self.window.output(input, self.outputs);
+    pub fn apply(&self, input: &FeatureMap, then: Then<'_>, spares: &Spares) -> Result<FeatureMap> {
+        let mut output = self.window.output(input, self.outputs, spares);
         let fits =
             !matches!(then, Then::AddAndRelu(other) if other.values.len() != output.values.len());
         ensure!(
@@ -106,20 +120,17 @@ impl Convolution {
         let blocks = output.values.par_chunks_mut(PIXELS_AT_ONCE * self.outputs).enumerate();
         blocks.try_for_each_init(Vec::new, |patches, (block, sums)| {
             let (first, count) = (block * PIXELS_AT_ONCE, sums.len() / self.outputs);
-            let windows = match self.window {
-                Window { size: 1, stride: 1 } => {
-                    &input.values[first * self.inputs..][..count * self.inputs]
-                }
-                window => {
-                    patches.clear();
-                    (first..first + count).for_each(|pixel| window.gather(input, pixel, patches));
-                    &patches[..]
-                }
+            let windows = if self.window == Window::centred(1, 1) {
+                &input.values[first * self.inputs..][..count * self.inputs]
+            } else {
+                self.window.gather(input, first..first + count, patches);
+                &patches[..]
             };
             self.product.apply(windows, count, sums)?;
             match then {
                 Then::Nothing => {}
                 Then::Relu => rows::relu(sums),
+                Then::Gelu => rows::exact_gelu(sums),
                 Then::AddAndRelu(other) => {
                     rows::add_and_relu(sums, &other.values[first * self.outputs..])
                 }
@@ -139,10 +150,10 @@ impl Product {
                     [count, windows.len() / count],
                     windows,
                 ));
-                let options =
-                    GemmOptions { bias: Some(BiasVector::Row(bias)), ..GemmOptions::default() };
-                Ok(GEMM
-                    .with(|gemm| gemm.gemm(sums, windows, GemmInputB::Packed(weights), options))?)
+                let (weights, options) = (GemmInputB::Packed(weights), GemmOptions::default());
+                GEMM.with(|gemm| gemm.gemm(sums, windows, weights, options))?;
+                rows::add_to_each(sums, bias);
+                Ok(())
             }
         }
     }

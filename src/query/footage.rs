@@ -14,7 +14,7 @@ use crate::base::cache::lock;
 use crate::base::{Events, Fingerprint};
 use crate::index::{Index, IndexError, names};
 use crate::indexer::{IndexOptions, IndexedVideo};
-use crate::media::{Converter, FrameReader, VideoFile, drawing, fitted};
+use crate::media::{VideoFile, Viewer, drawing, fitted};
 use crate::models::{DEFAULT_DETECTOR, Fidelity};
 use crate::text::Cue;
 use crate::text::phrase::Transcript;
@@ -31,7 +31,7 @@ pub struct Footage {
     /// The index after a track was added to it. All else is still read from the one that was opened.
     later_index: Mutex<Option<Arc<Index>>>,
     /// Opened for the first picture, and kept so that the next one need not seek.
-    decoder: Mutex<Option<(VideoFile, FrameReader)>>,
+    viewer: Mutex<Option<Viewer>>,
 }
 
 /// The network that made an index's vectors. A query for them must go through the same one.
@@ -53,7 +53,7 @@ impl Footage {
             has_given_cues: false,
             screen_text: OnceLock::new(),
             later_index: Mutex::new(None),
-            decoder: Mutex::new(None),
+            viewer: Mutex::new(None),
         }
     }
 
@@ -268,16 +268,12 @@ impl Footage {
 
     fn decode(&self, time: f64, width: u32, height: u32) -> Result<RgbImage> {
         let timeline = self.index().timeline()?;
-        let mut slot = lock(&self.decoder);
-        let (video, reader) = match &mut *slot {
+        let mut slot = lock(&self.viewer);
+        let viewer = match &mut *slot {
             Some(open) => open,
-            None => slot.insert(self.open_decoder()?),
+            None => slot.insert(self.open_viewer()?),
         };
-        Converter::new(video).picture(
-            &reader.read(&timeline, timeline.frame_at(time))?,
-            width,
-            height,
-        )
+        viewer.picture(&timeline, time, (width, height))
     }
 
     pub fn check_pictures(&self) -> Result<()> {
@@ -298,7 +294,7 @@ impl Footage {
         })
     }
 
-    fn open_decoder(&self) -> Result<(VideoFile, FrameReader)> {
+    fn open_viewer(&self) -> Result<Viewer> {
         let path = self.check_video()?;
         let video = VideoFile::open(path)?;
         ensure!(
@@ -306,8 +302,7 @@ impl Footage {
             "{} has changed since it was indexed; run the command again to rebuild the index",
             path.display()
         );
-        let reader = FrameReader::open(&video, rayon::current_num_threads().min(4))?;
-        Ok((video, reader))
+        Viewer::open(video)
     }
 }
 

@@ -1,6 +1,8 @@
 //! What gets embedded, and by which encoder.
 
-use serde_json::json;
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, VIDEO, fixture};
 
@@ -18,6 +20,27 @@ fn a_brief_event_in_a_long_still_shot_is_found_though_few_frames_are_embedded() 
         let [time, score] = ["time", "score"].map(|field| hit[field].as_f64().unwrap());
         assert!((71.0..72.6).contains(&time) && score > 0.04, "{quality}: {hit}");
     }
+}
+
+#[test]
+fn frames_of_a_still_camera_share_a_vector_until_something_changes() {
+    let scratch = Scratch::unindexed();
+    scratch.copy("indexer/lamp.mp4", VIDEO);
+    let vectors_at = |quality: &str| {
+        scratch.probe(&["index", VIDEO, "--quality", quality]).succeeded();
+        let rows = scratch.value(r#"get_track("embeddings")"#);
+        let rows = rows.as_array().unwrap().iter();
+        let is_lit = |row: &Value| (9.0..19.1).contains(&row["time"].as_f64().unwrap());
+        rows.map(|row| (row["vector"].to_string(), is_lit(row))).collect::<Vec<_>>()
+    };
+    let distinct =
+        |rows: &[(String, bool)]| rows.iter().map(|row| &row.0).collect::<HashSet<_>>().len();
+    let rows = vectors_at("normal");
+    assert!(distinct(&rows) < rows.len(), "none of {} is shared", rows.len());
+    let (lit, dark): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.1);
+    assert!(!lit.is_empty() && lit.iter().all(|own| dark.iter().all(|other| own.0 != other.0)));
+    let rows = vectors_at("dense");
+    assert_eq!(distinct(&rows), rows.len());
 }
 
 #[test]

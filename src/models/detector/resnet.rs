@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::nn::{Convolution, FeatureMap, Precision, Then, Weights, Window};
+use crate::nn::{Convolution, FeatureMap, Precision, Spares, Then, Weights, Window};
 
 const PREFIX: &str = "model.backbone.conv_encoder.model";
 const STAGES: usize = 4;
@@ -56,15 +56,22 @@ impl ResNet {
 
     /// The features are a 32nd as wide and as high as the picture.
     pub fn features(&self, picture: &FeatureMap) -> Result<FeatureMap> {
-        let pooled = Window { size: 3, stride: 2 }.max_pool(&self.stem.apply(picture, Then::Relu)?);
-        self.blocks.iter().try_fold(pooled, |input, block| {
-            let inner =
-                block.spatial.apply(&block.narrow.apply(&input, Then::Relu)?, Then::Relu)?;
-            let residual = match &block.shortcut {
-                Some(shortcut) => shortcut.apply(&input, Then::Nothing)?,
-                None => input,
-            };
-            block.widen.apply(&inner, Then::AddAndRelu(&residual))
+        let spares = &Spares::default();
+        let stem = self.stem.apply(picture, Then::Relu, spares)?;
+        let pooled = Window::centred(3, 2).max_pool(&stem, spares);
+        spares.keep(stem);
+        self.blocks.iter().try_fold(pooled, |mut input, block| {
+            let narrow = block.narrow.apply(&input, Then::Relu, spares)?;
+            let inner = block.spatial.apply(&narrow, Then::Relu, spares)?;
+            spares.keep(narrow);
+            if let Some(shortcut) = &block.shortcut {
+                let residual = shortcut.apply(&input, Then::Nothing, spares)?;
+                spares.keep(std::mem::replace(&mut input, residual));
+            }
+            let output = block.widen.apply(&inner, Then::AddAndRelu(&input), spares)?;
+            spares.keep(inner);
+            spares.keep(input);
+            Ok(output)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! A linear layer whose weights are kept in bytes, and whose products are taken in floats.
+//! A linear layer whose weights are kept in bytes, and whose products are taken in floats or nearly so.
 //!
 //! Each run of 32 weights has its own scale, so an outlier spoils few others. Writing a token reads
 //! every weight once, and takes as long as that.
@@ -8,12 +8,14 @@ use rayon::prelude::*;
 use rten_simd::ops::{BitOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
+#[cfg(target_arch = "x86_64")]
+use super::avx2;
 use super::rows::WHOLE;
 use crate::base::stash::Stashed;
 
 /// The outputs that are computed together: two of the widest vectors.
-const PANEL: usize = 32;
-const RUN: usize = 32;
+pub(super) const PANEL: usize = 32;
+pub(super) const RUN: usize = 32;
 /// Their sums, two vectors a token, fit the sixteen registers of AVX2.
 const TOKENS_AT_ONCE: usize = 6;
 
@@ -21,9 +23,9 @@ const TOKENS_AT_ONCE: usize = 6;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Block {
-    scales: [f32; PANEL],
+    pub(super) scales: [f32; PANEL],
     /// Four inputs in a word, the first in its lowest byte.
-    words: [[i32; PANEL]; RUN / 4],
+    pub(super) words: [[i32; PANEL]; RUN / 4],
 }
 
 pub struct BlockLayer {
@@ -60,8 +62,16 @@ pub fn quantise(
 }
 
 impl BlockLayer {
-    /// A token's results do not depend on the tokens that it comes with.
     pub fn apply(&self, tokens: &[f32]) -> Vec<f32> {
+        // One token waits for memory, whatever the arithmetic.
+        #[cfg(target_arch = "x86_64")]
+        if tokens.len() > self.inputs && avx2::suits_this_processor() {
+            return self.by_token(&avx2::block_products(&self.blocks, tokens, self.inputs), tokens);
+        }
+        self.apply_in_floats(tokens)
+    }
+
+    pub(super) fn apply_in_floats(&self, tokens: &[f32]) -> Vec<f32> {
         let (count, runs) = (tokens.len() / self.inputs, self.inputs.div_ceil(RUN));
         let panels = self.blocks.par_chunks(runs);
         if count == 1 {
@@ -80,7 +90,11 @@ impl BlockLayer {
             }
         }
         let multiply = |panel| ManyTokens { panel, groups: &groups }.dispatch();
-        let panels: Vec<Vec<[f32; PANEL]>> = panels.map(multiply).collect();
+        self.by_token(&panels.map(multiply).collect::<Vec<_>>(), tokens)
+    }
+
+    fn by_token(&self, panels: &[Vec<[f32; PANEL]>], tokens: &[f32]) -> Vec<f32> {
+        let count = tokens.len() / self.inputs;
         let mut results = Vec::with_capacity(count * self.outputs + PANEL);
         for token in 0..count {
             panels.iter().for_each(|panel| results.extend_from_slice(&panel[token]));

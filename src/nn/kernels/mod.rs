@@ -10,6 +10,7 @@ pub mod blocks;
 pub mod causal;
 pub mod coarse;
 pub mod int8;
+pub mod maps;
 pub mod memory;
 pub mod merging;
 pub mod rows;

@@ -79,6 +79,17 @@ pub fn relu(values: &mut [f32]) {
     );
 }
 
+pub fn add_to_each(rows: &mut [f32], bias: &[f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_exact_mut(bias.len()) {
+                row.iter_mut().zip(bias).for_each(|(value, bias)| *value += bias);
+            }
+        },
+    );
+}
+
 pub fn add_and_relu(values: &mut [f32], others: &[f32]) {
     vectorised(
         #[inline(always)]

@@ -92,7 +92,7 @@ fn the_most_alike_tokens_merge_into_their_weighted_mean() {
 
 #[test]
 fn block_products_are_near_the_exact_ones_and_the_same_for_a_token_alone() {
-    for (count, inputs, outputs) in [(1, 7, 3), (2, 64, 32), (13, 170, 67)] {
+    for (count, inputs, outputs) in [(1, 7, 3), (2, 64, 32), (13, 170, 67), (19, 96, 8)] {
         let (tokens, weights) = (noise(count * inputs, 1), noise(outputs * inputs, 2));
         let row = |n: usize| weights[n * inputs..][..inputs].to_vec();
         let exact = |at: usize| dot(&tokens[at / outputs * inputs..][..inputs], &row(at % outputs));
@@ -100,7 +100,10 @@ fn block_products_are_near_the_exact_ones_and_the_same_for_a_token_alone() {
             BlockLayer { inputs, outputs, blocks: Stashed::Made(quantise(inputs, outputs, row)) };
         let (found, tolerance) = (layer.apply(&tokens), 0.006 * (inputs as f32).sqrt());
         assert_near(&found, &(0..count * outputs).map(exact).collect::<Vec<_>>(), tolerance);
-        assert_eq!(layer.apply(&tokens[..inputs]), found[..outputs]);
+        // Whichever kernel this processor has, it is as good as floats.
+        let in_floats = layer.apply_in_floats(&tokens);
+        assert_near(&found, &in_floats, tolerance / 100.0);
+        assert_eq!(layer.apply_in_floats(&tokens[..inputs]), in_floats[..outputs]);
     }
 }
 

@@ -1,67 +1,171 @@
-//! Sliding windows over a picture whose channels lie together, for convolution and pooling.
+//! Sliding windows over a feature map, for convolution and pooling.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::maps::{FeatureMap, Spares};
 use super::rows::vectorised;
 
-/// A row of `channels` values for each pixel, so it is also a list of tokens.
-pub struct FeatureMap {
-    pub width: usize,
-    pub height: usize,
-    pub channels: usize,
-    pub values: Vec<f32>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Window {
+    pub down: Slide,
+    pub across: Slide,
 }
 
-/// A square of an odd `size`, centred on every `stride`th pixel each way.
-#[derive(Debug, Clone, Copy)]
-pub struct Window {
+/// A window's way along one side of a map, which is padded `before` and `after`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Slide {
     pub size: usize,
     pub stride: usize,
+    pub before: usize,
+    pub after: usize,
+}
+
+impl Slide {
+    fn places(self, length: usize) -> usize {
+        (length + self.before + self.after + self.stride).saturating_sub(self.size) / self.stride
+    }
+
+    /// Which of the window's taps lie inside the map, and where the first of those does.
+    #[inline(always)]
+    fn inside(self, place: usize, length: usize) -> (Range<usize>, usize) {
+        let start = place * self.stride;
+        let taps = self.before.saturating_sub(start)..self.size.min(length + self.before - start);
+        (taps, start.saturating_sub(self.before))
+    }
 }
 
 impl Window {
-    /// Zeros, with a pixel for each place of the window.
-    pub fn output(self, input: &FeatureMap, channels: usize) -> FeatureMap {
-        let (width, height) =
-            (input.width.div_ceil(self.stride), input.height.div_ceil(self.stride));
-        FeatureMap { width, height, channels, values: vec![0.0; width * height * channels] }
+    /// A square of an odd `size`, centred on every `stride`th pixel each way.
+    pub const fn centred(size: usize, stride: usize) -> Self {
+        let slide = Slide { size, stride, before: size / 2, after: size / 2 };
+        Self { down: slide, across: slide }
     }
 
-    /// Appends what the window covers at one pixel of the output, row by row. Outside are zeros.
-    pub fn gather(self, input: &FeatureMap, pixel: usize, patch: &mut Vec<f32>) {
-        let (across, reach) = (input.width.div_ceil(self.stride), self.size / 2);
-        let (x, y) = (pixel % across * self.stride, pixel / across * self.stride);
-        let (left, right) = (x.saturating_sub(reach), (x + reach + 1).min(input.width));
-        for row in y..y + self.size {
-            let end = patch.len() + self.size * input.channels;
-            if let Some(row) = row.checked_sub(reach).filter(|&row| row < input.height) {
-                patch.resize(patch.len() + (left + reach - x) * input.channels, 0.0);
-                let offset = |x: usize| (row * input.width + x) * input.channels;
-                patch.extend_from_slice(&input.values[offset(left)..offset(right)]);
+    pub fn area(self) -> usize {
+        self.down.size * self.across.size
+    }
+
+    /// A map to fill, with a pixel for each place of the window.
+    pub fn output(self, input: &FeatureMap, channels: usize, spares: &Spares) -> FeatureMap {
+        spares.map(self.across.places(input.width), self.down.places(input.height), channels)
+    }
+
+    /// What the window covers at some pixels of the output, row by row. Outside are zeros.
+    pub fn gather(self, input: &FeatureMap, pixels: Range<usize>, patches: &mut Vec<f32>) {
+        let (width, length) = (self.across.places(input.width), self.area() * input.channels);
+        patches.resize(pixels.len() * length, 0.0);
+        for (pixel, patch) in pixels.zip(patches.chunks_mut(length)) {
+            let covered = self.covered(input, pixel % width, pixel / width);
+            if covered.clone().map(|(_, values)| values.len()).sum::<usize>() < length {
+                patch.fill(0.0);
             }
-            patch.resize(end, 0.0);
+            covered.for_each(|(at, values)| patch[at..][..values.len()].copy_from_slice(values));
         }
     }
 
-    /// For values that are not negative, as after a ReLU.
-    pub fn max_pool(self, input: &FeatureMap) -> FeatureMap {
-        let mut output = self.output(input, input.channels);
-        let pixels = output.values.par_chunks_mut(input.channels).with_min_len(1024).enumerate();
-        pixels.for_each_init(Vec::new, |patch, (pixel, largest)| {
-            patch.clear();
-            self.gather(input, pixel, patch);
+    pub fn max_pool(self, input: &FeatureMap, spares: &Spares) -> FeatureMap {
+        self.each_pixel(
+            input,
+            spares,
+            #[inline(always)]
+            |x, y, largest| {
+                largest.fill(f32::MIN);
+                for (_, row) in self.covered(input, x, y) {
+                    for pixel in row.chunks_exact(input.channels) {
+                        for (most, &new) in largest.iter_mut().zip(pixel) {
+                            *most = if new > *most { new } else { *most };
+                        }
+                    }
+                }
+            },
+        )
+    }
+
+    /// A convolution of each channel alone. `weights` are laid out as a gathered patch is.
+    pub fn depthwise(
+        self,
+        input: &FeatureMap,
+        weights: &[f32],
+        bias: &[f32],
+        spares: &Spares,
+    ) -> FeatureMap {
+        self.each_pixel(
+            input,
+            spares,
+            #[inline(always)]
+            |x, y, sums| {
+                let taps = Taps { covered: self.covered(input, x, y), weights, bias };
+                // So many sums stay in registers, and hide each other's latency.
+                let done = taps.add_up::<48>(0, sums);
+                let done = taps.add_up::<8>(done, sums);
+                taps.add_up::<1>(done, sums);
+            },
+        )
+    }
+
+    /// Each row of the map's values under the window, with its place in a gathered patch.
+    #[inline(always)]
+    fn covered(self, input: &FeatureMap, x: usize, y: usize) -> impl Covered<'_> {
+        let (columns, left) = self.across.inside(x, input.width);
+        let (rows, top) = self.down.inside(y, input.height);
+        (0..rows.len()).map(move |nth| {
+            let tap = (rows.start + nth) * self.across.size + columns.start;
+            let start = ((top + nth) * input.width + left) * input.channels;
+            (tap * input.channels, &input.values[start..][..columns.len() * input.channels])
+        })
+    }
+
+    fn each_pixel(
+        self,
+        input: &FeatureMap,
+        spares: &Spares,
+        compute: impl Fn(usize, usize, &mut [f32]) + Sync,
+    ) -> FeatureMap {
+        let mut output = self.output(input, input.channels, spares);
+        output.rows_mut().for_each(|(y, row)| {
             vectorised(
                 #[inline(always)]
                 || {
-                    for values in patch.chunks(input.channels) {
-                        largest
-                            .iter_mut()
-                            .zip(values)
-                            .for_each(|(most, new)| *most = most.max(*new));
+                    for (x, pixel) in row.chunks_exact_mut(input.channels).enumerate() {
+                        compute(x, y, pixel);
                     }
                 },
             );
         });
         output
+    }
+}
+
+trait Covered<'a>: Iterator<Item = (usize, &'a [f32])> + Clone {}
+impl<'a, T: Iterator<Item = (usize, &'a [f32])> + Clone> Covered<'a> for T {}
+
+struct Taps<'a, C> {
+    covered: C,
+    weights: &'a [f32],
+    bias: &'a [f32],
+}
+
+impl<'a, C: Covered<'a>> Taps<'a, C> {
+    /// Takes the channels from `first` on, `N` at a time. Returns the first that is left over.
+    #[inline(always)]
+    fn add_up<const N: usize>(&self, mut first: usize, sums: &mut [f32]) -> usize {
+        let channels = sums.len();
+        while first + N <= channels {
+            let mut own = [0.0; N];
+            own.copy_from_slice(&self.bias[first..][..N]);
+            for (place, row) in self.covered.clone() {
+                let (weights, mut at) = (&self.weights[place..][..row.len()], first);
+                while let Some(values) = row.get(at..at + N) {
+                    let weights = &weights[at..at + N];
+                    (0..N).for_each(|lane| own[lane] += values[lane] * weights[lane]);
+                    at += channels;
+                }
+            }
+            sums[first..][..N].copy_from_slice(&own);
+            first += N;
+        }
+        first
     }
 }

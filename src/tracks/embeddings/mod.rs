@@ -125,9 +125,16 @@ impl PictureWork for Embedding<'_> {
         frames
             .extend(motion.frames_of_unseen(&frames, is_clean, |frame| chunk.is_candidate(frame)));
         frames.sort_unstable();
+        let sources = self.stand_ins(chunk, &motion, &frames, &cuts);
+        let mut needed = sources.clone();
+        needed.sort_unstable();
+        needed.dedup();
 
-        let pictures = frames.iter().map(|&frame| chunk.square(frame, self.side));
-        let vectors = self.embed(&pictures.collect::<Result<Vec<_>>>()?)?;
+        let pictures = needed.iter().map(|&frame| chunk.square(frame, self.side));
+        let embedded = self.embed(&pictures.collect::<Result<Vec<_>>>()?)?;
+        let vector = |source| &embedded[needed.partition_point(|&frame| frame < source)];
+        let vectors: Vec<f16> =
+            sources.into_iter().flat_map(vector).map(|&x| f16::from_f32(x)).collect();
         let frames = frames.into_iter().map(|frame| frame as u32).collect();
         Ok(structure::samples_table(self.context.timeline, frames).with("vector", vectors))
     }
@@ -193,8 +200,34 @@ impl Embedding<'_> {
         frames
     }
 
-    /// The vectors end to end. Threads that have no chunk of their own help.
-    fn embed(&self, pictures: &[RgbImage]) -> Result<Vec<f16>> {
+    /// For each frame, the one to embed: itself, or an earlier one of its shot that shows the same.
+    fn stand_ins(
+        &self,
+        chunk: &dyn PictureChunk,
+        motion: &Motion<'_>,
+        frames: &[usize],
+        cuts: &[usize],
+    ) -> Vec<usize> {
+        let thumbnails = chunk.thumbnails();
+        let mut seen: Vec<&FrameThumbnail> = Vec::new();
+        let stand_in = |&frame: &usize| {
+            let found = thumbnails.binary_search_by_key(&frame, |own| own.frame);
+            let Some(at) = found.ok().filter(|_| self.quality != Quality::Dense) else {
+                return frame;
+            };
+            seen.retain(|own| !cuts.iter().any(|cut| (own.frame + 1..=frame).contains(cut)));
+            let new = &thumbnails[at];
+            let same = seen.iter().find(|own| motion.is_unchanged(&own.thumbnail, &new.thumbnail));
+            same.map(|own| own.frame).unwrap_or_else(|| {
+                seen.push(new);
+                frame
+            })
+        };
+        frames.iter().map(stand_in).collect()
+    }
+
+    /// Threads that have no chunk of their own help.
+    fn embed(&self, pictures: &[RgbImage]) -> Result<Vec<Vec<f32>>> {
         let mut distinct: Vec<&RgbImage> = Vec::new();
         let index_of = |picture| {
             let known = distinct.iter().position(|known| are_near_identical(known, picture));
@@ -210,6 +243,6 @@ impl Embedding<'_> {
         };
         let vectors: Vec<Vec<f32>> =
             distinct.into_par_iter().with_max_len(1).map(embed).collect::<Result<_>>()?;
-        Ok(indices.into_iter().flat_map(|at| &vectors[at]).map(|&x| f16::from_f32(x)).collect())
+        Ok(indices.into_iter().map(|at| vectors[at].clone()).collect())
     }
 }

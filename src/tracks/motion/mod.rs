@@ -27,6 +27,8 @@ const MEMORY: usize = 8;
 const MARGIN: usize = 3;
 /// The seconds in which a thing that hides the view comes into it, or leaves it.
 const PASSING: f64 = 1.5;
+/// The mean levels by which the light may drift before a picture looks different.
+const LITTLE_LIGHT: usize = 8;
 
 /// The pictures of a chunk and its context, a few each second.
 pub struct Motion<'a> {
@@ -62,6 +64,17 @@ impl<'a> Motion<'a> {
     /// The cells in which something has come, gone or moved.
     pub fn moved(&self, before: &Thumbnail, after: &Thumbnail) -> Cells {
         Difference::new(before, after).cells().without(&self.flicker).things()
+    }
+
+    /// Whether two pictures differ only by noise, a clock and a little light.
+    pub fn is_unchanged(&self, before: &Thumbnail, after: &Thumbnail) -> bool {
+        let is_lit_alike = |a: &[u8], b: &[u8]| {
+            let levels: usize = a.iter().zip(b).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
+            levels <= a.len() * LITTLE_LIGHT
+        };
+        is_lit_alike(&before.luma, &after.luma)
+            && is_lit_alike(&before.chroma, &after.chroma)
+            && Difference::new(before, after).cells().without(&self.flicker) == Cells::NONE
     }
 
     /// In time order.
