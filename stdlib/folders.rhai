@@ -19,6 +19,13 @@ fn best_of_each(queries, ways, count) {
     best.values().sort(|hit| -hit.probability)
 }
 
+// The encoder knows "a dog" far better than "an animal".
+fn members_of(subject) {
+    let kind = detectable(subject);
+    if kind == () || !kind.is_exact || kind.has_clause || kind.labels.len() < 2 { return []; }
+    kind.labels.map(|label| indefinite(label))
+}
+
 // What a search in this way could not cover.
 fn unsearched(how) {
     let silent = get_videos().count(|video| video.has_audio && !video.has_subtitles);
@@ -34,7 +41,7 @@ fn answer_which_videos(subject, how) {
     let found = [];
     let checks = 0;
     let unchecked = 0;
-    for hit in best_of_each([subject], WAYS[how], total) {
+    for hit in best_of_each([subject] + if how == "seen" { members_of(subject) } else { [] }, WAYS[how], total) {
         let chance = hit.probability;
         if hit.by == "picture" && chance < PLAIN && chance >= WORTH_CHECKING {
             if checks < MOST_VIDEOS_CHECKED {

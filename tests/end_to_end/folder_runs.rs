@@ -101,3 +101,19 @@ fn the_planner_answers_which_videos_how_many_and_what_in_the_one_that_fits() {
     assert!(colour["answer"].as_str().unwrap().to_lowercase().contains("green"), "{colour}");
     assert_eq!(colour["evidence"][0]["video"], SHAPES);
 }
+
+#[test]
+fn a_kind_of_thing_is_also_sought_by_its_members() {
+    let scratch = library();
+    let ran = scratch.probe(&[
+        "ask",
+        "videos",
+        "Which videos show an animal?",
+        "--json",
+        "--record",
+        "run.jsonl",
+    ]);
+    assert_eq!(ran.json()["answer"], Value::Null);
+    let recording = scratch.read("run.jsonl");
+    assert!(recording.contains(r#""a dog""#) && recording.contains(r#""an elephant""#));
+}

@@ -6,9 +6,13 @@ use tract_onnx::prelude::*;
 use super::*;
 use crate::nn::{Precision, values};
 
+/// Without its last step, which would squeeze most values to nothing.
 fn ocr_network(role: &str) -> ModelProto {
     let path = format!("{}/target/ocr/PP-OCRv6_{role}_small.onnx", env!("CARGO_MANIFEST_DIR"));
-    onnx().proto_model_for_path(path).expect("the OCR model is missing; run `make target/ocr`")
+    let mut network =
+        onnx().proto_model_for_path(path).expect("the OCR model is missing; run `make target/ocr`");
+    network.graph.as_mut().unwrap().node.last_mut().unwrap().op_type = "Identity".into();
+    network
 }
 
 fn run_in_tract(network: &ModelProto, inputs: Vec<Tensor>) -> Vec<f32> {
@@ -34,9 +38,8 @@ fn assert_splits_alike(whole: &ModelProto, width: usize, height: usize) -> usize
     let trunk = Trunk::split_off(rest.graph.as_mut().unwrap(), Precision::Exact);
     let found = run_in_tract(&rest, trunk.run(picture).unwrap());
     assert_eq!(found.len(), expected.len());
-    // These are probabilities, most of them tiny.
     for (found, expected) in found.into_iter().zip(expected) {
-        assert!((found - expected).abs() <= 0.01 * expected + 1e-7, "{found}, not {expected}");
+        assert!((found - expected).abs() < 0.005, "{found}, not {expected}");
     }
     rest.graph.unwrap().node.iter().filter(|node| node.op_type.starts_with("Conv")).count()
 }

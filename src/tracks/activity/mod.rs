@@ -52,7 +52,7 @@ impl PictureWork for Watching<'_> {
     fn produce(&self, chunk: &mut dyn PictureChunk) -> Result<Table> {
         let Context { timeline, stopwatch, .. } = self.context;
         let changes = || Motion::new(timeline, chunk.thumbnails(), chunk.frames()).changes();
-        Ok(pieces::pack(&stopwatch.time("activity", changes), chunk.orientation()))
+        Ok(pieces::pack(stopwatch.time("activity", changes), chunk.orientation()))
     }
 
     fn finish(&self, rows: Table) -> Result<Table> {

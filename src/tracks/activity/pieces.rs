@@ -9,10 +9,14 @@ const LUMA_BYTES: usize = Thumbnail::WIDTH * Thumbnail::HEIGHT;
 const PICTURE_BYTES: usize = LUMA_BYTES * 3 / 2;
 const VIEWS_BYTES: usize = 2 * PICTURE_BYTES + size_of::<Cells>();
 
-pub fn pack(changes: &[Change], orientation: Orientation) -> Table {
+pub fn pack(mut changes: Vec<Change>, orientation: Orientation) -> Table {
+    // Of a run of cuts with no motion between them only the ends matter, and each row holds two pictures.
+    changes.dedup_by(|later, earlier| {
+        (earlier.is_of_view() && later.is_of_view()).then(|| earlier.extend(later)).is_some()
+    });
     let turns = [orientation.transposed, orientation.mirrored_x, orientation.mirrored_y];
     let (mut corners, mut views) = (Vec::new(), Vec::new());
-    for Change { region, before, after, flicker, .. } in changes {
+    for Change { region, before, after, flicker, .. } in &changes {
         corners.extend(region.map_or([f64::NAN; 4], |at| [at.left, at.top, at.right, at.bottom]));
         let flicker = bytemuck::cast_slice(&flicker.0);
         views.extend([&before.luma[..], &before.chroma, &after.luma, &after.chroma, flicker]);
