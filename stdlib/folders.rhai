@@ -2,6 +2,8 @@
 
 const MOST_VIDEOS_CHECKED = 12;
 const WORTH_CHECKING = 0.02;
+const FAINT = 0.1; // Below this, search gives the VLM no support.
+const FAINT_CHANCE = 0.6;
 const MOST_VIDEOS_TRIED = 3;
 const WAYS = #{seen: ["picture"], said: ["subtitles"], written: ["text"], any: [()]};
 
@@ -26,6 +28,14 @@ fn members_of(subject) {
     kind.labels.map(|label| indefinite(label))
 }
 
+// Each video that is checked is another chance of a slip, so a faint hit must also hold in a second frame.
+fn checked_chance(subject, hit) {
+    let belief = belief_at(subject, hit);
+    if belief < 0 || hit.probability >= FAINT { return chance_of(belief); }
+    let time = if hit.time + 0.5 < hit.end { hit.time + 0.5 } else { max(hit.start, hit.time - 0.5) };
+    min(chance_of((belief + belief_at(subject, hit + #{time: time})) / 2.0), FAINT_CHANCE)
+}
+
 // What a search in this way could not cover.
 fn unsearched(how) {
     let silent = get_videos().count(|video| video.has_audio && !video.has_subtitles);
@@ -47,7 +57,7 @@ fn answer_which_videos(subject, how) {
             if checks < MOST_VIDEOS_CHECKED {
                 checks += 1;
                 use_video(hit.video);
-                chance = chance_of(belief_at(subject, hit));
+                chance = checked_chance(subject, hit);
             } else {
                 unchecked += 1;
             }
@@ -60,12 +70,14 @@ fn answer_which_videos(subject, how) {
     let extras = #{videos: videos, count: videos.len()};
     if found.is_empty() { return no_finding(`I looked for "${subject}" in ${total} video${if total == 1 { "" } else { "s" }}.${remark}`) + extras; }
     // Search misses what is small, and the more videos there are, the likelier one slip is.
+    let faint = found.filter(|hit| hit.probability < FAINT).map(|hit| hit.video);
+    let doubt = if faint.is_empty() { "" } else { ` Less sure: ${faint.join(", ")}.` };
     let confidence = found.map(|hit| hit.chance).sum() / found.len() * if remark == "" { 0.8 } else { 0.5 };
     extras + #{
         answer: videos.join("\n"),
         evidence: found.map(|hit| [hit.start, hit.end, hit.video]),
         confidence: round(confidence, 2),
-        note: `${videos.len()} of ${total} videos.${remark}${if how == "seen" { " Something small or brief can be missed." } else { "" }}`,
+        note: `${videos.len()} of ${total} videos.${doubt}${remark}${if how == "seen" { " Something small or brief can be missed." } else { "" }}`,
     }
 }
 
