@@ -3,30 +3,18 @@
 //! Each run of 32 weights has its own scale, so an outlier spoils few others. Writing a token reads
 //! every weight once, and takes as long as that.
 
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use rten_simd::ops::{BitOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2;
+use super::block_layout::{Block, PANEL, RUN};
 use super::rows::WHOLE;
 use crate::base::stash::Stashed;
 
-/// The outputs that are computed together: two of the widest vectors.
-pub(super) const PANEL: usize = 32;
-pub(super) const RUN: usize = 32;
 /// Their sums, two vectors a token, fit the sixteen registers of AVX2.
 const TOKENS_AT_ONCE: usize = 6;
-
-/// One run of inputs for a panel of outputs.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Block {
-    pub(super) scales: [f32; PANEL],
-    /// Four inputs in a word, the first in its lowest byte.
-    pub(super) words: [[i32; PANEL]; RUN / 4],
-}
 
 pub struct BlockLayer {
     pub inputs: usize,

@@ -6,6 +6,7 @@
 pub mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod block_layout;
 pub mod blocks;
 pub mod causal;
 pub mod coarse;

@@ -6,7 +6,7 @@ use std::arch::x86_64::*;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use crate::nn::kernels::blocks::{Block, PANEL, RUN};
+use crate::nn::kernels::block_layout::{Block, PANEL, RUN};
 use crate::nn::kernels::rows::WHOLE;
 
 /// Their sums and one word's weights fill the registers.
