@@ -1,4 +1,6 @@
-//! Arithmetic on embeddings.
+//! Arithmetic on embeddings and other long rows of numbers.
+
+use rten_simd::{Isa, SimdOp};
 
 /// Independent partial sums, which lets the compiler use vector instructions.
 const LANES: usize = 16;
@@ -34,4 +36,21 @@ pub fn centre<V: AsRef<[f32]>>(vectors: impl IntoIterator<Item = V>) -> Vec<f32>
         add(&mut sum, vector.as_ref());
     }
     unit(sum)
+}
+
+/// Runs a plain loop compiled for the widest vectors that this CPU has. It must be inlined for that.
+#[inline(always)]
+pub fn vectorised(work: impl FnOnce()) {
+    struct Loop<F>(F);
+
+    impl<F: FnOnce()> SimdOp for Loop<F> {
+        type Output = ();
+
+        #[inline(always)]
+        fn eval<I: Isa>(self, _: I) {
+            self.0();
+        }
+    }
+
+    Loop(work).dispatch();
 }

@@ -8,6 +8,7 @@ use ffmpeg_next::software::scaling::Flags;
 
 use super::picture::Converter;
 use super::reader::DecodedFrame;
+use crate::base::vector::vectorised;
 
 /// No more of a cell's rows than this are read: enough to catch a line of small text.
 const ROWS_PER_CELL: usize = 10;
@@ -72,20 +73,26 @@ impl<T: Copy + Into<u16>> Plane<'_, T> {
     fn shrink(&self, columns: usize, rows: usize, extra_bits: u32) -> Vec<u8> {
         let mut means = Vec::with_capacity(columns * rows);
         let mut sums = vec![0_u16; self.width];
+        let edges = Vec::from_iter((0..=columns).map(|column| column * self.width / columns));
         for row in 0..rows {
             let lines = row * self.height / rows..(row + 1) * self.height / rows;
             let lines = lines.clone().step_by(lines.len().div_ceil(ROWS_PER_CELL));
             sums.fill(0);
-            for line in lines.clone() {
-                let samples = &self.samples[line * self.stride..][..self.width];
-                for (sum, &sample) in sums.iter_mut().zip(samples) {
-                    *sum = sum.wrapping_add(sample.into());
-                }
-            }
-            means.extend((0..columns).map(|column| {
-                let cell =
-                    &sums[column * self.width / columns..(column + 1) * self.width / columns];
-                let count = ((cell.len() * lines.len()) as u32) << extra_bits;
+            vectorised(
+                #[inline(always)]
+                || {
+                    for line in lines.clone() {
+                        let samples = &self.samples[line * self.stride..][..self.width];
+                        for (sum, &sample) in sums.iter_mut().zip(samples) {
+                            *sum = sum.wrapping_add(sample.into());
+                        }
+                    }
+                },
+            );
+            let depth = (lines.len() as u32) << extra_bits;
+            means.extend(edges.windows(2).map(|edges| {
+                let cell = &sums[edges[0]..edges[1]];
+                let count = cell.len() as u32 * depth;
                 ((cell.iter().map(|&sum| u32::from(sum)).sum::<u32>() + count / 2) / count) as u8
             }));
         }

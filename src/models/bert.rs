@@ -6,7 +6,7 @@ use tract_onnx::prelude::Tensor;
 
 use super::hub::ModelFiles;
 use crate::base::vector;
-use crate::nn::{Graph, Network, Precision, Weights, values};
+use crate::nn::{Graph, Network, Precision, Weights, gelu, values};
 
 #[derive(Deserialize)]
 struct Config {
@@ -64,18 +64,18 @@ fn network(config: &Config, weights: &Weights, prefix: &str) -> Result<Network> 
     for layer in 0..config.num_hidden_layers {
         let part = |part: &str| format!("{prefix}encoder.layer.{layer}.{part}");
         // BERT normalises after each residual connection.
-        let output = |graph: &mut Graph<'_>, x, residual, name: &str| {
-            let projected = graph.linear(x, &part(&format!("{name}.dense")))?;
-            let sum = graph.add(projected, residual)?;
+        let add_to = |graph: &mut Graph<'_>, residual, x, name: &str| {
+            let sum = graph.add(x, residual)?;
             graph.layer_norm(sum, &part(&format!("{name}.LayerNorm")), config.layer_norm_eps)
         };
         let mut project = |kind| graph.linear(states, &part(&format!("attention.self.{kind}")));
         let inputs = [project("query")?, project("key")?, project("value")?];
         let attended = graph.full_attention(config.num_attention_heads, inputs, None)?;
-        states = output(&mut graph, attended, states, "attention.output")?;
-        let wide = graph.linear(states, &part("intermediate.dense"))?;
-        let active = graph.gelu(wide)?;
-        states = output(&mut graph, active, states, "output")?;
+        let attended = graph.linear(attended, &part("attention.output.dense"))?;
+        states = add_to(&mut graph, states, attended, "attention.output")?;
+        let fed =
+            graph.perceptron(states, [&part("intermediate.dense"), &part("output.dense")], gelu)?;
+        states = add_to(&mut graph, states, fed, "output")?;
     }
     graph.finish(&[states])
 }

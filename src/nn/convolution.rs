@@ -1,12 +1,10 @@
-//! A convolution, as a matrix product over a few windows at a time.
-//! It takes pictures of any size, for each of which tract would have to plan anew.
+//! A convolution of pictures of any size, for each of which tract would have to plan anew.
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
-use rten_tensor::NdTensorView;
 
 use super::graph::Precision;
+use super::kernels::direct::Filters;
 use super::kernels::int8::Int8Layer;
 use super::kernels::maps::{FeatureMap, Spares};
 use super::kernels::rows;
@@ -19,10 +17,6 @@ const PIXELS_AT_ONCE: usize = 128;
 /// PyTorch's default.
 const NORM_EPSILON: f32 = 1e-5;
 
-thread_local! {
-    static GEMM: GemmExecutor = GemmExecutor::new();
-}
-
 pub struct Convolution {
     window: Window,
     inputs: usize,
@@ -31,7 +25,8 @@ pub struct Convolution {
 }
 
 enum Product {
-    Exact { weights: PackedBMatrix<f32>, bias: Vec<f32> },
+    Exact(Filters),
+    /// A matrix product over a few gathered windows at a time.
     Int8(Int8Layer),
 }
 
@@ -97,16 +92,16 @@ impl Convolution {
         let (area, outputs) = (window.area(), bias.len());
         let product = match precision {
             Precision::Int8 => Product::Int8(Int8Layer::new(area * inputs, bias, row)),
-            Precision::Exact => {
-                let rows: Vec<f32> = (0..outputs).flat_map(row).collect();
-                let matrix = NdTensorView::from_data([outputs, area * inputs], &rows[..]);
-                Product::Exact {
-                    weights: GEMM.with(|gemm| gemm.prepack_b(matrix.transposed())),
-                    bias,
-                }
-            }
+            Precision::Exact => Product::Exact(Filters::new(area * inputs, bias, row)),
         };
         Self { window, inputs, outputs, product }
+    }
+
+    /// Of each channel alone. `row(n)` gives the weights of channel `n`.
+    pub fn depthwise(window: Window, bias: Vec<f32>, row: impl Fn(usize) -> Vec<f32>) -> Self {
+        let channels = bias.len();
+        let product = Product::Exact(Filters::depthwise(window.area(), bias, row));
+        Self { window, inputs: channels, outputs: channels, product }
     }
 
     pub fn apply(&self, input: &FeatureMap, then: Then<'_>, spares: &Spares) -> Result<FeatureMap> {
@@ -117,6 +112,23 @@ impl Convolution {
             fits && input.channels == self.inputs,
             "the model's convolutions do not fit together"
         );
+        match &self.product {
+            Product::Exact(filters) => output.rows_mut().for_each(|(y, sums)| {
+                filters.apply(self.window, input, y, sums);
+                then.apply(y * sums.len(), sums);
+            }),
+            Product::Int8(layer) => self.apply_in_int8(layer, input, then, &mut output)?,
+        }
+        Ok(output)
+    }
+
+    fn apply_in_int8(
+        &self,
+        layer: &Int8Layer,
+        input: &FeatureMap,
+        then: Then<'_>,
+        output: &mut FeatureMap,
+    ) -> Result<()> {
         let blocks = output.values.par_chunks_mut(PIXELS_AT_ONCE * self.outputs).enumerate();
         blocks.try_for_each_init(Vec::new, |patches, (block, sums)| {
             let (first, count) = (block * PIXELS_AT_ONCE, sums.len() / self.outputs);
@@ -126,35 +138,21 @@ impl Convolution {
                 self.window.gather(input, first..first + count, patches);
                 &patches[..]
             };
-            self.product.apply(windows, count, sums)?;
-            match then {
-                Then::Nothing => {}
-                Then::Relu => rows::relu(sums),
-                Then::Gelu => rows::exact_gelu(sums),
-                Then::AddAndRelu(other) => {
-                    rows::add_and_relu(sums, &other.values[first * self.outputs..])
-                }
-            }
-            anyhow::Ok(())
-        })?;
-        Ok(output)
+            layer.apply(windows, sums)?;
+            then.apply(first * self.outputs, sums);
+            Ok(())
+        })
     }
 }
 
-impl Product {
-    fn apply(&self, windows: &[f32], count: usize, sums: &mut [f32]) -> Result<()> {
+impl Then<'_> {
+    /// `sums` are the output's values from `first` on.
+    fn apply(self, first: usize, sums: &mut [f32]) {
         match self {
-            Self::Int8(layer) => layer.apply(windows, sums),
-            Self::Exact { weights, bias } => {
-                let windows = GemmInputA::Unpacked(NdTensorView::from_data(
-                    [count, windows.len() / count],
-                    windows,
-                ));
-                let (weights, options) = (GemmInputB::Packed(weights), GemmOptions::default());
-                GEMM.with(|gemm| gemm.gemm(sums, windows, weights, options))?;
-                rows::add_to_each(sums, bias);
-                Ok(())
-            }
+            Self::Nothing => {}
+            Self::Relu => rows::relu(sums),
+            Self::Gelu => rows::exact_gelu(sums),
+            Self::AddAndRelu(other) => rows::add_and_relu(sums, &other.values[first..]),
         }
     }
 }

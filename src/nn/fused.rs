@@ -1,9 +1,8 @@
-//! The layers of a [`Graph`] that are one fused kernel each: layer norm, GELU, ReLU, attention and token
-//! merging.
+//! The layers of a [`Graph`] that are one fused kernel each: layer norm, attention and token merging.
 
 use anyhow::Result;
-use tract_onnx::prelude::{TValue, Tensor, tvec};
-use tract_onnx::tract_core::internal::{DimLike, IntoTensor};
+use tract_onnx::prelude::{Tensor, tvec};
+use tract_onnx::tract_core::internal::DimLike;
 
 use super::graph::{Graph, Precision, Wire};
 use super::kernels::attention::Attention;
@@ -43,20 +42,7 @@ impl Graph<'_> {
             Ok(values(&self.weights.tensor(&format!("{name}.{part}"))?)?.into())
         };
         let (gain, bias) = (vector("weight")?, vector("bias")?);
-        self.in_place("LayerNorm", x, move |x| rows::layer_norm(x, &gain, &bias, epsilon))
-    }
-
-    /// The tanh approximation.
-    pub fn gelu(&mut self, x: Wire) -> Result<Wire> {
-        self.in_place("Gelu", x, rows::gelu)
-    }
-
-    pub fn exact_gelu(&mut self, x: Wire) -> Result<Wire> {
-        self.in_place("ExactGelu", x, rows::exact_gelu)
-    }
-
-    pub fn relu(&mut self, x: Wire) -> Result<Wire> {
-        self.in_place("Relu", x, rows::relu)
+        self.in_place(x, move |x| rows::layer_norm(x, &gain, &bias, epsilon))
     }
 
     /// Attention in which every query sees every key. The inputs are not yet split into heads.
@@ -70,7 +56,6 @@ impl Graph<'_> {
         let operator = Operator::new("Attention", vec![self.shape(queries)?], move |inputs| {
             let attention = Attention {
                 heads,
-                may_round,
                 width: inputs[0].shape()[1],
                 queries: values(&inputs[0])?,
                 keys: values(&inputs[1])?,
@@ -78,7 +63,7 @@ impl Graph<'_> {
                 sizes: inputs.get(3).map(|sizes| values(sizes)).transpose()?,
             };
             let mut results = Tensor::zero::<f32>(inputs[0].shape())?;
-            edit(&mut results, |results| attention.apply(results))??;
+            edit(&mut results, |results| attention.apply(may_round, results))??;
             Ok(tvec![results])
         });
         self.wire(operator, &[&[queries, keys, values_wire], sizes.as_slice()].concat())
@@ -135,19 +120,5 @@ impl Graph<'_> {
         });
         let states = self.wire(operator, &[tokens.states, sizes, keys])?;
         Ok(Tokens { states, sizes: Some(Wire::new(states.node, 1)) })
-    }
-
-    fn in_place(
-        &mut self,
-        name: &'static str,
-        x: Wire,
-        change: impl Fn(&mut [f32]) + Send + Sync + 'static,
-    ) -> Result<Wire> {
-        let operator = Operator::new(name, vec![self.shape(x)?], move |mut inputs| {
-            let mut x = TValue::into_tensor(inputs.remove(0));
-            edit(&mut x, &change)?;
-            Ok(tvec![x])
-        });
-        self.wire(operator, &[x])
     }
 }

@@ -11,7 +11,9 @@ use tract_onnx::tract_core::ops::einsum::EinSum;
 use tract_onnx::tract_core::ops::nn::{Softmax, SoftmaxKind};
 use tract_onnx::tract_core::ops::{binary::TypedBinOp, math};
 
-use super::int8;
+use super::int8::LazyLayer;
+use super::operator::Operator;
+use super::tensor::edit;
 use super::weights::Weights;
 
 /// The output of a layer.
@@ -28,8 +30,8 @@ pub enum Precision {
 pub struct Graph<'a> {
     model: TypedModel,
     pub(super) precision: Precision,
-    /// Put off until the graph is finished, when all cores can share them.
-    preparations: Vec<Box<dyn FnOnce() + Send>>,
+    /// They are quantised when the graph is finished, so that all cores can share that.
+    int8_layers: Vec<LazyLayer>,
     pub weights: &'a Weights,
 }
 
@@ -38,7 +40,7 @@ impl<'a> Graph<'a> {
         Self {
             model: TypedModel::default(),
             precision: Precision::Exact,
-            preparations: Vec::new(),
+            int8_layers: Vec::new(),
             weights,
         }
     }
@@ -103,6 +105,39 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// Two linear layers, with `activate` between them.
+    pub fn perceptron(
+        &mut self,
+        x: Wire,
+        [widen, narrow]: [&str; 2],
+        activate: fn(&mut [f32]),
+    ) -> Result<Wire> {
+        if self.precision == Precision::Exact {
+            let wide = self.linear(x, widen)?;
+            let active = self.in_place(wide, activate)?;
+            return self.linear(active, narrow);
+        }
+        let (shape, weights) = (self.shape(x)?, self.weights);
+        let bias = |name| weights.tensor(&format!("{name}.bias")).map(Some);
+        let widen = self.int8_layer(widen, bias(widen)?, shape[1].to_usize()?)?;
+        let narrow = self.int8_layer(narrow, bias(narrow)?, widen.outputs())?;
+        self.wire(widen.followed_by(activate, narrow, shape[0].clone()), &[x])
+    }
+
+    /// Changes the values, and keeps their shape.
+    pub fn in_place(
+        &mut self,
+        x: Wire,
+        change: impl Fn(&mut [f32]) + Send + Sync + 'static,
+    ) -> Result<Wire> {
+        let operator = Operator::new("InPlace", vec![self.shape(x)?], move |mut inputs| {
+            let mut x = TValue::into_tensor(inputs.remove(0));
+            edit(&mut x, &change)?;
+            Ok(tvec![x])
+        });
+        self.wire(operator, &[x])
+    }
+
     /// Over the last axis.
     pub fn softmax(&mut self, x: Wire) -> Result<Wire> {
         let axes = tvec![self.shape(x)?.len() - 1];
@@ -124,7 +159,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn finish(mut self, outputs: &[Wire]) -> Result<Network> {
-        self.preparations.into_par_iter().for_each(|prepare| prepare());
+        self.int8_layers.par_iter().for_each(LazyLayer::quantise);
         self.model.select_output_outlets(outputs)?;
         Ok(Network(self.model.into_optimized()?.into_runnable()?))
     }
@@ -137,9 +172,15 @@ impl<'a> Graph<'a> {
     }
 
     fn int8_linear(&mut self, x: Wire, name: &str, bias: Option<Tensor>) -> Result<Wire> {
-        let (operator, quantise) = int8::linear(self.weights, name, bias, &self.shape(x)?)?;
-        self.preparations.push(quantise);
-        self.wire(operator, &[x])
+        let shape = self.shape(x)?;
+        let layer = self.int8_layer(name, bias, shape[1].to_usize()?)?;
+        self.wire(layer.alone(shape[0].clone()), &[x])
+    }
+
+    fn int8_layer(&mut self, name: &str, bias: Option<Tensor>, inputs: usize) -> Result<LazyLayer> {
+        let layer = LazyLayer::new(self.weights, name, bias, inputs)?;
+        self.int8_layers.push(layer.clone());
+        Ok(layer)
     }
 
     pub fn wire(&mut self, op: impl Into<Box<dyn TypedOp>>, inputs: &[Wire]) -> Result<Wire> {

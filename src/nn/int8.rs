@@ -4,12 +4,20 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, ensure};
 use tract_onnx::prelude::{TDim, Tensor, tvec};
-use tract_onnx::tract_core::internal::DimLike;
 
 use super::kernels::int8::Int8Layer;
 use super::operator::Operator;
 use super::tensor::{edit, values};
 use super::weights::Weights;
+
+type Quantise = Box<dyn FnOnce() -> Int8Layer + Send>;
+
+/// A layer whose weights are quantised when they are first needed.
+#[derive(Clone)]
+pub struct LazyLayer {
+    outputs: usize,
+    layer: Arc<LazyLock<Int8Layer, Quantise>>,
+}
 
 /// The layer `name`, with its bias if it has one.
 pub fn int8_layer(weights: &Weights, name: &str, inputs: usize) -> Result<Int8Layer> {
@@ -24,7 +32,7 @@ fn prepare(
     name: &str,
     bias: Option<Tensor>,
     inputs: usize,
-) -> Result<(usize, impl FnOnce() -> Int8Layer + use<>)> {
+) -> Result<(usize, Quantise)> {
     let matrix = weights.matrix(&format!("{name}.weight"))?;
     let [outputs, own_inputs] = matrix.shape();
     let bias = bias.as_ref().map(values).transpose()?.map_or(vec![0.0; outputs], Vec::from);
@@ -32,24 +40,43 @@ fn prepare(
         own_inputs == inputs && bias.len() == outputs,
         "the weights {name} do not have the size that config.json gives them"
     );
-    Ok((outputs, move || Int8Layer::new(inputs, bias, |row| matrix.row(row))))
+    Ok((outputs, Box::new(move || Int8Layer::new(inputs, bias, |row| matrix.row(row)))))
 }
 
-/// The layer `name` as an operator for an input of `shape`, and the work of quantising its weights.
-pub fn linear(
-    weights: &Weights,
-    name: &str,
-    bias: Option<Tensor>,
-    shape: &[TDim],
-) -> Result<(Operator, Box<dyn FnOnce() + Send>)> {
-    let (outputs, quantise) = prepare(weights, name, bias, shape[1].to_usize()?)?;
-    let layer = Arc::new(LazyLock::new(quantise));
-    let unquantised = Arc::clone(&layer);
-    let shapes = vec![tvec![shape[0].clone(), outputs.into()]];
-    let operator = Operator::new("Int8Linear", shapes, move |inputs| {
+impl LazyLayer {
+    pub fn new(weights: &Weights, name: &str, bias: Option<Tensor>, inputs: usize) -> Result<Self> {
+        let (outputs, quantise) = prepare(weights, name, bias, inputs)?;
+        Ok(Self { outputs, layer: Arc::new(LazyLock::new(quantise)) })
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    pub fn quantise(&self) {
+        LazyLock::force(&self.layer);
+    }
+
+    /// For an input of so many tokens.
+    pub fn alone(self, count: TDim) -> Operator {
+        operator(count, self.outputs, move |tokens, results| self.layer.apply(tokens, results))
+    }
+
+    pub fn followed_by(self, activate: fn(&mut [f32]), next: Self, count: TDim) -> Operator {
+        operator(count, next.outputs, move |tokens, results| {
+            self.layer.apply_with((activate, &next.layer), tokens, results)
+        })
+    }
+}
+
+fn operator(
+    count: TDim,
+    outputs: usize,
+    apply: impl Fn(&[f32], &mut [f32]) -> Result<()> + Send + Sync + 'static,
+) -> Operator {
+    Operator::new("Int8Linear", vec![tvec![count, outputs.into()]], move |inputs| {
         let mut results = Tensor::zero::<f32>(&[inputs[0].shape()[0], outputs])?;
-        edit(&mut results, |results| layer.apply(values(&inputs[0])?, results))??;
+        edit(&mut results, |results| apply(values(&inputs[0])?, results))??;
         Ok(tvec![results])
-    });
-    Ok((operator, Box::new(move || _ = LazyLock::force(&unquantised))))
+    })
 }

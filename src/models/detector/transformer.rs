@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use tract_onnx::prelude::Tensor;
 
-use crate::nn::{FeatureMap, Graph, Network, Weights, Wire};
+use crate::nn::{FeatureMap, Graph, Network, Weights, Wire, relu};
 
 const NORM_EPSILON: f32 = 1e-5;
 /// The longest wavelength of the positions, over the shortest.
@@ -69,7 +69,7 @@ impl Transformer {
         let classes = graph.softmax(logits)?;
         let mut boxes = graph.linear(states, "bbox_predictor.layers.0")?;
         for layer in 1..3 {
-            boxes = graph.relu(boxes)?;
+            boxes = graph.in_place(boxes, relu)?;
             boxes = graph.linear(boxes, &format!("bbox_predictor.layers.{layer}"))?;
         }
         Ok(Self { network: graph.finish(&[classes, boxes])?, width })
@@ -118,9 +118,7 @@ fn attend(
 }
 
 fn feed_forward(graph: &mut Graph<'_>, x: Wire, name: &str) -> Result<Wire> {
-    let wide = graph.linear(x, &format!("{name}.fc1"))?;
-    let active = graph.relu(wide)?;
-    let narrow = graph.linear(active, &format!("{name}.fc2"))?;
+    let narrow = graph.perceptron(x, [&format!("{name}.fc1"), &format!("{name}.fc2")], relu)?;
     let sum = graph.add(x, narrow)?;
     graph.layer_norm(sum, &format!("{name}.final_layer_norm"), NORM_EPSILON)
 }

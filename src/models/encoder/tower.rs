@@ -6,7 +6,7 @@ use serde::Deserialize;
 use tract_onnx::prelude::Tensor;
 use tract_onnx::tract_core::internal::DimLike;
 
-use crate::nn::{Graph, Merging, Tokens, Wire};
+use crate::nn::{Graph, Merging, Tokens, Wire, gelu};
 
 /// A tower's part of `config.json`, which leaves out whatever equals the base model's value.
 #[derive(Debug, Clone, Deserialize)]
@@ -122,9 +122,8 @@ impl Tower {
         name: &str,
     ) -> Result<Wire> {
         let normal = graph.layer_norm(x, norm, self.layer_norm_eps)?;
-        let wide = graph.linear(normal, &format!("{name}.fc1"))?;
-        let active = graph.gelu(wide)?;
-        let narrow = graph.linear(active, &format!("{name}.fc2"))?;
+        let narrow =
+            graph.perceptron(normal, [&format!("{name}.fc1"), &format!("{name}.fc2")], gelu)?;
         graph.add(x, narrow)
     }
 }

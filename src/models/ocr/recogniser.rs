@@ -4,6 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use image::RgbImage;
+use rten_simd::SimdOp;
+use rten_vecmath::MinMax;
 
 use super::alphabet;
 use super::network::{Colours, Network};
@@ -50,9 +52,9 @@ impl Recogniser {
 
 fn decode(steps: &[f32], classes: usize, characters: &[String]) -> (String, Vec<f32>) {
     let likeliest = |step: &[f32]| {
-        let better =
-            |best: (usize, f32), next: (usize, f32)| if next.1 > best.1 { next } else { best };
-        step.iter().copied().enumerate().fold((0, 0.0), better)
+        let (_, best) = MinMax::new(step).dispatch();
+        // Most steps are the blank, which comes first.
+        (step.iter().position(|&own| own == best).unwrap_or(0), best)
     };
     let path: Vec<(usize, f32)> = steps.chunks(classes).map(likeliest).collect();
     let (mut text, mut probabilities) = (String::new(), Vec::new());

@@ -7,7 +7,9 @@ use tract_onnx::prelude::Tensor;
 
 use super::config::{Config, EPSILON, POSITIONS};
 use super::decoder::Sound;
-use crate::nn::{Graph, Memory, Merging, Network, Precision, Tokens, Weights, Wire, values};
+use crate::nn::{
+    Graph, Memory, Merging, Network, Precision, Tokens, Weights, Wire, exact_gelu, values,
+};
 
 /// Merging sooner, or more, costs words in dense speech.
 const MERGING: Merging = Merging { left: 0.5, exponent: 1.0 };
@@ -74,7 +76,7 @@ impl Config {
             let kernel = tensor("weight")?.permute_axes(&[0, 2, 1])?;
             let shape = [self.d_model, kernel.len() / self.d_model];
             let product = graph.affine(rows, kernel.into_shape(&shape)?, tensor("bias")?)?;
-            graph.exact_gelu(product)
+            graph.in_place(product, exact_gelu)
         };
         let rows = graph.input(&[(2 * POSITIONS).into(), (3 * self.num_mel_bins).into()])?;
         let frames = convolve(graph, rows, "conv1")?;
@@ -99,8 +101,7 @@ fn keys_and_values(graph: &mut Graph<'_>, x: Wire, name: &str) -> Result<[Wire; 
 
 fn feed_forward(graph: &mut Graph<'_>, x: Wire, name: &str) -> Result<Wire> {
     let normal = graph.layer_norm(x, &format!("{name}.final_layer_norm"), EPSILON)?;
-    let wide = graph.linear(normal, &format!("{name}.fc1"))?;
-    let active = graph.exact_gelu(wide)?;
-    let narrow = graph.linear(active, &format!("{name}.fc2"))?;
+    let narrow =
+        graph.perceptron(normal, [&format!("{name}.fc1"), &format!("{name}.fc2")], exact_gelu)?;
     graph.add(x, narrow)
 }

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 use rten_simd::ops::{BitOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
-#[cfg(target_arch = "x86_64")]
-use super::avx2;
 use super::block_layout::{Block, PANEL, RUN};
+use super::integer::{self, Kernels};
 use super::rows::WHOLE;
 use crate::base::stash::Stashed;
 
@@ -52,14 +51,13 @@ pub fn quantise(
 impl BlockLayer {
     pub fn apply(&self, tokens: &[f32]) -> Vec<f32> {
         // One token waits for memory, whatever the arithmetic.
-        #[cfg(target_arch = "x86_64")]
-        if tokens.len() > self.inputs && avx2::suits_this_processor() {
-            return self.by_token(&avx2::block_products(&self.blocks, tokens, self.inputs), tokens);
-        }
-        self.apply_in_floats(tokens)
+        self.apply_with(integer::fastest().filter(|_| tokens.len() > self.inputs), tokens)
     }
 
-    pub(super) fn apply_in_floats(&self, tokens: &[f32]) -> Vec<f32> {
+    pub(super) fn apply_with(&self, kernels: Option<&dyn Kernels>, tokens: &[f32]) -> Vec<f32> {
+        if let Some(kernels) = kernels {
+            return self.by_token(&kernels.blocks(&self.blocks, tokens, self.inputs), tokens);
+        }
         let (count, runs) = (tokens.len() / self.inputs, self.inputs.div_ceil(RUN));
         let panels = self.blocks.par_chunks(runs);
         if count == 1 {

@@ -3,8 +3,7 @@
 use rten_simd::ops::{BitOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
-use super::rows::vectorised;
-use crate::base::vector::{add, dot};
+use crate::base::vector::{add, dot, vectorised};
 
 /// As many as the widest vector holds.
 const LANES: usize = 16;

@@ -9,9 +9,9 @@ use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
-#[cfg(target_arch = "x86_64")]
-use super::avx2::{self, Panels};
-use super::rows::{WHOLE, vectorised};
+use super::integer::{self, BytePanels, Kernels, Levels, Scaling};
+use super::rows::WHOLE;
+use crate::base::vector::vectorised;
 
 /// Of so many neighbouring inputs, the kernel for AVX2 adds every other pair's products up in 16 bits.
 const GROUP: usize = 16;
@@ -20,7 +20,7 @@ const GROUP: usize = 16;
 const LARGEST_TOTAL: f32 = 124.0;
 
 /// A large picture keeps every core busy through all three steps.
-const MOST_TOKENS_AT_ONCE: usize = 256;
+const MOST_TOKENS_AT_ONCE: usize = 128;
 const FEWEST_TOKENS_AT_ONCE: usize = 32;
 
 thread_local! {
@@ -31,40 +31,45 @@ thread_local! {
 pub struct Int8Layer {
     inputs: usize,
     weights: Packed,
-    scales: Vec<f32>,
-    bias: Vec<f32>,
+    scaling: Scaling,
 }
 
 enum Packed {
+    Own(Box<dyn BytePanels>),
     Library(PackedBMatrix<i8>),
-    #[cfg(target_arch = "x86_64")]
-    Avx2(Panels),
 }
 
 impl Packed {
-    fn new(levels: &[i8], inputs: usize) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if avx2::suits_this_processor() {
-            return Self::Avx2(Panels::new(levels, inputs));
+    fn new(kernels: Option<&dyn Kernels>, levels: &[i8], inputs: usize) -> Self {
+        if let Some(kernels) = kernels {
+            return Self::Own(kernels.panels(levels, inputs));
         }
-        Self::for_library(levels, inputs)
-    }
-
-    fn for_library(levels: &[i8], inputs: usize) -> Self {
         let matrix = NdTensorView::from_data([levels.len() / inputs, inputs], levels);
         Self::Library(GEMM.with(|gemm| gemm.prepack_b(matrix.transposed())))
     }
 
-    fn multiply(&self, levels: &[u8], zeros: &[u8], sums: &mut [i32]) -> Result<()> {
-        match self {
-            Self::Library(weights) => GEMM.with(|gemm| {
-                let matrix = NdTensorView::from_data([zeros.len(), weights.rows()], levels);
-                let tokens = gemm.prepack_a_quantized(matrix, QuantParams { zero_point: zeros })?;
-                let (tokens, weights) = (GemmInputA::Packed(&tokens), GemmInputB::Packed(weights));
-                gemm.gemm(sums, tokens, weights, GemmOptions::default())
-            })?,
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(panels) => panels.multiply(levels, zeros, sums),
+    fn multiply(&self, tokens: &Levels, scaling: &Scaling, results: &mut [f32]) -> Result<()> {
+        let weights = match self {
+            Self::Own(panels) => {
+                panels.multiply(tokens, scaling, results);
+                return Ok(());
+            }
+            Self::Library(weights) => weights,
+        };
+        // The integer sums take the place of the results, and are converted where they lie.
+        GEMM.with(|gemm| {
+            let shape = [tokens.zeros.len(), weights.rows()];
+            let matrix = NdTensorView::from_data(shape, &tokens.levels[..]);
+            let packed =
+                gemm.prepack_a_quantized(matrix, QuantParams { zero_point: &tokens.zeros })?;
+            let (packed, weights) = (GemmInputA::Packed(&packed), GemmInputB::Packed(weights));
+            gemm.gemm(bytemuck::cast_slice_mut(results), packed, weights, GemmOptions::default())
+        })?;
+        let Scaling { scales, bias } = scaling;
+        for (row, token_scale) in results.chunks_mut(bias.len()).zip(&tokens.scales) {
+            for ((sum, scale), bias) in row.iter_mut().zip(scales).zip(bias) {
+                *sum = sum.to_bits().cast_signed() as f32 * (token_scale * scale) + bias;
+            }
         }
         Ok(())
     }
@@ -76,11 +81,12 @@ impl Int8Layer {
         let mut levels = vec![0_i8; bias.len() * inputs];
         let quantise = |(output, levels)| quantise_weights(row(output), levels);
         let scales = levels.chunks_mut(inputs).enumerate().map(quantise).collect();
-        Self { inputs, weights: Packed::new(&levels, inputs), scales, bias }
+        let weights = Packed::new(integer::fastest(), &levels, inputs);
+        Self { inputs, weights, scaling: Scaling { scales, bias } }
     }
 
     pub fn outputs(&self) -> usize {
-        self.bias.len()
+        self.scaling.bias.len()
     }
 
     pub fn of_one(&self, token: &[f32]) -> Result<Vec<f32>> {
@@ -90,43 +96,54 @@ impl Int8Layer {
     }
 
     pub fn apply(&self, tokens: &[f32], results: &mut [f32]) -> Result<()> {
-        let (count, threads) = (tokens.len() / self.inputs, rayon::current_num_threads());
+        self.in_blocks(tokens, results, |tokens, results| self.apply_to_block(tokens, results))
+    }
+
+    /// This layer, `activate` and then `next`. What lies between them stays in the cache.
+    pub fn apply_with(
+        &self,
+        (activate, next): (fn(&mut [f32]), &Self),
+        tokens: &[f32],
+        results: &mut [f32],
+    ) -> Result<()> {
+        self.in_blocks(tokens, results, |tokens, results| {
+            let mut between = vec![0.0; tokens.len() / self.inputs * self.outputs()];
+            self.apply_to_block(tokens, &mut between)?;
+            activate(&mut between);
+            next.apply_to_block(&between, results)
+        })
+    }
+
+    fn in_blocks(
+        &self,
+        tokens: &[f32],
+        results: &mut [f32],
+        work: impl Fn(&[f32], &mut [f32]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (count, threads) = ((tokens.len() / self.inputs).max(1), rayon::current_num_threads());
         let at_once = match self.weights {
+            Packed::Own(_) => {
+                let blocks = count.div_ceil(MOST_TOKENS_AT_ONCE).next_multiple_of(threads);
+                count.div_ceil(blocks).next_multiple_of(8).max(FEWEST_TOKENS_AT_ONCE)
+            }
             // The library shares out a block itself.
             Packed::Library(_) => MOST_TOKENS_AT_ONCE,
-            #[cfg(target_arch = "x86_64")]
-            Packed::Avx2(_) => {
-                let blocks = count.div_ceil(MOST_TOKENS_AT_ONCE).next_multiple_of(threads);
-                count.div_ceil(blocks.max(1)).next_multiple_of(8).max(FEWEST_TOKENS_AT_ONCE)
-            }
         };
+        let outputs = (results.len() / count).max(1);
         let blocks = tokens.par_chunks(at_once * self.inputs);
         blocks
-            .zip(results.par_chunks_mut(at_once * self.bias.len()))
-            .try_for_each(|(tokens, results)| self.apply_to_block(tokens, results))
+            .zip(results.par_chunks_mut(at_once * outputs))
+            .try_for_each(|(tokens, results)| work(tokens, results))
     }
 
     fn apply_to_block(&self, tokens: &[f32], results: &mut [f32]) -> Result<()> {
         let mut levels = vec![0; tokens.len()];
-        let (scales, zeros): (Vec<f32>, Vec<u8>) = tokens
+        let (scales, zeros) = tokens
             .chunks(self.inputs)
             .zip(levels.chunks_mut(self.inputs))
             .map(|(token, levels)| quantise_token(token, levels))
             .unzip();
-
-        // The integer sums take the place of the results, and are converted where they lie.
-        self.weights.multiply(&levels, &zeros, bytemuck::cast_slice_mut(results))?;
-        for (row, token_scale) in results.chunks_mut(self.bias.len()).zip(scales) {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for ((sum, scale), bias) in row.iter_mut().zip(&self.scales).zip(&self.bias) {
-                        *sum = sum.to_bits().cast_signed() as f32 * (token_scale * scale) + bias;
-                    }
-                },
-            );
-        }
-        Ok(())
+        self.weights.multiply(&Levels { levels, zeros, scales }, &self.scaling, results)
     }
 }
 
@@ -204,16 +221,14 @@ mod tests {
                     .map(|(&a, &b)| (i32::from(a) - i32::from(zeros[token])) * i32::from(b))
                     .sum()
             };
-            let mut kernels = vec![Packed::for_library(&weights, inputs)];
-            #[cfg(target_arch = "x86_64")]
-            kernels.extend(
-                is_x86_feature_detected!("avx2")
-                    .then(|| Packed::Avx2(Panels::new(&weights, inputs))),
-            );
-            for kernel in kernels {
-                let mut sums = vec![0; count * outputs];
-                kernel.multiply(&levels, &zeros, &mut sums).unwrap();
-                assert_eq!(sums, Vec::from_iter((0..sums.len()).map(exact)));
+            let expected = Vec::from_iter((0..count * outputs).map(|at| exact(at) as f32));
+            let tokens = Levels { levels, zeros, scales: vec![1.0; count] };
+            let scaling = Scaling { scales: vec![1.0; outputs], bias: vec![0.0; outputs] };
+            for kernels in integer::each_or_none() {
+                let (packed, mut sums) =
+                    (Packed::new(kernels, &weights, inputs), vec![0.0; expected.len()]);
+                packed.multiply(&tokens, &scaling, &mut sums).unwrap();
+                assert_eq!(sums, expected);
             }
         }
     }

@@ -5,9 +5,8 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::rows::vectorised;
 use crate::base::cache::lock;
-use crate::base::vector::add;
+use crate::base::vector::{add, vectorised};
 
 /// Fewer values than this are not worth handing to another thread.
 const VALUES_PER_TASK: usize = 1 << 14;

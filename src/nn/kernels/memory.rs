@@ -1,6 +1,7 @@
 //! Attention for one new token. It reads every key and value once, so they are kept in bf16.
 
-use super::rows::{softmax, vectorised};
+use super::rows::softmax;
+use crate::base::vector::vectorised;
 
 const LANES: usize = 16;
 

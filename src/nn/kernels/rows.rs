@@ -1,10 +1,12 @@
 //! Operations on one token at a time.
 
 use rayon::prelude::*;
-use rten_simd::{Isa, SimdOp, SimdUnaryOp};
+use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{
-    ApproxGelu, Gelu, Normalize, NormalizeOptions, Silu, Softmax, Sum, SumSquare, SumSquareSub,
+    Gelu, Normalize, NormalizeOptions, Silu, Softmax, Sum, SumSquare, SumSquareSub,
 };
+
+use crate::base::vector::vectorised;
 
 /// Fewer rows than this are not worth handing to another thread.
 const ROWS_PER_TASK: usize = 32;
@@ -59,11 +61,6 @@ pub fn gated_silu(rows: &[f32], width: usize) -> Vec<f32> {
     results
 }
 
-/// The tanh approximation.
-pub fn gelu(values: &mut [f32]) {
-    values.par_chunks_mut(1 << 16).for_each(|values| ApproxGelu {}.map_mut(values));
-}
-
 pub fn exact_gelu(values: &mut [f32]) {
     values.par_chunks_mut(1 << 16).for_each(|values| Gelu {}.map_mut(values));
 }
@@ -79,17 +76,6 @@ pub fn relu(values: &mut [f32]) {
     );
 }
 
-pub fn add_to_each(rows: &mut [f32], bias: &[f32]) {
-    vectorised(
-        #[inline(always)]
-        || {
-            for row in rows.chunks_exact_mut(bias.len()) {
-                row.iter_mut().zip(bias).for_each(|(value, bias)| *value += bias);
-            }
-        },
-    );
-}
-
 pub fn add_and_relu(values: &mut [f32], others: &[f32]) {
     vectorised(
         #[inline(always)]
@@ -102,16 +88,6 @@ pub fn add_and_relu(values: &mut [f32], others: &[f32]) {
     );
 }
 
-/// Rounds `values` so that the largest in size becomes `top_level`, and gives what one level stands for.
-#[cfg(target_arch = "x86_64")]
-pub(super) fn to_words(values: &[f32], top_level: f32, words: &mut [i16]) -> f32 {
-    let (low, high) = rten_vecmath::MinMax::new(values).dispatch();
-    let scale = (high.max(-low) / top_level).max(f32::MIN_POSITIVE);
-    round_to_words(values, scale.recip(), words);
-    scale
-}
-
-#[cfg(target_arch = "x86_64")]
 pub(super) fn round_to_words(values: &[f32], factor: f32, words: &mut [i16]) {
     vectorised(
         #[inline(always)]
@@ -122,21 +98,4 @@ pub(super) fn round_to_words(values: &[f32], factor: f32, words: &mut [i16]) {
                 .for_each(|(word, value)| *word = (value * factor + WHOLE).to_bits() as i16)
         },
     );
-}
-
-/// Runs a plain loop compiled for the widest vectors that this CPU has. It must be inlined for that.
-#[inline(always)]
-pub(super) fn vectorised(work: impl FnOnce()) {
-    struct Loop<F>(F);
-
-    impl<F: FnOnce()> SimdOp for Loop<F> {
-        type Output = ();
-
-        #[inline(always)]
-        fn eval<I: Isa>(self, _: I) {
-            self.0();
-        }
-    }
-
-    Loop(work).dispatch();
 }

@@ -4,6 +4,7 @@ use super::attention::Attention;
 use super::blocks::{BlockLayer, quantise};
 use super::causal::{KeysAndValues, causal_attention};
 use super::int8::Int8Layer;
+use super::integer::each_or_none;
 use super::memory::Memory;
 use super::merging::{destinations, destinations_in_order, merge};
 use crate::base::stash::Stashed;
@@ -66,12 +67,13 @@ fn attention_follows_its_formula_and_hears_a_merged_token_as_many() {
         (0..count).map(|key| weight(key) * values[key * width + at % width]).sum::<f32>()
             / (0..count).map(weight).sum::<f32>()
     };
-    for (may_round, tolerance) in [(false, 1e-5), (true, 5e-4)] {
+    for kernels in each_or_none() {
         let (queries, keys, values, mut found) =
             (&queries, &keys, &values, vec![0.0; count * width]);
-        Attention { heads, width, queries, keys, values, sizes: Some(&sizes), may_round }
-            .apply(&mut found)
+        Attention { heads, width, queries, keys, values, sizes: Some(&sizes) }
+            .apply_with(kernels, &mut found)
             .unwrap();
+        let tolerance = if kernels.is_some() { 5e-4 } else { 1e-5 };
         assert_near(&found, &(0..found.len()).map(exact).collect::<Vec<_>>(), tolerance);
     }
 }
@@ -100,10 +102,12 @@ fn block_products_are_near_the_exact_ones_and_the_same_for_a_token_alone() {
             BlockLayer { inputs, outputs, blocks: Stashed::Made(quantise(inputs, outputs, row)) };
         let (found, tolerance) = (layer.apply(&tokens), 0.006 * (inputs as f32).sqrt());
         assert_near(&found, &(0..count * outputs).map(exact).collect::<Vec<_>>(), tolerance);
-        // Whichever kernel this processor has, it is as good as floats.
-        let in_floats = layer.apply_in_floats(&tokens);
-        assert_near(&found, &in_floats, tolerance / 100.0);
-        assert_eq!(layer.apply_in_floats(&tokens[..inputs]), in_floats[..outputs]);
+        for kernels in each_or_none() {
+            let own = layer.apply_with(kernels, &tokens);
+            // Each is as good as floats.
+            assert_near(&own, &layer.apply_with(None, &tokens), tolerance / 100.0);
+            assert_eq!(layer.apply_with(kernels, &tokens[..inputs]), own[..outputs]);
+        }
     }
 }
 
@@ -138,8 +142,8 @@ fn one_token_attends_to_a_memory_as_to_floats() {
     let (heads, width, sizes) = (2, 40, [1.0, 3.0, 2.0]);
     let (queries, keys, values) = (&noise(width, 1), &noise(3 * width, 2), &noise(3 * width, 3));
     let (mut memory, mut expected) = (Memory::default(), vec![0.0; width]);
-    Attention { heads, width, queries, keys, values, sizes: Some(&sizes), may_round: false }
-        .apply(&mut expected)
+    Attention { heads, width, queries, keys, values, sizes: Some(&sizes) }
+        .apply(false, &mut expected)
         .unwrap();
     memory.extend(keys, values);
     assert_near(&memory.attend(queries, heads, &sizes.map(f32::ln)).0, &expected, 0.005);

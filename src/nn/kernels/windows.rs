@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::maps::{FeatureMap, Spares};
-use super::rows::vectorised;
+use crate::base::vector::vectorised;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Window {
@@ -25,6 +25,12 @@ pub struct Slide {
 impl Slide {
     fn places(self, length: usize) -> usize {
         (length + self.before + self.after + self.stride).saturating_sub(self.size) / self.stride
+    }
+
+    /// The places at which the window needs no padding.
+    #[inline(always)]
+    pub(super) fn wholly_inside(self, length: usize) -> Range<usize> {
+        self.before.div_ceil(self.stride)..Self { after: 0, ..self }.places(length)
     }
 
     /// Which of the window's taps lie inside the map, and where the first of those does.
@@ -66,106 +72,51 @@ impl Window {
     }
 
     pub fn max_pool(self, input: &FeatureMap, spares: &Spares) -> FeatureMap {
-        self.each_pixel(
-            input,
-            spares,
-            #[inline(always)]
-            |x, y, largest| {
-                largest.fill(f32::MIN);
-                for (_, row) in self.covered(input, x, y) {
-                    for pixel in row.chunks_exact(input.channels) {
-                        for (most, &new) in largest.iter_mut().zip(pixel) {
-                            *most = if new > *most { new } else { *most };
-                        }
-                    }
-                }
-            },
-        )
-    }
-
-    /// A convolution of each channel alone. `weights` are laid out as a gathered patch is.
-    pub fn depthwise(
-        self,
-        input: &FeatureMap,
-        weights: &[f32],
-        bias: &[f32],
-        spares: &Spares,
-    ) -> FeatureMap {
-        self.each_pixel(
-            input,
-            spares,
-            #[inline(always)]
-            |x, y, sums| {
-                let taps = Taps { covered: self.covered(input, x, y), weights, bias };
-                // So many sums stay in registers, and hide each other's latency.
-                let done = taps.add_up::<48>(0, sums);
-                let done = taps.add_up::<8>(done, sums);
-                taps.add_up::<1>(done, sums);
-            },
-        )
-    }
-
-    /// Each row of the map's values under the window, with its place in a gathered patch.
-    #[inline(always)]
-    fn covered(self, input: &FeatureMap, x: usize, y: usize) -> impl Covered<'_> {
-        let (columns, left) = self.across.inside(x, input.width);
-        let (rows, top) = self.down.inside(y, input.height);
-        (0..rows.len()).map(move |nth| {
-            let tap = (rows.start + nth) * self.across.size + columns.start;
-            let start = ((top + nth) * input.width + left) * input.channels;
-            (tap * input.channels, &input.values[start..][..columns.len() * input.channels])
-        })
-    }
-
-    fn each_pixel(
-        self,
-        input: &FeatureMap,
-        spares: &Spares,
-        compute: impl Fn(usize, usize, &mut [f32]) + Sync,
-    ) -> FeatureMap {
         let mut output = self.output(input, input.channels, spares);
         output.rows_mut().for_each(|(y, row)| {
             vectorised(
                 #[inline(always)]
                 || {
-                    for (x, pixel) in row.chunks_exact_mut(input.channels).enumerate() {
-                        compute(x, y, pixel);
+                    row.fill(f32::MIN);
+                    for (x, largest) in row.chunks_exact_mut(input.channels).enumerate() {
+                        for (_, values) in self.covered(input, x, y) {
+                            for pixel in values.chunks_exact(input.channels) {
+                                for (most, &new) in largest.iter_mut().zip(pixel) {
+                                    *most = if new > *most { new } else { *most };
+                                }
+                            }
+                        }
                     }
                 },
             );
         });
         output
     }
-}
 
-trait Covered<'a>: Iterator<Item = (usize, &'a [f32])> + Clone {}
-impl<'a, T: Iterator<Item = (usize, &'a [f32])> + Clone> Covered<'a> for T {}
-
-struct Taps<'a, C> {
-    covered: C,
-    weights: &'a [f32],
-    bias: &'a [f32],
-}
-
-impl<'a, C: Covered<'a>> Taps<'a, C> {
-    /// Takes the channels from `first` on, `N` at a time. Returns the first that is left over.
+    /// Each row of the map's values under the window, with its place in a gathered patch.
     #[inline(always)]
-    fn add_up<const N: usize>(&self, mut first: usize, sums: &mut [f32]) -> usize {
-        let channels = sums.len();
-        while first + N <= channels {
-            let mut own = [0.0; N];
-            own.copy_from_slice(&self.bias[first..][..N]);
-            for (place, row) in self.covered.clone() {
-                let (weights, mut at) = (&self.weights[place..][..row.len()], first);
-                while let Some(values) = row.get(at..at + N) {
-                    let weights = &weights[at..at + N];
-                    (0..N).for_each(|lane| own[lane] += values[lane] * weights[lane]);
-                    at += channels;
-                }
-            }
-            sums[first..][..N].copy_from_slice(&own);
-            first += N;
-        }
-        first
+    fn covered(
+        self,
+        input: &FeatureMap,
+        x: usize,
+        y: usize,
+    ) -> impl Iterator<Item = (usize, &[f32])> + Clone {
+        self.covered_ranges(input, x, y).map(|(place, range)| (place, &input.values[range]))
+    }
+
+    #[inline(always)]
+    pub(super) fn covered_ranges(
+        self,
+        input: &FeatureMap,
+        x: usize,
+        y: usize,
+    ) -> impl Iterator<Item = (usize, Range<usize>)> + Clone {
+        let (columns, left) = self.across.inside(x, input.width);
+        let (rows, top) = self.down.inside(y, input.height);
+        (0..rows.len()).map(move |nth| {
+            let tap = (rows.start + nth) * self.across.size + columns.start;
+            let start = ((top + nth) * input.width + left) * input.channels;
+            (tap * input.channels, start..start + columns.len() * input.channels)
+        })
     }
 }

@@ -8,7 +8,7 @@ mod splitting;
 #[cfg(test)]
 mod tests;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tract_onnx::prelude::Tensor;
 
 use super::convolution::{Convolution, Then};
@@ -30,11 +30,6 @@ struct Step {
 
 enum Layer {
     Convolution(Convolution, Then<'static>),
-    Depthwise {
-        window: Window,
-        weights: Vec<f32>,
-        bias: Vec<f32>,
-    },
     /// A transposed convolution whose windows do not overlap: each pixel becomes a square.
     Transposed {
         pointwise: Convolution,
@@ -72,7 +67,9 @@ impl Trunk {
             let map = held(&maps, number)?;
             Tensor::from_shape(&[1, map.channels, map.height, map.width], &map.planes())
         };
-        self.outputs.iter().map(tensor).collect()
+        let outputs = self.outputs.iter().map(tensor).collect();
+        maps.into_iter().skip(1).flatten().for_each(|map| self.spares.keep(map));
+        outputs
     }
 }
 
@@ -87,10 +84,6 @@ impl Step {
         let input = held(maps, self.inputs[0])?;
         Ok(match &self.layer {
             Layer::Convolution(convolution, then) => convolution.apply(input, *then, spares)?,
-            Layer::Depthwise { window, weights, bias } => {
-                ensure!(input.channels == bias.len(), "the model's layers do not fit together");
-                window.depthwise(input, weights, bias, spares)
-            }
             Layer::Transposed { pointwise, then, side } => {
                 let folded = pointwise.apply(input, *then, spares)?;
                 let unfolded = folded.unfold(*side, spares);

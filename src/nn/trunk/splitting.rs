@@ -103,18 +103,18 @@ impl<'a> Run<'a> {
         let kernel = self.nodes.constant(node, 1).filter(|kernel| kernel.len() > 0)?;
         let &[outputs, inputs, height, width] = kernel.shape() else { return None };
         let (window, bias) = (window(node, [height, width])?, self.bias(outputs)?);
-        match usize::try_from(number(node, "group", 1)?).ok()? {
+        let convolution = match usize::try_from(number(node, "group", 1)?).ok()? {
             1 => {
                 let rows = kernel.permute_axes(&[0, 2, 3, 1]).ok()?;
-                let convolution = self.product(window, inputs, bias, values(&rows).ok()?);
-                Some(Layer::Convolution(convolution, self.activation()))
+                self.product(window, inputs, bias, values(&rows).ok()?)
             }
             groups if groups == outputs && inputs == 1 => {
-                let weights = values(&kernel.permute_axes(&[2, 3, 1, 0]).ok()?).ok()?.into();
-                Some(Layer::Depthwise { window, weights, bias })
+                let rows = Vec::from_iter(values(&kernel).ok()?.chunks(window.area()));
+                Convolution::depthwise(window, bias, |channel| rows[channel].into())
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(Layer::Convolution(convolution, self.activation()))
     }
 
     fn transposed_convolution(&mut self) -> Option<Layer> {
