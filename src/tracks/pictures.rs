@@ -9,7 +9,7 @@ use image::RgbImage;
 use crate::index::{Quality, Table};
 use crate::media::{Orientation, Thumbnail, Timeline};
 
-/// Frames each side of a likely cut that are always decoded.
+/// The frames each side of a change that it is always compared with.
 pub const CLOSE_FRAMES: usize = 3;
 /// The seconds past each end of a chunk that are decoded with it: enough that one of two neighbours
 /// sees all of a two-second dissolve.

@@ -1,10 +1,11 @@
 //! Which corners the decoder may cut on one video without spoiling its pictures.
 
+use std::ops::Range;
+
 use anyhow::Result;
 
 use crate::index::Quality;
 use crate::media::{Converter, FrameReader, Shortcuts, Timeline, VideoFile};
-use crate::tracks::pictures::CLOSE_FRAMES;
 
 /// Frames that stay up this long are too few to save time on, and too telling to skip.
 const LONG_FRAME: f64 = 0.09;
@@ -36,18 +37,24 @@ pub fn is_long(timeline: &Timeline<'_>, frame: usize) -> bool {
 
 /// Whether a keyframe or an unusually large packet lies close by. An encoder pays for a
 /// new picture in the first reference frame after the cut, so the cut may be a few frames earlier.
+///
+/// Going back for a cut that this misses costs as much as dozens of frames decoded in vain.
 pub fn may_be_near_cut(timeline: &Timeline<'_>, frame: usize) -> bool {
     const COMPARED: usize = 8;
-    const REORDERED: usize = 3;
+    const REORDERED: usize = 4;
     let frames = &timeline.frames;
+    let inside = |range: Range<usize>| range.start..range.end.min(frames.len());
+    let largest = |range| {
+        let predicted = frames[inside(range)].iter().filter(|packet| !packet.is_key());
+        predicted.map(|packet| u64::from(packet.bytes)).max().unwrap_or(0)
+    };
     let stands_out = |at: usize| {
-        let before =
-            frames[at.saturating_sub(COMPARED)..at].iter().filter(|packet| !packet.is_key());
-        let usual = before.map(|packet| u64::from(packet.bytes)).max().unwrap_or(0);
+        // Against the calmer side, since the other may be a shot full of motion.
+        let usual =
+            largest(at.saturating_sub(COMPARED)..at).min(largest(at + 1..at + 1 + COMPARED));
         frames[at].is_key() || u64::from(frames[at].bytes) * 2 > usual * 3
     };
-    (frame.saturating_sub(CLOSE_FRAMES)..frames.len().min(frame + CLOSE_FRAMES + REORDERED + 2))
-        .any(stands_out)
+    inside(frame.saturating_sub(1)..frame + REORDERED + 1).any(stands_out)
 }
 
 /// Low-latency encoders, as in screen recorders, predict no P-frame from a B-frame. Careful ones do, and
@@ -87,6 +94,15 @@ fn stands_without_b_frames(video: &VideoFile, timeline: &Timeline<'_>) -> Result
 mod tests {
     use super::*;
     use crate::base::Events;
+
+    #[test]
+    fn a_cut_is_expected_on_either_side_of_a_busy_shot() {
+        let mut sizes = [[100; 40], [900; 40], [100; 40]].concat();
+        (sizes[40], sizes[80]) = (1000, 1000);
+        let timeline = Timeline::synthetic(&sizes, 120);
+        let near = (10..110).filter(|&frame| may_be_near_cut(&timeline, frame));
+        assert_eq!(Vec::from_iter(near), Vec::from_iter((36..42).chain(76..82)));
+    }
 
     #[test]
     fn b_frames_are_skipped_only_where_no_other_picture_suffers() {

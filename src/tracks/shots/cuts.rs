@@ -46,23 +46,10 @@ impl<'a> Changes<'a> {
 
     /// Frames that were skipped, but are needed to confirm a possible cut and place it exactly.
     pub fn missing_frames(&self) -> Vec<usize> {
-        let (Some(first), Some(last)) = (self.decoded.first(), self.decoded.last()) else {
-            return Vec::new();
-        };
-        let mut missing: Vec<usize> = (1..self.decoded.len())
+        (1..self.decoded.len())
             .filter(|&step| self.stands_out(step, self.amounts[step] * BENEFIT_OF_THE_DOUBT))
-            .flat_map(|step| {
-                self.decoded[step - 1].frame.saturating_sub(CLOSE_FRAMES)
-                    ..=self.decoded[step].frame + CLOSE_FRAMES
-            })
-            .filter(|frame| (first.frame..last.frame).contains(frame))
-            .filter(|&frame| {
-                self.decoded.binary_search_by_key(&frame, |decoded| decoded.frame).is_err()
-            })
-            .collect();
-        missing.sort_unstable();
-        missing.dedup();
-        missing
+            .flat_map(|step| self.decoded[step - 1].frame + 1..self.decoded[step].frame)
+            .collect()
     }
 
     /// The first frame of each new shot.
@@ -233,9 +220,6 @@ mod tests {
     fn a_cut_among_skipped_frames_asks_for_them() {
         let timeline = Timeline::synthetic(&[1; 100], 100);
         let decoded = decoded((0..100).step_by(4), |frame| picture(u64::from(frame >= 38), 0));
-        assert_eq!(
-            Changes::new(&timeline, &decoded).missing_frames(),
-            [33, 34, 35, 37, 38, 39, 41, 42, 43]
-        );
+        assert_eq!(Changes::new(&timeline, &decoded).missing_frames(), [37, 38, 39]);
     }
 }
