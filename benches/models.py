@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from synthetic_speech import synthesise
-from timing import FIXTURES, Bench, compare, run, show
+from timing import FIXTURES, Bench, compare, ffmpeg, run, show
 
 VLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 # Both have long answers, so every build writes all the tokens that it may.
@@ -46,11 +46,20 @@ def vlm(bench: Bench, indexes: dict[str, Path]) -> None:
 
 
 def per_frame(bench: Bench, index: Path, function: str, peer: str, peer_name: str) -> None:
-    seconds = bench.calls(bench.probe, index, function, f"for frame in {FRAMES} {{ {function}(frame); }}")
-    times = {"probe": seconds[1:]}
+    """The peer reads PNG files, so probe gets the same ones as a video. A real video adds the time to seek."""
+
+    def seconds(index: Path) -> list[float]:
+        return bench.calls(bench.probe, index, function, f"for frame in {FRAMES} {{ {function}(frame); }}")[1:]
+
+    frames, pictures = saved_frames(bench, index), bench.folder / f"{function}.mov"
+    pictures.with_suffix(".pngs").write_bytes(b"".join(frame.read_bytes() for frame in frames))
+    ffmpeg("-f", "png_pipe", "-framerate", "1", "-i", pictures.with_suffix(".pngs"), "-c", "copy", pictures)
+    run(bench.probe, "index", pictures)
+    times = {"probe": seconds(pictures)}
     if bench.has_peers:
-        times[peer_name] = [float(bench.peer(peer, *saved_frames(bench, index))["seconds"])]
+        times[peer_name] = [float(bench.peer(peer, *frames)["seconds"])]
     compare(f"{function}: a frame", times)
+    show("  with a seek in the video", f"{statistics.median(seconds(index)):.3g} s")
 
 
 def word_error_rate(said: str, heard: str) -> float:
