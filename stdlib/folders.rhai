@@ -69,9 +69,9 @@ fn answer_which_videos(subject, how) {
     let videos = found.map(|hit| hit.video);
     let extras = #{videos: videos, count: videos.len()};
     if found.is_empty() { return no_finding(`I looked for "${subject}" in ${total} video${if total == 1 { "" } else { "s" }}.${remark}`) + extras; }
-    // Search misses what is small, and the more videos there are, the likelier one slip is.
     let faint = found.filter(|hit| hit.probability < FAINT).map(|hit| hit.video);
     let doubt = if faint.is_empty() { "" } else { ` Less sure: ${faint.join(", ")}.` };
+    // Search misses what is small, and the more videos there are, the likelier one slip is.
     let confidence = found.map(|hit| hit.chance).sum() / found.len() * if remark == "" { 0.8 } else { 0.5 };
     extras + #{
         answer: videos.join("\n"),

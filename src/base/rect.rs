@@ -84,9 +84,22 @@ impl From<[f64; 4]> for Rect {
     }
 }
 
-/// To four decimals, which is under a pixel of any video.
+/// To four decimals, which is under a pixel of any video. The edges are rounded, so none leaves the picture.
 impl From<Rect> for [f64; 4] {
     fn from(rect: Rect) -> Self {
-        [rect.left, rect.top, rect.width(), rect.height()].map(|part| (part * 1e4).round() / 1e4)
+        let edges = [rect.left, rect.top, rect.right, rect.bottom];
+        let [left, top, right, bottom] = edges.map(|edge| (edge * 1e4).round());
+        [left, top, (right - left).max(0.0), (bottom - top).max(0.0)].map(|part| part / 1e4)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_written_box_ends_inside_the_picture() {
+        let corner = Rect { left: 1.0 / 32.0, top: 29.0 / 32.0, ..Rect::WHOLE };
+        assert_eq!(<[f64; 4]>::from(corner), [0.0313, 0.9063, 0.9687, 0.0937]);
     }
 }

@@ -53,6 +53,7 @@ pub fn run(args: &Args, console: &Console) -> Result<ExitCode> {
         _ => encode(&picture, PngEncoder::new(&mut bytes))?,
     }
     overwrite::write(path, &bytes)?;
+    console.say(&format!("wrote {}", path.display()));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -6,7 +6,7 @@ mod stays;
 use anyhow::{Context as _, Result};
 
 use self::stays::Event;
-use super::motion::{Motion, join_motion, join_views};
+use super::motion::{Motion, join_cuts, join_motion, join_views};
 use super::pictures::{PictureChunk, PictureWork, Sampling};
 use super::producer::{Context, Needs, Producer, Started, Work};
 use crate::index::{Quality, Recipe, Row, Shape, Table, TrackHeader, names};
@@ -52,7 +52,7 @@ impl PictureWork for Watching<'_> {
     fn produce(&self, chunk: &mut dyn PictureChunk) -> Result<Table> {
         let Context { timeline, stopwatch, .. } = self.context;
         let changes = || Motion::new(timeline, chunk.thumbnails(), chunk.frames()).changes();
-        Ok(pieces::pack(stopwatch.time("activity", changes), chunk.orientation()))
+        Ok(pieces::pack(join_cuts(stopwatch.time("activity", changes)), chunk.orientation()))
     }
 
     fn finish(&self, rows: Table) -> Result<Table> {

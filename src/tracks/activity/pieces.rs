@@ -9,11 +9,7 @@ const LUMA_BYTES: usize = Thumbnail::WIDTH * Thumbnail::HEIGHT;
 const PICTURE_BYTES: usize = LUMA_BYTES * 3 / 2;
 const VIEWS_BYTES: usize = 2 * PICTURE_BYTES + size_of::<Cells>();
 
-pub fn pack(mut changes: Vec<Change>, orientation: Orientation) -> Table {
-    // Of a run of cuts with no motion between them only the ends matter, and each row holds two pictures.
-    changes.dedup_by(|later, earlier| {
-        (earlier.is_of_view() && later.is_of_view()).then(|| earlier.extend(later)).is_some()
-    });
+pub fn pack(changes: Vec<Change>, orientation: Orientation) -> Table {
     let turns = [orientation.transposed, orientation.mirrored_x, orientation.mirrored_y];
     let (mut corners, mut views) = (Vec::new(), Vec::new());
     for Change { region, before, after, flicker, .. } in &changes {

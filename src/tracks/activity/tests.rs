@@ -39,7 +39,10 @@ fn events_in(seconds: usize, level: impl Fn(f64, usize, usize) -> f64) -> Vec<Ev
         };
         let decoded = with_context(&timeline, &frames).filter(|frame| frame % 5 == 0);
         let thumbnails: Vec<FrameThumbnail> = decoded.map(thumbnail).collect();
-        pieces::pack(Motion::new(&timeline, &thumbnails, frames).changes(), Default::default())
+        pieces::pack(
+            join_cuts(Motion::new(&timeline, &thumbnails, frames).changes()),
+            Default::default(),
+        )
     };
     let pieces: Vec<Table> = (0..timeline.frame_count()).step_by(CHUNK).map(&mut piece).collect();
     events_of(&Table::merge(&pieces).unwrap(), timeline.duration()).unwrap()

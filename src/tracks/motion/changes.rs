@@ -57,6 +57,14 @@ pub fn join_views(changes: Vec<Change>) -> Vec<Change> {
     joined
 }
 
+/// Of a run of cuts with no motion between them only the ends matter, and each change holds two pictures.
+pub fn join_cuts(mut changes: Vec<Change>) -> Vec<Change> {
+    changes.dedup_by(|later, earlier| {
+        (earlier.is_of_view() && later.is_of_view()).then(|| earlier.extend(later)).is_some()
+    });
+    changes
+}
+
 /// Joins motion across its pauses, and drops what is only the beginning or end of a camera's move.
 pub fn join_motion(mut changes: Vec<Change>) -> Vec<Change> {
     changes.dedup_by(|later, earlier| {

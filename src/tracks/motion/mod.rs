@@ -11,7 +11,7 @@ mod sample;
 use std::ops::Range;
 
 pub use self::cells::Cells;
-pub use self::changes::{Change, join_motion, join_views};
+pub use self::changes::{Change, join_cuts, join_motion, join_views};
 pub use self::difference::Difference;
 pub use self::sample::Sample;
 use super::pictures::FrameThumbnail;
