@@ -28,11 +28,15 @@ fn sight_of(subject, frame) {
 
 // Log odds. `view` has a `frame` and its search `probability`.
 fn belief_in(subject, view) {
-    let belief = sight_of(subject, view.frame) + SEARCH_WEIGHT * (odds_of(view.probability) + 1.5);
+    with_detector(subject, view.frame, sight_of(subject, view.frame) + SEARCH_WEIGHT * (odds_of(view.probability) + 1.5))
+}
+
+// The detector settles a doubtful `belief` in a thing that it knows.
+fn with_detector(subject, frame, belief) {
     let kind = detectable(subject);
     // The detector misses people in the dark or from close by, where the VLM seldom errs.
     if kind == () || kind.labels == ["person"] || abs(belief) > 2 { return belief; }
-    if detect_objects(view.frame, kind.labels).is_empty() { return belief - DETECTOR_WEIGHT; }
+    if detect_objects(frame, kind.labels).is_empty() { return belief - DETECTOR_WEIGHT; }
     belief + if kind.is_exact && !kind.has_clause { DETECTOR_WEIGHT } else { 0.0 }
 }
 

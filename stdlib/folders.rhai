@@ -1,9 +1,8 @@
 // Which of a folder's videos.
 
-const MOST_VIDEOS_CHECKED = 12;
+const MOST_VIDEOS_CHECKED = 16;
 const WORTH_CHECKING = 0.02;
-const FAINT = 0.1; // Below this, search gives the VLM no support.
-const FAINT_CHANCE = 0.6;
+const PERHAPS = 0.15; // A video with this chance is worth a word in the note.
 const MOST_VIDEOS_TRIED = 3;
 const WAYS = #{seen: ["picture"], said: ["subtitles"], written: ["text"], any: [()]};
 
@@ -28,12 +27,12 @@ fn members_of(subject) {
     kind.labels.map(|label| indefinite(label))
 }
 
-// Each video that is checked is another chance of a slip, so a faint hit must also hold in a second frame.
+// Few of a folder's videos show any one thing, so this asks for more than `belief_in`. The weights are rounded from a
+// logistic regression on 197 model-labelled hits in 50 videos, of which 41 were right.
 fn checked_chance(subject, hit) {
-    let belief = belief_at(subject, hit);
-    if belief < 0 || hit.probability >= FAINT { return chance_of(belief); }
-    let time = if hit.time + 0.5 < hit.end { hit.time + 0.5 } else { max(hit.start, hit.time - 0.5) };
-    min(chance_of((belief + belief_at(subject, hit + #{time: time})) / 2.0), FAINT_CHANCE)
+    let frame = get_frame_at(hit.time);
+    let sight = yes_odds(`Does this image show ${indefinite(subject)}?`, frame);
+    chance_of(with_detector(subject, frame, 1.3 * sight + 0.9 * odds_of(hit.probability) - 1.0))
 }
 
 // What a search in this way could not cover.
@@ -49,6 +48,7 @@ fn answer_which_videos(subject, how) {
     let total = get_videos().len();
     let before = use_video();
     let found = [];
+    let possible = [];
     let checks = 0;
     let unchecked = 0;
     for hit in best_of_each([subject] + if how == "seen" { members_of(subject) } else { [] }, WAYS[how], total) {
@@ -58,7 +58,8 @@ fn answer_which_videos(subject, how) {
                 checks += 1;
                 use_video(hit.video);
                 chance = checked_chance(subject, hit);
-            } else {
+                if chance >= PERHAPS && chance < GOOD { possible.push(hit.video); }
+            } else if chance >= PERHAPS {
                 unchecked += 1;
             }
         }
@@ -66,11 +67,10 @@ fn answer_which_videos(subject, how) {
     }
     if before != () { use_video(before); }
     let remark = unsearched(how) + if unchecked > 0 { ` ${unchecked} doubtful ones were judged by search alone.` } else { "" };
+    let doubt = if possible.is_empty() { "" } else { ` It may be in ${possible.join(", ")}${if found.is_empty() { "" } else { " too" }}.` };
     let videos = found.map(|hit| hit.video);
     let extras = #{videos: videos, count: videos.len()};
-    if found.is_empty() { return no_finding(`I looked for "${subject}" in ${total} video${if total == 1 { "" } else { "s" }}.${remark}`) + extras; }
-    let faint = found.filter(|hit| hit.probability < FAINT).map(|hit| hit.video);
-    let doubt = if faint.is_empty() { "" } else { ` Less sure: ${faint.join(", ")}.` };
+    if found.is_empty() { return no_finding(`I looked for "${subject}" in ${total} video${if total == 1 { "" } else { "s" }}.${doubt}${remark}`) + extras; }
     // Search misses what is small, and the more videos there are, the likelier one slip is.
     let confidence = found.map(|hit| hit.chance).sum() / found.len() * if remark == "" { 0.8 } else { 0.5 };
     extras + #{

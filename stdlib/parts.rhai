@@ -89,7 +89,13 @@ fn locate_anchor(anchor) {
     let candidates = [];
     if info.width > 0 && (names_screen || is_worth_reading()) {
         let title = regex_find(#"["“„«'‘]([^"”“»'’]+)"#, anchor)?[1] ?? regex_find(#"(?i)^(?:the )?(.*?)(?: slide)?$"#, phrase)[1];
-        let slide = slides_titled(title).get(0);
+        let slide = ();
+        if names_screen || is_quoted {
+            slide = slides_titled(title).get(0);
+        } else {
+            // That it is a title is only a guess, which can be dropped where no model reads text.
+            try { slide = slides_titled(title).get(0); } catch {}
+        }
         if slide != () { return as_span(slide) + #{confidence: 0.95}; }
         if is_quoted { candidates.push(first_of.call(spans_written(title))); }
     }

@@ -67,7 +67,11 @@ impl Planner {
             subject: state.task.args.get("subject").and_then(|subject| subject.as_str()),
         };
         let (question, read) = (&state.task.question, |text: &str| self.read(text, &state.events));
-        let source = match situation.is_in_folder.then(|| scope::across_videos(question)).flatten()
+        let has_options = !situation.options.is_empty();
+        let source = match situation
+            .is_in_folder
+            .then(|| scope::across_videos(question, has_options))
+            .flatten()
         {
             Some((scope, single)) => {
                 let reading = (!single.is_empty()).then(|| read(&single)).transpose()?;

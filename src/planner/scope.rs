@@ -11,6 +11,8 @@ const VIDEO: &str = r"v[ií]d[eé]o(?:'?s)?|(?:video)?clips?|film(?:s|e|es|en|pj
 /// These may stand between the asking word and the noun: "which of my old videos".
 const BETWEEN: &str = r"(?:\s+(?:of|my|our|the|these|those|all|ones?|different|other|von|meine[nr]?|der|den|diese[nr]|de|des|mes|ces|les
     |mis|los|las|estos|dei|miei|questi|dos|meus|van|mijn|deze)\b)*(?:\s+\w+)??";
+/// They stand for the videos only before a verb such as "show": "which of these show a dog".
+const PRONOUN: &str = r"\s+(?:of\s+(?:these|those|them)|ones)";
 const PREPOSITION: &str = r"(?:\b(?:in|on|from|dans|sur|en|em|auf|op)\s+)?";
 
 const ASKING_WORDS: [(Scope, &str); 3] = [
@@ -38,11 +40,12 @@ pub enum Scope {
 }
 
 /// With the question as it would be put to one video, which is the kind that the planner has learned.
-pub fn across_videos(question: &str) -> Option<(Scope, String)> {
+/// If it `has_options`, "which of these" means them.
+pub fn across_videos(question: &str, has_options: bool) -> Option<(Scope, String)> {
     static PATTERNS: LazyLock<[(Scope, Regex); 3]> = LazyLock::new(|| {
         ASKING_WORDS.map(|(scope, asking)| {
             let pattern =
-                format!(r"(?ix){PREPOSITION}\b(?:{asking}){BETWEEN}\s+(?:an?\s+)?(?:{VIDEO})\b");
+                format!(r"(?ix){PREPOSITION}\b(?:{asking})(?:{BETWEEN}\s+(?:an?\s+)?(?:{VIDEO})|(?<pronoun>{PRONOUN}))\b");
             (scope, Regex::new(&pattern).expect("a valid pattern"))
         })
     });
@@ -58,11 +61,16 @@ pub fn across_videos(question: &str) -> Option<(Scope, String)> {
     static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\s+(?:in|on)\s+(?:it|them|there)\b").expect("a valid pattern")
     });
-    let (scope, found) = PATTERNS.iter().find_map(|(scope, pattern)| {
-        Some((*scope, pattern.find(question).filter(|found| !ABOUT_ONE.is_match(found.as_str()))?))
+    let (scope, parts) = PATTERNS.iter().find_map(|(scope, pattern)| {
+        Some((*scope, pattern.captures(question).filter(|parts| !ABOUT_ONE.is_match(&parts[0]))?))
     })?;
+    let found = parts.get(0)?;
     let (before, after) = (question[..found.start()].trim(), &question[found.end()..]);
     let link = LINK.captures(after)?;
+    let has_verb = link.name("shows").or(link.name("says")).is_some();
+    if parts.name("pronoun").is_some() && (has_options || !has_verb) {
+        return None;
+    }
     let rest = BACK_REFERENCE.replace(after[link[0].len()..].trim(), "");
     let single = match (link.name("shows"), rest.contains(char::is_alphanumeric)) {
         (_, false) if before.contains(char::is_alphanumeric) => format!("{before} the video?"),
@@ -95,9 +103,16 @@ mod tests {
             ("A cat is in which video?", Scope::Which, "A cat is the video?"),
             ("Welche Videos zeigen ein Pferd?", Scope::Which, "Does the video zeigen ein Pferd?"),
             ("How many clips have a bird in them?", Scope::HowMany, "Does the video show a bird?"),
+            ("Which of these show food?", Scope::Which, "Does the video show food?"),
+            ("Which of these clips show food?", Scope::Which, "Does the video show food?"),
+            ("Do any of them mention tax?", Scope::Any, "Do they discuss tax?"),
             ("How many videos?", Scope::HowMany, ""),
         ] {
-            assert_eq!(across_videos(question), Some((scope, single.to_owned())), "{question}");
+            assert_eq!(
+                across_videos(question, false),
+                Some((scope, single.to_owned())),
+                "{question}"
+            );
         }
         for question in [
             "What is the video about?",
@@ -105,9 +120,11 @@ mod tests {
             "How many people are in the clip?",
             "How many dogs in video 3?",
             "Is there a dog in the recording?",
+            "Which of these happens first?",
             "When does he say what the film cost?",
         ] {
-            assert_eq!(across_videos(question), None, "{question}");
+            assert_eq!(across_videos(question, false), None, "{question}");
         }
+        assert_eq!(across_videos("Which of these has a red roof?", true), None);
     }
 }

@@ -95,6 +95,7 @@ fn the_planner_answers_which_videos_how_many_and_what_in_the_one_that_fits() {
         (&which["answer"], &which["evidence"][0]["video"]),
         (&json!(SHAPES), &json!(SHAPES))
     );
+    assert_eq!(ask("Which of these show a triangle?")["answer"], SHAPES);
     assert_eq!(ask("How many clips mention money?")["answer"], 1);
     assert_eq!(ask("Which videos show an elephant?")["answer"], Value::Null);
     let colour = ask("What colour is the triangle?");

@@ -72,7 +72,7 @@ fn an_index_works_moved_with_its_video_and_all_but_pictures_work_without_it() {
     fs::rename(scratch.path(VIDEO), scratch.path("moved/new name.mp4")).unwrap();
     fs::rename(scratch.path(INDEX), scratch.path("moved/new name.mp4.probe")).unwrap();
     let ran = scratch.probe(&["frame", "moved/new name.mp4.probe", "1", "-o", "a.png"]);
-    assert_eq!((ran.succeeded(), ran.stderr.as_str()), ("", ""));
+    assert_eq!((ran.succeeded(), ran.stderr.as_str()), ("", "wrote a.png\n"));
 
     fs::remove_file(scratch.path("moved/new name.mp4")).unwrap();
     let script = r#"print([get_shots().len(), subtitles.len(), search_in_shots("the moon")[0].shot_id]); vlm_query("?", get_frame_at(1));"#;

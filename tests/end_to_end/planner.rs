@@ -93,3 +93,14 @@ fn a_question_stays_text_in_the_cell() {
     scratch.probe(&["ask", VIDEO, "??"]).failed_with(&["the question is empty"]);
     scratch.probe(&["ask", VIDEO, &"why ".repeat(201)]).failed_with(&["the limit is 200"]);
 }
+
+#[test]
+fn a_part_that_is_seen_is_found_without_a_model_for_text() {
+    let scratch = Scratch::new().with_variable("PROBE_OCR", "no such model");
+    let found = scratch.value(r#"find_part("during", "the green triangle", 0).start"#);
+    assert!((found.as_f64().unwrap() - 6.2).abs() < 0.1, "{found}");
+    let absent = scratch.value(r#"find_part("during", "an elephant", 0).note"#);
+    assert_eq!(absent, r#"I looked for "an elephant" in the whole video."#);
+    let title = r#"find_part("during", "the slide about elephants", 0)"#;
+    scratch.run(title, &[]).failed_with(&["no such model"]);
+}
