@@ -1,6 +1,6 @@
 //! The vectors of x86 processors.
 //!
-//! SAFETY, for every call here: the instructions exist, because only `detect` makes a `self`.
+//! Only `detect` makes a `self`, so to have one is to know that its instructions exist.
 
 use std::arch::x86_64::*;
 
@@ -28,12 +28,14 @@ impl Vectors for Avx2 {
         fn run<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
+        // SAFETY: `self` was detected.
         unsafe { run(work) }
     }
 
     /// Widening a 16-bit sum costs as much as multiplying, so eight products are added up first.
     #[inline(always)]
     fn add_bytes(self, sums: __m256i, levels: [i32; 4], weights: &[__m256i; 4]) -> __m256i {
+        // SAFETY: `self` was detected.
         unsafe {
             let mut narrow = _mm256_setzero_si256();
             for (four, &weights) in levels.into_iter().zip(weights) {
@@ -46,11 +48,13 @@ impl Vectors for Avx2 {
 
     #[inline(always)]
     fn add_words(self, sums: __m256i, levels: i32, weights: __m256i) -> __m256i {
+        // SAFETY: `self` was detected.
         unsafe { _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_set1_epi32(levels), weights)) }
     }
 
     #[inline(always)]
     fn widen(self, bytes: __m256i, odd: bool) -> __m256i {
+        // SAFETY: `self` was detected.
         unsafe {
             _mm256_srai_epi16::<8>(_mm256_sll_epi16(bytes, _mm_cvtsi32_si128(8 * i32::from(!odd))))
         }
@@ -58,6 +62,7 @@ impl Vectors for Avx2 {
 
     #[inline(always)]
     fn add_scaled(self, totals: __m256i, sums: __m256i, scales: __m256i, factor: f32) -> __m256i {
+        // SAFETY: `self` was detected.
         unsafe {
             let scales = _mm256_mul_ps(_mm256_castsi256_ps(scales), _mm256_set1_ps(factor));
             let totals = _mm256_castsi256_ps(totals);
@@ -67,6 +72,7 @@ impl Vectors for Avx2 {
 
     #[inline(always)]
     fn prefetch(self, lanes: *const i32) {
+        // SAFETY: `self` was detected.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(lanes.cast()) }
     }
 }
@@ -88,8 +94,9 @@ impl Avx512 {
 #[repr(transparent)]
 pub struct Pair([__m512i; 2]);
 
-// SAFETY: it is 128 bytes without padding, and any bytes will do.
+// SAFETY: zeros are valid lanes.
 unsafe impl Zeroable for Pair {}
+// SAFETY: it is 128 bytes without padding, and any bytes will do.
 unsafe impl Pod for Pair {}
 
 impl Vectors for Avx512 {
@@ -102,6 +109,7 @@ impl Vectors for Avx512 {
         fn run<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
+        // SAFETY: `self` was detected.
         unsafe { run(work) }
     }
 
@@ -109,6 +117,7 @@ impl Vectors for Avx512 {
     fn add_bytes(self, mut sums: Pair, levels: [i32; 4], weights: &[Pair; 4]) -> Pair {
         for (four, weights) in levels.into_iter().zip(weights) {
             for (sum, weights) in sums.0.iter_mut().zip(weights.0) {
+                // SAFETY: `self` was detected.
                 *sum = unsafe { _mm512_dpbusd_epi32(*sum, _mm512_set1_epi32(four), weights) };
             }
         }
@@ -118,6 +127,7 @@ impl Vectors for Avx512 {
     #[inline(always)]
     fn add_words(self, mut sums: Pair, levels: i32, weights: Pair) -> Pair {
         for (sum, weights) in sums.0.iter_mut().zip(weights.0) {
+            // SAFETY: `self` was detected.
             *sum = unsafe { _mm512_dpwssd_epi32(*sum, _mm512_set1_epi32(levels), weights) };
         }
         sums
@@ -126,6 +136,7 @@ impl Vectors for Avx512 {
     #[inline(always)]
     fn widen(self, mut bytes: Pair, odd: bool) -> Pair {
         for half in &mut bytes.0 {
+            // SAFETY: `self` was detected.
             *half = unsafe {
                 _mm512_srai_epi16::<8>(_mm512_sll_epi16(
                     *half,
@@ -139,6 +150,7 @@ impl Vectors for Avx512 {
     #[inline(always)]
     fn add_scaled(self, mut totals: Pair, sums: Pair, scales: Pair, factor: f32) -> Pair {
         for ((total, sum), scale) in totals.0.iter_mut().zip(sums.0).zip(scales.0) {
+            // SAFETY: `self` was detected.
             unsafe {
                 let scale = _mm512_mul_ps(_mm512_castsi512_ps(scale), _mm512_set1_ps(factor));
                 let before = _mm512_castsi512_ps(*total);
@@ -152,6 +164,7 @@ impl Vectors for Avx512 {
     #[inline(always)]
     fn prefetch(self, lanes: *const i32) {
         for half in [lanes, lanes.wrapping_add(Self::LANES / 2)] {
+            // SAFETY: `self` was detected.
             unsafe { _mm_prefetch::<_MM_HINT_T1>(half.cast()) }
         }
     }
