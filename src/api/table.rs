@@ -309,12 +309,12 @@ const TABLE: &[(&str, Cost, &[Row])] = &[
          "a finding whose answer is always one of the options", "It is the one that `finding` names, or else the VLM's choice on its evidence."),
     ]),
     ("Helpers for folders", Cost::Model, &[
-        ("answer_which_videos(subject, how=\"any\")", Body::Helper,
+        ("answer_which_videos(subject, how=\"any\", within?)", Body::Helper,
          "a finding: the `videos` in which it is `\"seen\"`, `\"said\"`, `\"written\"` or `\"any\"` of these, and their `count`",
-         "The answer has a name on each line, likeliest first. The VLM checks up to 12 doubtful pictures."),
-        ("find_videos(question, subject?, how=\"seen\")", Body::Helper,
+         "The answer has a name on each line, likeliest first. The VLM checks up to 48 doubtful pictures. `within` keeps it to a subfolder."),
+        ("find_videos(question, subject?, how=\"seen\", within?)", Body::Helper,
          "`name, confidence` of up to 3 videos that a question may be about, likeliest first",
-         "A video that the question names is the only one. With `\"said\"`, it goes by speech and screen text."),
+         "`within` keeps it to a subfolder or to one video. With `\"said\"`, it goes by speech and screen text."),
     ]),
     ("Helpers for spans and text", Cost::Free, &[
         ("merge_spans(spans, gap=1)", Body::Helper,

@@ -19,9 +19,18 @@ const GOOD_ENOUGH: f32 = 0.7;
 pub struct Situation<'a> {
     pub has_pictures: bool,
     pub is_in_folder: bool,
+    /// The video or the subfolder that the question names.
+    pub within: Option<&'a str>,
     pub options: &'a [String],
     /// What to look for, if the user names it outright.
     pub subject: Option<&'a str>,
+}
+
+impl Situation<'_> {
+    /// What keeps a folder's helper to the videos that the question names.
+    fn last_argument(&self) -> String {
+        self.within.map(|path| format!(", {}", literal(path))).unwrap_or_default()
+    }
 }
 
 pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
@@ -57,6 +66,7 @@ pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
                 first,
                 &[opening.as_str(), if needs_part { guard } else { "" }, &steps].concat(),
                 confidence,
+                situation,
             )
         }
         false => {
@@ -71,12 +81,18 @@ pub fn write(reading: &Reading, situation: &Situation<'_>) -> Result<String> {
 }
 
 /// Takes the `steps` that answer in one video to each that the question may be about.
-fn in_likely_videos(plan: &Plan, steps: &str, confidence: &str) -> String {
+fn in_likely_videos(
+    plan: &Plan,
+    steps: &str,
+    confidence: &str,
+    situation: &Situation<'_>,
+) -> String {
+    let within = situation.last_argument();
     let (sought, how) = if plan.quotes { ("phrase", "said") } else { ("sought", "seen") };
     let steps: String = steps.lines().map(|line| format!("    {line}\n")).collect();
     format!(
         r#"let found = #{{evidence: [], confidence: 0.0, note: "No video fits the question. Name one in it, or say what it shows."}};
-for video in find_videos(question, {sought}, "{how}") {{
+for video in find_videos(question, {sought}, "{how}"{within}) {{
     use_video(video);
 {steps}    let confidence = {confidence} * video.confidence;
     if found.answer == () || confidence > found.confidence {{
@@ -96,28 +112,37 @@ pub fn write_across(
     reading: Option<&Reading>,
     situation: &Situation<'_>,
 ) -> Result<String> {
-    let Some(reading) = reading else {
-        let answer = match scope {
-            Scope::Which => r#"get_videos().map(|video| video.name).join("\n")"#,
-            Scope::HowMany => "get_videos().len()",
-            Scope::Any => r#""yes""#,
-        };
-        return Ok(format!("final_answer({answer}, [], 1);\n"));
-    };
+    let Some(reading) = reading else { return Ok(write_about_files(scope, situation)) };
     let how = Plans::built_in()?.sense_of(&reading.kinds)?;
     let sought = if how == "seen" { "sought" } else { "phrase" };
     let (answer, confidence) = match scope {
-        Scope::Which => ("found.answer", "found.confidence"),
+        Scope::Which | Scope::Longest | Scope::Shortest => ("found.answer", "found.confidence"),
         Scope::HowMany => ("found.count", "if found.count > 0 { found.confidence } else { 0.6 }"),
         Scope::Any => (
             r#"if found.count > 0 { "yes" } else { "no" }"#,
             "if found.count > 0 { found.confidence } else { 0.6 }",
         ),
     };
+    let within = situation.last_argument();
     let body = format!(
-        "let found = answer_which_videos({sought}, \"{how}\");\nfinal_answer({answer}, found.evidence, {confidence}, found.note);\n"
+        "let found = answer_which_videos({sought}, \"{how}\"{within});\nfinal_answer({answer}, found.evidence, {confidence}, found.note);\n"
     );
     Ok(declarations(&body, reading, situation) + body.as_str())
+}
+
+fn write_about_files(scope: Scope, situation: &Situation<'_>) -> String {
+    let filter = situation.within.map(|folder| {
+        format!(".filter(|video| video.name.starts_with({}))", literal(format!("{folder}/")))
+    });
+    let answer = match scope {
+        Scope::Which => r#"videos.map(|video| video.name).join("\n")"#,
+        Scope::HowMany => "videos.len()",
+        Scope::Any => r#""yes""#,
+        Scope::Longest => "videos.sort(|video| -video.duration)[0].name",
+        Scope::Shortest => "videos.sort(|video| video.duration)[0].name",
+    };
+    let filter = filter.unwrap_or_default();
+    format!("let videos = get_videos(){filter};\nfinal_answer({answer}, [], 1);\n")
 }
 
 /// The call that finds the part of the video which the question is about.

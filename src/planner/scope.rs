@@ -1,11 +1,11 @@
-//! Whether a question asks about a folder's videos as such: which of them, how many, or whether any.
+//! Whether a question asks about a folder's videos as such: which of them, how many, whether any, or the longest.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 /// What people call one of their files, in the planner's languages.
-const VIDEO: &str = r"v[ií]d[eé]o(?:'?s)?|(?:video)?clips?|film(?:s|e|es|en|pjes?|ati|ato)?|movies?|recordings?|files?|footage
+pub const VIDEO: &str = r"v[ií]d[eé]o(?:'?s)?|(?:video)?clips?|film(?:s|e|es|en|pjes?|ati|ato)?|movies?|recordings?|files?|footage
     |lectures?|talks?|episodes?|aufnahmen?|dateien|enregistrements?|fichiers?|grabaci[oó]n(?:es)?|archivos?|pel[ií]culas?
     |registrazion[ei]|grava[çc](?:ão|ões)|opnames?|bestanden";
 /// These may stand between the asking word and the noun: "which of my old videos".
@@ -37,6 +37,8 @@ pub enum Scope {
     Which,
     HowMany,
     Any,
+    Longest,
+    Shortest,
 }
 
 /// With the question as it would be put to one video, which is the kind that the planner has learned.
@@ -61,6 +63,21 @@ pub fn across_videos(question: &str, has_options: bool) -> Option<(Scope, String
     static BACK_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\s+(?:in|on)\s+(?:it|them|there)\b").expect("a valid pattern")
     });
+    static BY_LENGTH: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = format!(
+            r"(?ix)^\s*(?:which|what)
+            (?:{BETWEEN}\s+(?:{VIDEO})\s+is(?:\s+the)?\s+(longest|shortest)
+            |(?:'s|\s+is)\s+(?:the|my)\s+(longest|shortest)\s+(?:{VIDEO}))\W*$"
+        );
+        Regex::new(&pattern).expect("a valid pattern")
+    });
+    static NOTHING_SOUGHT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)^(?:are(?:\s+there)?|do\s+(?:i|we)\s+have)\W*$").expect("a valid pattern")
+    });
+    if let Some(found) = BY_LENGTH.captures(question) {
+        let is_longest = found.extract::<1>().1[0].eq_ignore_ascii_case("longest");
+        return Some((if is_longest { Scope::Longest } else { Scope::Shortest }, String::new()));
+    }
     let (scope, parts) = PATTERNS.iter().find_map(|(scope, pattern)| {
         Some((*scope, pattern.captures(question).filter(|parts| !ABOUT_ONE.is_match(&parts[0]))?))
     })?;
@@ -72,6 +89,7 @@ pub fn across_videos(question: &str, has_options: bool) -> Option<(Scope, String
         return None;
     }
     let rest = BACK_REFERENCE.replace(after[link[0].len()..].trim(), "");
+    let rest = NOTHING_SOUGHT.replace(&rest, "");
     let single = match (link.name("shows"), rest.contains(char::is_alphanumeric)) {
         (_, false) if before.contains(char::is_alphanumeric) => format!("{before} the video?"),
         (_, false) => return Some((scope, String::new())),
@@ -107,6 +125,9 @@ mod tests {
             ("Which of these clips show food?", Scope::Which, "Does the video show food?"),
             ("Do any of them mention tax?", Scope::Any, "Do they discuss tax?"),
             ("How many videos?", Scope::HowMany, ""),
+            ("How many videos are there?", Scope::HowMany, ""),
+            ("Which of my videos is the longest?", Scope::Longest, ""),
+            ("What's the shortest clip?", Scope::Shortest, ""),
         ] {
             assert_eq!(
                 across_videos(question, false),

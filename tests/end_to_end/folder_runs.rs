@@ -104,6 +104,24 @@ fn the_planner_answers_which_videos_how_many_and_what_in_the_one_that_fits() {
 }
 
 #[test]
+fn the_planner_keeps_to_the_video_or_the_subfolder_that_is_named() {
+    let scratch = library();
+    scratch.copy("one-shot.mp4", "videos/Summer trip/day one.mp4");
+    let ask = |question| scratch.probe(&["ask", "videos", question, "--json"]);
+    assert_eq!(ask("Which videos in art show a triangle?").json()["answer"], SHAPES);
+    let elsewhere = ask("Which videos in Summer trip show a triangle?").json();
+    assert_eq!(elsewhere["answer"], Value::Null);
+    assert!(elsewhere["note"].as_str().unwrap().contains("1 video in Summer trip"), "{elsewhere}");
+    assert_eq!(ask("How many videos are in the art folder?").json()["answer"], 1);
+    assert_eq!(ask("Which video is the longest?").json()["answer"], SHAPES);
+    let named = ask("In day one, what colour is the ball?").json();
+    assert_eq!(named["evidence"][0]["video"], "Summer trip/day one.mp4", "{named}");
+    scratch
+        .probe(&["ask", "videos", "In holiday.mp4, what colour is the triangle?"])
+        .failed_with(&["\"holiday.mp4\"", "not among"]);
+}
+
+#[test]
 fn a_kind_of_thing_is_also_sought_by_its_members() {
     let scratch = library();
     let ran = scratch.probe(&[
