@@ -55,3 +55,10 @@ fn a_much_quieter_speaker_is_transcribed() {
     let name = "quiet-speaker.flac";
     assert_heard(&subtitles(&with(name), name, &TINY), &[FIRST, SECOND]);
 }
+
+#[test]
+fn faint_speakers_on_both_sides_of_a_loud_one_are_transcribed() {
+    let name = "faint-speakers.flac";
+    let said = [(0.0, "close the door"), (4.0, "morning"), (8.0, "in the garden")];
+    assert_heard(&subtitles(&with(name), name, &TINY), &said);
+}

@@ -13,7 +13,7 @@ use super::cues::{self, Transcript};
 use super::timing::Piece;
 use super::vad::{AudioFrame, FRAMES_A_SECOND, count_active};
 use super::vocabulary::Hints;
-use super::whisper::{Expected, Hearing, Whisper};
+use super::whisper::{Expected, Hearing, TRUSTED_LOG_PROBABILITY, Whisper};
 use super::windows::{Shape, key_of, quietest};
 use crate::base::checkpoints::Checkpoints;
 use crate::base::text::counted;
@@ -30,6 +30,8 @@ const SETTLES_LANGUAGE: f32 = 0.6;
 const RETRIES: usize = 3;
 /// A stretch with no words but this many active frames may have been passed over.
 const SUSPECT_FRAMES: usize = 2 * FRAMES_A_SECOND;
+/// 40 dB below a window's loudest frame. The model overlooks such speech until it hears it alone.
+const FAINT: f32 = 1e-4;
 /// In frames. Given a mere scrap of sound, the model writes a stock phrase.
 const SHORTEST_TO_HALVE: usize = 4 * FRAMES_A_SECOND;
 /// Words less probable than this are made up.
@@ -104,8 +106,7 @@ struct Listener<'a> {
 
 impl Listener<'_> {
     fn transcribe(&self, frames: &[AudioFrame], expected: Expected<'_>) -> Result<Heard> {
-        let (hearing, unclear) =
-            (self.whisper.hear(frames, expected, self.hints)?, RefCell::default());
+        let (hearing, unclear) = (self.hear(frames, expected)?, RefCell::default());
         let (language, language_probability) =
             (Some(hearing.language.clone()), hearing.language_probability);
         let cues = cues::cues(&self.mend(hearing, frames, RETRIES, &unclear)?, frames);
@@ -114,6 +115,18 @@ impl Listener<'_> {
             language_probability,
             unclear: unclear.take(),
         })
+    }
+
+    /// An accent can mislead the guess at the language, which improbable words then give away.
+    fn hear(&self, frames: &[AudioFrame], expected: Expected<'_>) -> Result<Hearing> {
+        let first = self.whisper.hear(frames, expected, self.hints)?;
+        let is_garbled = first.log_probability < TRUSTED_LOG_PROBABILITY
+            && first.no_speech_probability < SURELY_SPEECH;
+        let Some(other) = first.runner_up.as_ref().filter(|_| is_garbled) else { return Ok(first) };
+        let second = self.whisper.hear(frames, Expected::Certain(other), self.hints)?;
+        let is_clear = second.log_probability >= TRUSTED_LOG_PROBABILITY && !second.is_stuck;
+        // One close call does not settle the video's language.
+        Ok(if is_clear { Hearing { language_probability: 0.0, ..second } } else { first })
     }
 
     fn mend(
@@ -149,15 +162,18 @@ impl Listener<'_> {
             }
             return Ok(Vec::new());
         }
-        if let Some((before, stretch)) = passed_over(&pieces, frames).filter(|_| may_retry) {
-            pieces.splice(before..before, again(stretch)?);
+        if may_retry {
+            for (before, stretch) in passed_over(&pieces, frames).into_iter().rev() {
+                pieces.splice(before..before, again(stretch)?);
+            }
         }
         Ok(pieces)
     }
 }
 
-/// The busiest stretch with no words in it, and the piece that follows it.
-fn passed_over(pieces: &[Piece], frames: &[AudioFrame]) -> Option<(usize, Range<usize>)> {
+/// Stretches with no words that deserve another hearing, each with the piece that follows it: the
+/// busiest, and the faint ones. To take them all would multiply the work wherever music plays.
+fn passed_over(pieces: &[Piece], frames: &[AudioFrame]) -> Vec<(usize, Range<usize>)> {
     /// The words on either side end within this many frames of their positions.
     const WORD: Range<usize> = 10..40;
     let mut from = None;
@@ -166,13 +182,22 @@ fn passed_over(pieces: &[Piece], frames: &[AudioFrame]) -> Option<(usize, Range<
         stretches.push((nth, from, Some(piece.position)));
         from = Some(piece.position);
     }
-    stretches.push((pieces.len(), Some(from?), None));
-    let activity = |&(_, after, before): &(usize, Option<usize>, Option<usize>)| {
-        count_active(&frames[after.unwrap_or(0)..before.unwrap_or(frames.len())])
+    stretches.push((pieces.len(), from, None));
+    let sound = |&(_, after, before): &(usize, Option<usize>, Option<usize>)| {
+        &frames[after.unwrap_or(0)..before.unwrap_or(frames.len())]
     };
-    let busiest = stretches.into_iter().max_by_key(activity);
-    let (nth, after, before) = busiest.filter(|stretch| activity(stretch) >= SUSPECT_FRAMES)?;
-    let start = after.map_or(0, |at| quietest(frames, at + WORD.start..at + WORD.end));
-    let end = before.map_or(frames.len(), |at| quietest(frames, at - WORD.end..at - WORD.start));
-    Some((nth, start..end))
+    stretches.retain(|own| count_active(sound(own)) >= SUSPECT_FRAMES);
+    let busiest = stretches.iter().copied().max_by_key(|own| count_active(sound(own)));
+    let faint = FAINT * frames.iter().map(|frame| frame.power).fold(0.0, f32::max);
+    let is_faint = |frames: &[AudioFrame]| {
+        let active = frames.iter().filter(|frame| frame.is_active);
+        2 * active.filter(|frame| frame.power < faint).count() > count_active(frames)
+    };
+    stretches.retain(|own| Some(*own) == busiest || is_faint(sound(own)));
+    let between_words = |(nth, after, before): (usize, Option<usize>, Option<usize>)| {
+        let start = after.map_or(0, |at| quietest(frames, at + WORD.start..at + WORD.end));
+        let end = before.map(|at| quietest(frames, at - WORD.end..at - WORD.start));
+        (nth, start..end.unwrap_or(frames.len()))
+    };
+    stretches.into_iter().map(between_words).collect()
 }

@@ -13,8 +13,8 @@ pub const FRAME_SAMPLES: usize = SAMPLE_RATE / FRAMES_A_SECOND;
 const BLOCK_FRAMES: usize = 3 * FRAMES_A_SECOND;
 /// 4 dB, which the level of a hiss or a hum does not vary by.
 const ABOVE_BACKGROUND: f32 = 2.5;
-/// -70 dB of full scale.
-const FAINTEST: f32 = 1e-7;
+/// -80 dB of full scale.
+const FAINTEST: f32 = 1e-8;
 /// The coefficients of one-pole low-pass filters at about 3 kHz and 250 Hz.
 const VOICE_BAND: [f32; 2] = [0.7, 0.1];
 

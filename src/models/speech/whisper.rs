@@ -23,7 +23,7 @@ const SURE_OF_LANGUAGE: f32 = 0.9;
 /// Fainter windows are amplified to this peak.
 const LEAST_PEAK: f32 = 0.25;
 /// A draft at least this probable, of a window no likelier than that to lack speech, is trusted.
-const TRUSTED_LOG_PROBABILITY: f32 = -0.7;
+pub const TRUSTED_LOG_PROBABILITY: f32 = -0.7;
 const TRUSTED_NO_SPEECH: f32 = 0.3;
 
 /// `generation_config.json`.
@@ -64,6 +64,8 @@ pub struct Hearing {
     pub pieces: Vec<Piece>,
     pub language: LanguageTag,
     pub language_probability: f32,
+    /// The next likeliest language, if this one was a guess.
+    pub runner_up: Option<LanguageTag>,
     pub no_speech_probability: f32,
     /// The mean over the tokens.
     pub log_probability: f32,
@@ -132,6 +134,10 @@ impl Whisper {
         let mut state = sound.clone();
         let opening = self.decoder.predict(self.generation.decoder_start_token_id, &mut state)?;
         let (language, language_probability) = self.language(&opening.probabilities, expected);
+        let runner_up = (matches!(expected, Expected::Unknown)
+            && language_probability < SURE_OF_LANGUAGE)
+            .then(|| self.likeliest_besides(&language, &opening.probabilities))
+            .flatten();
         let task = self.generation.task_to_id.get("transcribe").copied();
         let orders = Vec::from_iter(self.token_of(&language).into_iter().chain(task));
         for &token in &orders {
@@ -167,6 +173,7 @@ impl Whisper {
             pieces,
             language,
             language_probability,
+            runner_up,
             no_speech_probability,
             log_probability,
             is_stuck,
@@ -226,6 +233,12 @@ impl Whisper {
             }
             _ => (best.clone(), share / total),
         }
+    }
+
+    fn likeliest_besides(&self, best: &LanguageTag, probabilities: &[f32]) -> Option<LanguageTag> {
+        let others = self.languages.iter().filter(|(tag, _)| tag != best);
+        let shares = others.map(|(tag, id)| (tag, probabilities[*id as usize]));
+        shares.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(tag, _)| tag.clone())
     }
 
     /// Tokens are bytes, so outside the Latin alphabet several may make one character.
