@@ -133,11 +133,8 @@ impl Whisper {
 
         let mut state = sound.clone();
         let opening = self.decoder.predict(self.generation.decoder_start_token_id, &mut state)?;
-        let (language, language_probability) = self.language(&opening.probabilities, expected);
-        let runner_up = (matches!(expected, Expected::Unknown)
-            && language_probability < SURE_OF_LANGUAGE)
-            .then(|| self.likeliest_besides(&language, &opening.probabilities))
-            .flatten();
+        let (language, language_probability, runner_up) =
+            self.language(&opening.probabilities, expected);
         let task = self.generation.task_to_id.get("transcribe").copied();
         let orders = Vec::from_iter(self.token_of(&language).into_iter().chain(task));
         for &token in &orders {
@@ -220,25 +217,29 @@ impl Whisper {
         self.languages.iter().find(|(known, _)| known.code == language.code).map(|(_, id)| *id)
     }
 
-    fn language(&self, probabilities: &[f32], expected: Expected<'_>) -> (LanguageTag, f32) {
+    /// The language, its probability and, if it is only a guess, the next likeliest.
+    fn language(
+        &self,
+        probabilities: &[f32],
+        expected: Expected<'_>,
+    ) -> (LanguageTag, f32, Option<LanguageTag>) {
         let shares = self.languages.iter().map(|(tag, id)| (tag, probabilities[*id as usize]));
-        let total: f32 = shares.clone().map(|(_, share)| share).sum();
-        let Some((best, share)) = shares.max_by(|a, b| a.1.total_cmp(&b.1)) else {
-            return (LanguageTag { code: "en", variant: String::new() }, 1.0);
+        let mut shares = Vec::from_iter(shares);
+        let total: f32 = shares.iter().map(|(_, share)| share).sum();
+        shares.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let Some((best, share)) = shares.pop() else {
+            return (LanguageTag { code: "en", variant: String::new() }, 1.0, None);
         };
+        let probability = share / total;
+        let is_guess = probability < SURE_OF_LANGUAGE;
         match expected {
-            Expected::Certain(language) => (language.clone(), 1.0),
-            Expected::Likely(language) if share / total < SURE_OF_LANGUAGE => {
-                (language.clone(), 0.0)
+            Expected::Certain(language) => (language.clone(), 1.0, None),
+            Expected::Likely(language) if is_guess => (language.clone(), 0.0, None),
+            Expected::Unknown if is_guess => {
+                (best.clone(), probability, shares.pop().map(|(tag, _)| tag.clone()))
             }
-            _ => (best.clone(), share / total),
+            _ => (best.clone(), probability, None),
         }
-    }
-
-    fn likeliest_besides(&self, best: &LanguageTag, probabilities: &[f32]) -> Option<LanguageTag> {
-        let others = self.languages.iter().filter(|(tag, _)| tag != best);
-        let shares = others.map(|(tag, id)| (tag, probabilities[*id as usize]));
-        shares.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(tag, _)| tag.clone())
     }
 
     /// Tokens are bytes, so outside the Latin alphabet several may make one character.
